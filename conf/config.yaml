@@ -1,0 +1,22 @@
+# Later entries win: a task's file, then an algorithm's, then presets, then +experiment=.
+# The command line beats them all. Defaults themselves live in the settings classes.
+defaults:
+  - schema@_global_: rl_train.runtime.settings.RunSettings
+  - _self_
+  - recipe: tuned
+  - replay: uniform
+  - relabel: auto
+  - goals: none
+  - sampler: inline
+  - device: auto
+  - env: Pendulum
+  - algo: td3
+  - preset  # the rules of presets/<recipe>/ that match these choices
+
+resume: null
+
+hydra:
+  run:
+    dir: outputs/${slug:${algo.name}}_${slug:${env.name}}_seed${seed}_${now:%Y%m%d-%H%M%S}
+  sweep:
+    dir: outputs/sweep_${now:%Y%m%d-%H%M%S}

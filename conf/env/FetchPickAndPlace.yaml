@@ -1,0 +1,8 @@
+# @package _global_
+# Carry a cube to a goal on the table or in the air
+defaults:
+  - _fetch_object
+  - _self_
+
+env:
+  id: FetchPickAndPlace-v4

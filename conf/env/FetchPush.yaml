@@ -1,0 +1,8 @@
+# @package _global_
+# Push a cube to a goal on the table
+defaults:
+  - _fetch_object
+  - _self_
+
+env:
+  id: FetchPush-v4

@@ -1,0 +1,8 @@
+# @package _global_
+# Strike a puck so that it stops at a goal out of reach
+defaults:
+  - _fetch_puck
+  - _self_
+
+env:
+  id: FetchSlide-v4

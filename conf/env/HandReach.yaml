@@ -1,0 +1,9 @@
+# @package _global_
+# Bring the fingertips of a hand to their goals
+defaults:
+  - _base
+  - _self_
+
+env:
+  id: HandReach-v3
+  goal_task: true

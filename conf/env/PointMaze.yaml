@@ -1,0 +1,9 @@
+# @package _global_
+# Roll a ball through a U-shaped maze
+defaults:
+  - _base
+  - _self_
+
+env:
+  id: PointMaze_UMaze-v3
+  goal_task: true

@@ -1,0 +1,4 @@
+- when: {}
+  set:
+    env: {features: false, mirrors: false}
+    device: {precision: fp32}

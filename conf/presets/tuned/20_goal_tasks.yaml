@@ -1,0 +1,83 @@
+# The off-policy actor-critics on goal tasks. Later rules refine earlier ones.
+- when: {algo: [ddpg, td3, sac, sac_v, redq], goal_task: true}
+  set:
+    eval: {episodes: 20}
+    algo:
+      lr: 1e-3
+      gamma: 0.98
+      hidden: [128, 128, 128]
+      init: xavier
+      output_scale: 0.1
+      tau: 0.05
+      inputs: {normalise: true, clip: 5.0, min_std: 0.01, goal_offset: true}
+
+- when: {algo: [ddpg, td3, sac, sac_v], goal_task: true}
+  set:
+    algo:
+      n_step: 3
+      updates_per_step: 0.25
+      round_steps: 200
+      actor_every: 1
+      target_every: 1
+
+- when: {algo: [ddpg, td3], goal_task: true}
+  set:
+    algo:
+      action_penalty: 0.05
+      explore: {epsilon: 0.2, sigma: 0.2, hold: 2}
+
+- when: {algo: td3, goal_task: true}
+  set:
+    algo: {target_noise: 0.1, target_noise_clip: 0.3}
+
+- when: {algo: [sac, redq], goal_task: true}
+  set:
+    algo:
+      alpha: 0.05
+      explore: {epsilon: 0.1, hold: 2}
+
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: Fetch*}
+  set:
+    steps: 60_000
+    env: {num_envs: 4}
+    algo: {gamma: 0.95, learning_starts: 2_000}
+
+- when: {env: [FetchP*, FetchSlide*], replay: uniform}
+  set:
+    replay: {moved_share: 0.5}
+
+- when: {env: [FetchP*, FetchSlide*], replay: energy}
+  set:
+    replay: {share: 0.5}
+
+- when: {env: [FetchP*, FetchSlide*], relabel: [auto, her]}
+  set:
+    relabel: {trivial_distance: 0.01}
+
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchReach*}
+  set:
+    steps: 5_000
+    eval: {every: 1_000}
+    algo: {learning_starts: 400, updates_per_step: 0.5}
+
+- when: {algo: [ddpg, sac, sac_v], env: FetchPush*}
+  set: {steps: 100_000}
+
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchPickAndPlace*}
+  set: {steps: 200_000}
+
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: [FetchSlide*, Hand*]}
+  set:
+    steps: 500_000
+    eval: {every: 20_000}
+
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchSlide*}
+  set:
+    algo: {gamma: 0.98}
+
+- when: {env: HandManipulate*, replay: energy}
+  set:
+    replay: {max_gain: 2.5}
+
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: PointMaze}
+  set: {steps: 60_000}

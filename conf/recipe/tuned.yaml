@@ -1,0 +1,3 @@
+# @package _global_
+# Our best settings for this algorithm and task
+recipe: tuned

@@ -1,0 +1,4 @@
+# @package _global_
+# Keep the goals that were pursued
+defaults:
+  - /schema@relabel: rl_train.replay.settings.NoRelabelling

@@ -1,0 +1,4 @@
+# @package _global_
+# Collect in the learner's own process
+defaults:
+  - /schema@sampler: rl_train.runtime.settings.SamplerSettings

@@ -1,0 +1,77 @@
+"""What TD3 and SAC share: an actor, an ensemble of critics, and the critics' regression."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from rl_train.algos.continuous_settings import QActorCriticSettings
+from rl_train.core.protocols import Array, Batch, Learner, Update
+from rl_train.core.schedule import Clock
+from rl_train.nets.actors import Critics, DeterministicActor
+from rl_train.nets.device import Device
+from rl_train.nets.optimiser import target_of
+from rl_train.ops.losses import critic_loss
+
+# Input statistics drift slowly, so most batches need not be counted.
+NORMALISER_EVERY = 10
+# Keeps the activations of a large query in the cache.
+VALUE_CHUNK = 2048
+
+
+class QActorCritic(Learner):
+    saved = ("actor", "critics", "target_critics", "actor_optimiser", "critic_optimiser", "updates")
+
+    def __init__(
+        self,
+        settings: QActorCriticSettings,
+        actor: DeterministicActor,
+        device: Device,
+        target_range: tuple[float, float],
+    ) -> None:
+        self.settings = settings
+        self.actor = device.place(actor)
+        sizes = [actor.inputs.size + actor.spec.action.size, *settings.hidden, 1]
+        self.critics = device.place(Critics(sizes, settings.critics, **settings.mlp_options()))
+        self.target_critics = target_of(self.critics)
+        self.actor_optimiser = settings.optimise(actor.parameters())
+        self.critic_optimiser = settings.optimise(self.critics.parameters(), settings.critic_lr)
+        self.target_range = target_range if target_range != (-math.inf, math.inf) else None
+        self.updates = 0
+
+    @torch.no_grad()
+    def value(self, obs: Array) -> Array:
+        """Q(s, pi(s)) by the first online critic."""
+        values = []
+        for chunk in self.actor.tensor(obs).split(VALUE_CHUNK):
+            x = self.actor.inputs(chunk)
+            values.append(self.critics.q(x, self.actor.best(x), member=0))
+        return torch.cat(values).cpu().numpy()
+
+    def begin(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Counts an update, and returns the networks' inputs now and after the transition."""
+        inputs = self.actor.inputs
+        if self.updates % NORMALISER_EVERY == 0:
+            inputs.observe(torch.cat([batch["obs"], batch["next_obs"]]))
+        self.updates += 1
+        return inputs.forward(batch["obs"]), inputs.forward(batch["next_obs"])
+
+    def fit_critics(self, x: Tensor, batch: Batch, next_value: Tensor, clock: Clock) -> Update:
+        target = torch.addcmul(batch["reward"], batch["discount"], next_value)
+        if self.target_range is not None:
+            target = target.clamp_(*self.target_range)
+        q = self.critics.q(x, batch["action"])
+        error = q - target
+        loss = critic_loss(error, batch.get("weight"))
+        norm = self.critic_optimiser.minimise(loss, clock.progress)
+        metrics = {"critic_loss": loss, "q": q, "critic_grad_norm": norm}
+        return Update(metrics, write_back={"priority": error.detach().abs().mean(0)})
+
+    @property
+    def actor_is_due(self) -> bool:
+        settings = self.settings
+        return self.updates > settings.burn_in and self.updates % settings.actor_every == 0
+
+    @property
+    def targets_are_due(self) -> bool:
+        return self.updates % self.settings.target_every == 0

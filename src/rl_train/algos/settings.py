@@ -1,0 +1,127 @@
+"""What the settings of all algorithms share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from rl_train.core.schedule import Decay, PerStep
+from rl_train.core.settings import (
+    Count,
+    CountOrZero,
+    Fraction,
+    NonNegative,
+    Part,
+    Positive,
+    Settings,
+    Widths,
+)
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from torch import Tensor
+
+    from rl_train.assembly import Assembly
+    from rl_train.core.protocols import Learner
+    from rl_train.data.feed import ReplayFeed
+    from rl_train.nets.optimiser import Optimiser
+    from rl_train.nets.policy import SavedPolicy
+
+
+class InputSettings(Settings):
+    normalise: bool = False
+    clip: Positive = 10.0
+    min_std: Positive = 1e-4
+    goal_offset: bool = False  # show goal minus achieved goal, in place of the achieved goal
+
+
+class Algo(Part):
+    """Settings of any method that trains networks by gradient descent."""
+
+    lr: Positive = 3e-4
+    gamma: Fraction = 0.99
+    batch_size: Count = 256
+    hidden: Widths = [256, 256]
+    activation: Literal["relu", "tanh", "leaky_relu"] = "relu"
+    init: Literal["fan_in", "xavier", "orthogonal"] = "fan_in"
+    output_scale: Positive = 1.0  # of the last layer's initial weights
+    optimiser: Literal["adam", "rmsprop"] = "adam"
+    optimiser_eps: Positive = 1e-8
+    lr_schedule: Decay = "constant"
+    max_grad_norm: Positive | None = None
+    inputs: InputSettings = InputSettings()
+
+    def input_layout(self, run: Assembly) -> dict[str, Any]:
+        """The arguments of `nets.inputs.Inputs`."""
+        return {**self.inputs.model_dump(), "ignored": run.task.ignored_inputs()}
+
+    def mlp_options(self) -> dict[str, Any]:
+        return {"activation": self.activation, "init": self.init, "output_scale": self.output_scale}
+
+    def optimise(self, parameters: Iterable[Tensor], lr: float | None = None) -> Optimiser:
+        from rl_train.nets.optimiser import Optimiser
+
+        return Optimiser(
+            parameters,
+            lr or self.lr,
+            self.optimiser,
+            self.lr_schedule,
+            self.max_grad_norm,
+            self.optimiser_eps,
+        )
+
+
+class Exploration(Settings):
+    epsilon: Fraction = 0.0  # the chance of a uniform action
+    sigma: NonNegative = 0.0  # Gaussian noise, where the action bounds are -1 and 1
+    correlation: Fraction = 0.0  # between successive Gaussian draws
+    hold: Count = 1  # steps that each draw lasts
+    final_scale: NonNegative = 1.0  # epsilon and sigma decay to this share of themselves...
+    decay_fraction: Fraction = 1.0  # ...over this share of the run
+
+
+class OffPolicy(Algo):
+    """Settings of a method that learns from replayed n-step transitions."""
+
+    learning_starts: CountOrZero = 1000  # steps of uniform actions before the first update
+    updates_per_step: Positive = 1.0
+    round_steps: Count = 16  # steps, over all environments, between bursts of updates
+    n_step: Count = 1
+    reward_scale: Positive = 1.0
+    tau: Fraction = 0.005  # how far target networks move...
+    target_every: Count = 1  # ...once in this many updates
+    explore: Exploration = Exploration()
+
+    def gives(self) -> set[str]:
+        return {"replay"}
+
+    def train_from_replay(self, run: Assembly, policy: SavedPolicy, learner: Learner) -> None:
+        from rl_train.data.job import Job
+        from rl_train.nets.exploration import Exploring, Noise
+
+        noise = Noise(
+            random_steps=self.learning_starts,
+            decay_steps=max(round(self.explore.decay_fraction * run.clock.budget), 1),
+            **self.explore.model_dump(exclude={"decay_fraction"}),
+        )
+        run.policy = policy
+        run.behaviour = Exploring(policy, run.spec.action, noise)
+        run.collect(self.round_steps, run.replay_capacity)
+        schedule = PerStep(self.updates_per_step, self.learning_starts)
+        run.jobs["algo"] = Job(learner, self.make_feed(run), schedule)
+
+    def make_feed(self, run: Assembly) -> ReplayFeed:
+        from rl_train.data.feed import FoldSteps, Stage
+
+        feed = run.replay(self.batch_size, self.n_step)
+        feed.add(Stage.FOLD, FoldSteps(self.gamma, self.reward_scale))
+        return feed
+
+
+class Random(Part):
+    def attach(self, run: Assembly) -> None:
+        from rl_train.data.feed import Feed
+        from rl_train.nets.policy import RandomPolicy
+
+        run.policy = run.behaviour = RandomPolicy(run.spec)
+        run.feed = Feed(run.collect(round_steps=100), run.device.where)

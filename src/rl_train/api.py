@@ -1,0 +1,87 @@
+"""The functions that `rl_train` exports."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rl_train.core.errors import InputError
+
+if TYPE_CHECKING:
+    import gymnasium
+
+    from rl_train.runtime.display import Observer
+    from rl_train.runtime.player import Player
+    from rl_train.session import Result
+
+
+def train(
+    overrides: Sequence[str] = (), *, config_dir: str | os.PathLike[str] | None = None
+) -> Result:
+    """Runs one job, as `rl-train OVERRIDES` would. The result has `run_dir` and `summary`.
+
+    Raises `InputError` for bad settings, and `RunError` if the run fails.
+    """
+    from rl_train.runtime.display import Display
+
+    if isinstance(overrides, str):
+        raise InputError('Give the overrides as a list, such as ["algo=td3", "env=FetchReach"].')
+    return train_observed(overrides, None if config_dir is None else Path(config_dir), Display())
+
+
+def train_observed(overrides: Sequence[str], config_dir: Path | None, observer: Observer) -> Result:
+    from rl_train.config.compose import Composer
+    from rl_train.config.overrides import value_of
+    from rl_train.config.saved import resumed_job
+
+    resume = value_of(overrides, "resume") not in (None, "null")
+    job = resumed_job(overrides, config_dir) if resume else Composer(config_dir).compose(overrides)
+
+    from rl_train.session import run_job  # brings in torch, so only once the settings are good
+
+    if resume or value_of(overrides, "hydra.run.dir") is not None:
+        return run_job(job, observer, resume)
+    job = dataclasses.replace(job, run_dir=_new_folder(job.run_dir))
+    try:
+        return run_job(job, observer)
+    finally:
+        if not any(job.run_dir.iterdir()):
+            job.run_dir.rmdir()
+
+
+def load_policy(
+    path: str | os.PathLike[str], env: str | gymnasium.Env[Any, Any] | None = None
+) -> Player:
+    """Loads a run folder's latest policy, or a .safetensors file. Runs no code from either.
+
+    If `env` (an id or an environment) is given, its spaces must be the policy's.
+    """
+    from rl_train.envs.make import make_env
+    from rl_train.runtime.player import Player
+    from rl_train.stored import env_settings, read_stored_policy, require_same_spaces
+
+    policy = read_stored_policy(Path(path)).policy
+    if isinstance(env, str):
+        with make_env(env_settings(env).id) as made:
+            require_same_spaces(policy, made)
+    elif env is not None:
+        require_same_spaces(policy, env)
+    return Player(policy)
+
+
+def _new_folder(wanted: Path) -> Path:
+    """Default names differ only by the second, so runs that start together are numbered."""
+    for number in itertools.count(1):
+        folder = wanted if number == 1 else wanted.with_name(f"{wanted.name}-{number}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(f"Cannot make {folder}: {error.strerror}.") from error
+        break
+    return folder

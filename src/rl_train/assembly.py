@@ -1,0 +1,83 @@
+"""The workbench on which a run's parts are put together."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rl_train.core.protocols import Array, Curriculum, Report
+from rl_train.core.rng import stream
+from rl_train.core.schedule import Clock
+from rl_train.data.feed import Feed, ReplayFeed
+from rl_train.data.job import Job
+from rl_train.data.selector import Selector
+from rl_train.data.store import Arrival, Store
+from rl_train.envs.task import Task
+from rl_train.nets.device import Device
+from rl_train.nets.policy import Policy, SavedPolicy
+
+PartT = TypeVar("PartT")
+
+
+class Assembly:
+    """Each `Part.attach` takes what it needs from here and leaves what it offers.
+
+    Only `attach` sees the assembly. What it builds receives just its own dependencies.
+    """
+
+    # The algorithm sets these three, and calls `collect`.
+    policy: SavedPolicy  # evaluated and saved
+    behaviour: Policy  # collects; may wrap `policy`
+    feed: Feed  # the main learner's
+
+    store: Store
+    round_length: int  # steps of each environment in a round
+
+    def __init__(
+        self,
+        task: Task,
+        device: Device,
+        seed: int,
+        clock: Clock,
+        traits: set[str],
+        replay_capacity: int,
+    ) -> None:
+        self.task, self.spec, self.device = task, task.spec, device
+        self.seed, self.clock, self.traits = seed, clock, traits
+        self.replay_capacity = replay_capacity
+        self.jobs: dict[str, Job] = {}  # run in this order; the main learner's is named "algo"
+        self.kept: dict[str, Any] = {}
+        self.listeners: list[Callable[[Arrival], None]] = []
+        self.reporters: list[Callable[[], Report]] = []  # asked at each evaluation
+        self.notes: list[str] = []  # shown in the opening panel
+        self.curriculum: Curriculum | None = None
+        # With the "critic" trait: the value of acting greedily, and its range if that is known.
+        self.value: Callable[[Array], Array] | None = None
+        self.value_bounds: tuple[float, float] | None = None
+
+    def rng(self, name: str) -> np.random.Generator:
+        return stream(self.seed, name)
+
+    def keep(self, name: str, part: PartT) -> PartT:
+        """Has checkpoints hold `part` under `name`, which must never change. Jobs are held."""
+        self.kept[name] = part
+        return part
+
+    def collect(self, round_steps: int, capacity: int = 0) -> Store:
+        """Sets the steps in a round, over all environments. The store holds at least a round."""
+        envs = self.task.settings.num_envs
+        self.round_length = -(-round_steps // envs)
+        store = Store(self.spec, envs, max(capacity, self.round_length * envs))
+        self.store = self.keep("store", store)
+        return store
+
+    def replay(self, batch_size: int, window: int = 1, across_episodes: bool = False) -> ReplayFeed:
+        """Makes the main feed a replay of the store, which `replay=` and `relabel=` then shape."""
+        selector = self.keep("replay", Selector(self.store, self.rng("replay")))
+        self.feed = ReplayFeed(selector, self.device.where, batch_size, window, across_episodes)
+        return self.feed
+
+    def select_with(self, selector: Selector) -> None:
+        assert isinstance(self.feed, ReplayFeed)
+        self.feed.selector = self.keep("replay", selector)
+        self.listeners.append(selector.observe)

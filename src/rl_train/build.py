@@ -1,0 +1,46 @@
+"""Wiring: from checked settings to the parts of a run."""
+
+import torch
+
+from rl_train.assembly import Assembly
+from rl_train.config.checked import Config
+from rl_train.config.compatibility import resolve_parts
+from rl_train.core.rng import draw_seed, stream
+from rl_train.core.schedule import Clock
+from rl_train.core.settings import Part
+from rl_train.envs.task import Task
+from rl_train.nets.device import open_device
+from rl_train.runtime.collector import Recipe
+from rl_train.runtime.folder import usable_cores
+from rl_train.runtime.sampler import InlineSampler, Sampler
+from rl_train.runtime.settings import RaySettings, WorkerSettings
+
+# Networks of these sizes gain nothing from more.
+MOST_AUTO_THREADS = 4
+
+
+def choose_threads(config: Config) -> int:
+    if config.device.threads != "auto":
+        return config.device.threads
+    workers = config.sampler.workers if isinstance(config.sampler, WorkerSettings) else 0
+    return max(min(usable_cores() - workers, MOST_AUTO_THREADS), 1)
+
+
+def assemble(config: Config, task: Task, threads: int) -> tuple[Assembly, dict[str, Part]]:
+    """The assembled run, and the parts that it was made from."""
+    device = open_device(config.device.name, config.device.precision, threads)
+    parts, traits = resolve_parts(config, task.traits())
+    seed = config.run.seed
+    torch.manual_seed(draw_seed(stream(seed, "torch")))
+    capacity = config.flat().get("replay.capacity", config.run.steps)
+    run = Assembly(task, device, seed, Clock(config.run.steps), traits, capacity)
+    for part in parts.values():
+        part.attach(run)
+    return run, parts
+
+
+def make_sampler(config: Config, run: Assembly) -> Sampler:
+    task, settings = run.task, config.sampler
+    keeps_info = task.goals is not None and task.goals.reads_info
+    recipe = Recipe(config.env, task.spec.to_json(), run.seed, task.has_cost, keeps_info)
+    return InlineSampler(recipe, run.behaviour, run.curriculum)

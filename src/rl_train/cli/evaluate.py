@@ -1,0 +1,61 @@
+"""`rl-eval`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from rl_train.cli.exits import exit_status
+from rl_train.core.errors import InputError
+from rl_train.runtime.settings import Evaluation
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("rl-eval", description="Score a policy on fresh episodes.")
+    add = parser.add_argument
+    add("path", type=Path, metavar="RUN_DIR_OR_POLICY")
+    add("--env", metavar="ID", help="default: the task that it was trained on")
+    add("--episodes", type=int, default=100, metavar="N")
+    add("--seed", type=int, default=0, metavar="S", help="episode i is reset with seed S + i")
+    cap = Evaluation().max_steps
+    add("--max-steps", type=int, default=cap, metavar="N", help="for a task with no time limit")
+    add("--json", action="store_true", help="print one JSON object")
+    args = parser.parse_args(argv)
+    return exit_status(parser.prog, lambda: _run(args))
+
+
+def _run(args: argparse.Namespace) -> None:
+    if min(args.episodes, args.max_steps) < 1 or args.seed < 0:
+        raise InputError("--episodes and --max-steps must be at least 1, and --seed at least 0.")
+    with redirect_stdout(sys.stderr):  # whatever the environment prints must not spoil the JSON
+        result = _score(args)
+    if args.json:
+        print(json.dumps(result))
+    else:
+        from rl_train.runtime.display import score_text
+
+        print(f"{score_text(result)} (sd {result['return_std']:.1f}) in {args.episodes} episodes")
+
+
+def _score(args: argparse.Namespace) -> dict[str, Any]:
+    import torch
+
+    from rl_train.envs.episode import FlatEnv
+    from rl_train.envs.task import make_stock_env
+    from rl_train.runtime.evaluator import Evaluator, summarise
+    from rl_train.stored import env_for, read_stored_policy, require_same_spaces
+
+    torch.set_num_threads(1)  # one row at a time gains nothing from more
+    stored = read_stored_policy(args.path)
+    with make_stock_env(env_for(args.path, stored, args.env)) as env:
+        require_same_spaces(stored.policy, env)
+        evaluator = Evaluator(FlatEnv(env, stored.policy.spec), args.max_steps, "--max-steps")
+        seeds = range(args.seed, args.seed + args.episodes)
+        return summarise(evaluator.play(stored.policy, seeds))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

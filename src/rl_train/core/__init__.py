@@ -1,0 +1,1 @@
+"""What every layer shares: protocols, spaces, state, errors. Imports no torch at start-up."""

@@ -1,0 +1,43 @@
+"""Errors that reach the user as one or two lines."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad settings or input, found before training. Commands exit with 2."""
+
+
+class RunError(RuntimeError):
+    """A failure while running. Commands exit with 1."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """A signal stopped the run after a checkpoint. Commands exit with 128 + `signal`."""
+
+    def __init__(self, signal: int, message: str) -> None:
+        super().__init__(signal, message)
+        self.signal = signal
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def nearest(name: str, names: Iterable[str], cutoff: float = 0.0) -> str | None:
+    """The name most like `name`, ignoring case."""
+    by_lower = {candidate.lower(): candidate for candidate in names}
+    matches = difflib.get_close_matches(name.lower(), by_lower, n=1, cutoff=cutoff)
+    return by_lower[matches[0]] if matches else None
+
+
+def describe(error: BaseException) -> str:
+    """One line for any error; an unexpected one is named by its type."""
+    text = " ".join(str(error).split())
+    if isinstance(error, InputError | RunError | Interrupted):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def missing_extra(feature: str, extra: str) -> InputError:
+    return InputError(f"{feature} needs the '{extra}' extra: pip install 'rl-train[{extra}]'")

@@ -1,0 +1,78 @@
+"""What the loop asks of its parts. `Policy` is in `nets`, and `Selector` in `data`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rl_train.core.schedule import Clock
+from rl_train.core.state import Stateful
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Array: TypeAlias = NDArray[Any]
+Columns: TypeAlias = dict[str, Array]
+Batch: TypeAlias = "dict[str, Tensor]"
+Transform: TypeAlias = Callable[[Columns], Columns]
+# Numbers, or uint8 pictures of shape [height, width, 3].
+Report: TypeAlias = Mapping[str, Any]
+
+
+class Seen(NamedTuple):
+    """What a policy acts on, one row for each environment."""
+
+    obs: Array
+    first: Array  # the observation opens an episode
+    reward: Array  # of the step before; 0 where `first`
+
+
+class Explore(NamedTuple):
+    """Given to a policy when it should explore. All acting randomness comes from `rng`."""
+
+    rng: np.random.Generator
+    clock: Clock
+
+
+class Acted(NamedTuple):
+    action: Array
+    carry: Columns
+    extras: Columns  # become columns of the store
+
+
+@dataclass
+class Update:
+    """The result of one update. Metrics may stay tensors: they are read once a round."""
+
+    metrics: dict[str, Any]
+    write_back: Batch = field(default_factory=dict)
+
+
+class Learner(Stateful):
+    def update(self, batch: Batch, clock: Clock) -> Update:
+        raise NotImplementedError
+
+
+class Start(NamedTuple):
+    """How to open an episode: the reset's seed, and a goal in place of the task's own."""
+
+    seed: int
+    goal: Array | None = None
+
+
+class Curriculum(Protocol):
+    def next_start(self) -> Start | None:
+        """The next episode's start, or None to leave it to the task."""
+
+
+class Episode(NamedTuple):
+    """Totals of a finished episode, in the task's own terms."""
+
+    reward: float
+    length: int
+    success: bool | None
+    cost: float | None

@@ -1,0 +1,60 @@
+"""The run's clock, and schedules that read it. Nothing that learns depends on wall time."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from rl_train.core.state import Stateful
+
+Decay = Literal["constant", "linear", "cosine"]
+
+
+class Clock(Stateful):
+    saved = ("steps", "rounds")
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+        self.steps = 0
+        self.rounds = 0
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        return min(self.steps / self.budget, 1.0)
+
+
+def decayed(decay: Decay, progress: float) -> float:
+    """A factor that starts at 1 and, unless constant, ends at 0."""
+    if decay == "linear":
+        return 1.0 - progress
+    if decay == "cosine":
+        return 0.5 * (1.0 + math.cos(math.pi * progress))
+    return 1.0
+
+
+def ramp(start: float, end: float, fraction: float) -> float:
+    return start + (end - start) * min(max(fraction, 0.0), 1.0)
+
+
+class Schedule(Protocol):
+    def total(self, clock: Clock) -> int:
+        """How many updates should have been made by now."""
+
+
+@dataclass(frozen=True)
+class PerStep:
+    """`ratio` updates for each environment step after the first `starts`."""
+
+    ratio: float
+    starts: int = 0
+
+    def total(self, clock: Clock) -> int:
+        return math.floor(max(clock.steps - self.starts, 0) * self.ratio + 1e-9)
+
+
+@dataclass(frozen=True)
+class PerRound:
+    updates: int = 1
+
+    def total(self, clock: Clock) -> int:
+        return clock.rounds * self.updates

@@ -1,0 +1,32 @@
+"""The traits that tasks and parts give and need. A refusal is worded from this table."""
+
+from typing import NamedTuple
+
+
+class Trait(NamedTuple):
+    group: str  # the config group that would give it
+    wording: str
+    remedy: str = ""
+
+
+TRAITS = {
+    "continuous": Trait("env", "continuous (Box) actions"),
+    "bounded": Trait(
+        "env",
+        "finite action bounds",
+        "Give the action Box finite bounds, for example in a gymnasium.ActionWrapper.",
+    ),
+    "discrete": Trait("env", "one Discrete action"),
+    "goals": Trait(
+        "env",
+        "a goal task (a Dict observation with achieved_goal and desired_goal, and compute_reward)",
+    ),
+    "settable_goal": Trait(
+        "env",
+        "a task whose goal can be set",
+        "Keep the goal in the environment's `goal` attribute, or give it a set_goal(goal) method.",
+    ),
+    "cost": Trait("env", 'a cost in info["cost"]'),
+    "replay": Trait("algo", "an off-policy learner"),
+    "critic": Trait("algo", "an off-policy learner with a critic of its policy"),
+}

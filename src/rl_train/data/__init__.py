@@ -1,0 +1,1 @@
+"""The store, and the feeds and jobs that read it."""

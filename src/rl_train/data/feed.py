@@ -1,0 +1,130 @@
+"""Feeds turn stored rows into a learner's batches."""
+
+from collections.abc import Iterator
+from enum import IntEnum, auto
+
+import numpy as np
+import torch
+
+from rl_train.core.protocols import Array, Batch, Columns, Transform
+from rl_train.data.selector import Selector
+from rl_train.data.store import Store
+from rl_train.ops.returns import n_step_return
+
+# Bounds the memory of one gather, and keeps it near the cache.
+MOST_FLOATS_AT_ONCE = 2**19
+
+
+class Stage(IntEnum):
+    """The fixed order of transforms, whatever the order in which parts are attached."""
+
+    RELABEL = auto()
+    FILTER = auto()
+    REPLACE_REWARD = auto()
+    BONUS = auto()
+    FOLD = auto()
+    AUGMENT = auto()
+
+
+class Feed:
+    """Yields `[time, batch]` columns: all of the newest round, as on-policy learners want it."""
+
+    def __init__(self, store: Store, device: torch.device) -> None:
+        self.store, self.device = store, device
+        self.transforms: list[tuple[Stage, Transform]] = []
+
+    def add(self, stage: Stage, transform: Transform) -> None:
+        self.transforms.append((stage, transform))
+        self.transforms.sort(key=lambda entry: entry[0])
+
+    def batches(self, count: int) -> Iterator[Batch]:
+        for _ in range(count):
+            rows = self.store.latest_round()
+            yield self._prepare({**self.store.gather(rows), "valid": np.ones(rows.shape, bool)})
+
+    def write_back(self, batch: Batch, columns: Batch) -> None:
+        """A round is read once, so nothing written back could be used."""
+
+    def _prepare(self, columns: Columns) -> Batch:
+        for _, transform in self.transforms:
+            columns = transform(columns)
+        return {
+            name: torch.from_numpy(values).to(self.device)
+            for name, values in columns.items()
+            if values.dtype != object
+        }
+
+
+class ReplayFeed(Feed):
+    """Yields `[window, batch]` columns that start at the selector's rows.
+
+    `valid` is false past the episode's end (or, with `across_episodes`, past the newest step),
+    where the last valid row is repeated.
+    """
+
+    def __init__(
+        self,
+        selector: Selector,
+        device: torch.device,
+        batch_size: int,
+        window: int = 1,
+        across_episodes: bool = False,
+    ) -> None:
+        super().__init__(selector.store, device)
+        self.selector = selector
+        self.batch_size, self.window, self.across_episodes = batch_size, window, across_episodes
+        self.surplus = 1  # batches drawn for each one yielded; a FILTER transform drops the rest
+
+    def batches(self, count: int) -> Iterator[Batch]:
+        floats = self.surplus * self.window * self.batch_size * self.store.spec.obs.size
+        at_once = max(min(self.selector.most_batches_at_once, MOST_FLOATS_AT_ONCE // floats), 1)
+        for done in range(0, count, at_once):
+            drawn = self._prepare(self._windows(min(at_once, count - done) * self.surplus))
+            axis = drawn["row"].dim() - 1
+            if drawn["row"].shape[axis] == self.batch_size:
+                yield drawn
+                continue
+            pieces = [values.split(self.batch_size, axis) for values in drawn.values()]
+            for batch in zip(*pieces, strict=True):
+                yield dict(zip(drawn, batch, strict=True))
+
+    def write_back(self, batch: Batch, columns: Batch) -> None:
+        wanted = {
+            name: values.cpu().numpy()
+            for name, values in columns.items()
+            if name in self.store.columns or name in self.selector.listens_to
+        }
+        if wanted:
+            self.selector.feedback(batch["row"].cpu().numpy(), wanted)
+
+    def _windows(self, batches: int) -> Columns:
+        picked, weight = self.selector.pick(batches, self.batch_size)
+        starts = picked.ravel()
+        room: Array | int = 0
+        if self.window > 1:
+            room = (self.store.age if self.across_episodes else self.store.steps_after)(starts)
+        offsets = np.arange(self.window)[:, None] + np.zeros_like(starts)
+        columns = self.store.gather(self.store.later(starts, np.minimum(offsets, room)))
+        columns["valid"] = offsets <= room
+        if weight is not None:
+            columns["weight"] = np.tile(weight.ravel().astype(np.float32), (self.window, 1))
+        return columns
+
+
+class FoldSteps:
+    """Folds each window into one transition: an n-step `reward`, and the `discount` after it."""
+
+    def __init__(self, gamma: float, reward_scale: float = 1.0) -> None:
+        self.gamma, self.reward_scale = gamma, reward_scale
+
+    def __call__(self, batch: Columns) -> Columns:
+        reward, discount, last = n_step_return(
+            batch["reward"], batch["terminated"], batch["valid"], self.gamma
+        )
+        folded = {name: batch[name][0] for name in ("obs", "action", "row", "weight") if name in batch}
+        return {
+            **folded,
+            "reward": self.reward_scale * reward,
+            "discount": discount,
+            "next_obs": batch["next_obs"][last, np.arange(len(last))],
+        }

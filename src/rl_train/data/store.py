@@ -1,0 +1,175 @@
+"""The one store: a ring of `[time, env]` columns.
+
+A row is `slot * envs + env`, so the step after a row is `envs` rows on. Each observation is kept
+once: a row's next observation is the following row's, except at an episode's end, where the true
+last one lives in a side table.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+from rl_train.core.errors import InputError
+from rl_train.core.protocols import Array, Columns
+from rl_train.core.spec import Spec
+from rl_train.core.state import State
+
+# Reward, flags, episode bounds and a selector's weights.
+BOOKKEEPING_BYTES = 32
+
+
+class Arrival(NamedTuple):
+    """What one round added."""
+
+    rows: Array  # [time, env]
+    episodes: list[Array]  # the stored rows of each episode that ended, in order
+    evicted: Array  # rows that no longer hold a step, besides those overwritten
+
+
+class Store:
+    def __init__(self, spec: Spec, envs: int, capacity: int) -> None:
+        self.spec, self.envs = spec, envs
+        # One spare slot holds the observation that follows the newest step.
+        self.slots = -(-capacity // envs) + 1
+        self.size = self.slots * envs
+        _require_memory(capacity, self.size * (4 * (spec.obs.size + spec.action.size)))
+        self.now = 0  # steps that each environment has taken
+        self.last_round = 0  # steps of each in the newest round
+        self.columns: Columns = {
+            "obs": np.zeros((self.size, spec.obs.size), np.float32),
+            "step": np.zeros(self.size, np.int32),  # index within the episode
+            "length": np.zeros(self.size, np.int32),  # of the episode; 0 until it ends
+            "final": np.zeros(self.size, np.int32),  # place in `finals`; 0 if the episode goes on
+        }
+        self.finals = np.zeros((1, spec.obs.size), np.float32)
+        self.free_finals: list[int] = []
+
+    def __len__(self) -> int:
+        return min(self.now, self.slots - 1) * self.envs
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    def rows(self, positions: Array) -> Array:
+        """The rows at these positions, where 0 is the oldest and `len(store) - 1` the newest."""
+        return (self.now * self.envs - len(self) + positions) % self.size
+
+    def latest_round(self) -> Array:
+        count = self.last_round * self.envs
+        return self.rows(np.arange(len(self) - count, len(self))).reshape(-1, self.envs)
+
+    def later(self, rows: Array, steps: Array | int) -> Array:
+        """The same environments' rows, `steps` later (or earlier, if negative)."""
+        return (rows + steps * self.envs) % self.size
+
+    def age(self, rows: Array) -> Array:
+        """How many steps their environments have taken since."""
+        return (self.now - 1 - rows // self.envs) % self.slots
+
+    def steps_after(self, rows: Array) -> Array:
+        """How many stored steps of the same episode follow each row."""
+        length = self["length"][rows]
+        return np.where(length > 0, length - 1 - self["step"][rows], self.age(rows))
+
+    def steps_before(self, rows: Array) -> Array:
+        """How many steps of the same episode before each row are still stored."""
+        return np.minimum(self["step"][rows], len(self) // self.envs - 1 - self.age(rows))
+
+    def next_obs(self, rows: Array) -> Array:
+        following: Array = self["obs"].take(self.later(rows, 1), axis=0)
+        final = self["final"][rows]
+        if (ended := final > 0).any():
+            following[ended] = self.finals[final[ended]]
+        return following
+
+    def achieved_path(self, episode: Array) -> Array:
+        """The achieved goal before the first of these rows, and after each."""
+        visited = np.concatenate([self["obs"][episode], self.next_obs(episode[-1:])])
+        return visited[:, self.spec.obs.achieved]
+
+    def gather(self, rows: Array) -> Columns:
+        """Copies of every column at `rows`, with `next_obs` and `row`."""
+        batch = {
+            name: column.take(rows, axis=0)
+            for name, column in self.columns.items()
+            if name not in ("step", "length", "final")
+        }
+        return {**batch, "next_obs": self.next_obs(rows), "row": rows}
+
+    def add(self, rollout: Columns) -> Arrival:
+        """Appends `[time, env]` columns, which include obs, next_obs, first and both end flags."""
+        steps = len(rollout["obs"])
+        newest = (np.arange(self.envs) + (self.now - 1) * self.envs) % self.size
+        step = self["step"][newest]
+        if self.now > 0:
+            self._close_abandoned(newest[rollout["first"][0]])
+        rows = self.later(newest, np.arange(1, steps + 1)[:, None])
+        self._release_finals(rows)
+        for name, values in rollout.items():
+            if name != "next_obs":
+                self._column(name, values)[rows] = values
+        self["obs"][self.later(rows[-1], 1)] = rollout["next_obs"][-1]
+
+        time = np.arange(steps)[:, None]
+        opened = np.maximum.accumulate(np.where(rollout["first"], time, -1 - step), axis=0)
+        self["step"][rows] = time - opened
+        self["length"][rows] = 0
+        self.now += steps
+        self.last_round = steps
+        ends = zip(*(rollout["terminated"] | rollout["truncated"]).nonzero(), strict=True)
+        episodes = [self._close(rows[end], rollout["next_obs"][end]) for end in ends]
+        return Arrival(rows, episodes, evicted=self.later(rows[-1], 1))
+
+    def _column(self, name: str, values: Array) -> Array:
+        if name not in self.columns:
+            self.columns[name] = np.zeros((self.size, *values.shape[2:]), values.dtype)
+        return self.columns[name]
+
+    def _close(self, row: Array, final_obs: Array) -> Array:
+        if not self.free_finals:
+            held = len(self.finals)
+            self.finals = np.concatenate([self.finals, np.zeros_like(self.finals)])
+            self.free_finals = list(reversed(range(held, 2 * held)))
+        self["final"][row] = place = self.free_finals.pop()
+        self.finals[place] = final_obs
+        episode = self.later(row, np.arange(-int(self.steps_before(row)), 1))
+        self["length"][episode] = self["step"][row] + 1
+        return episode
+
+    def _close_abandoned(self, rows: Array) -> None:
+        """An episode that a resumed run could not replay ends as if by time limit."""
+        for row in rows[self["final"][rows] == 0]:
+            self["truncated"][row] = True
+            self._close(row, self["obs"][self.later(row, 1)])
+
+    def _release_finals(self, rows: Array) -> None:
+        places = self["final"][rows]
+        if places.any():
+            self.free_finals += places[places > 0].tolist()
+            self["final"][rows] = 0
+
+    def state_dict(self) -> State:
+        used = min(self.now + 1, self.slots) * self.envs
+        return {
+            "now": self.now,
+            "last_round": self.last_round,
+            "columns": {name: column[:used] for name, column in self.columns.items()},
+            "finals": self.finals,
+            "free_finals": np.array(self.free_finals, np.int64),
+        }
+
+    def load_state_dict(self, state: State) -> None:
+        self.now, self.last_round = state["now"], state["last_round"]
+        for name, values in state["columns"].items():
+            self._column(name, values[None])[: len(values)] = values
+        self.finals, self.free_finals = state["finals"], state["free_finals"].tolist()
+
+
+def _require_memory(capacity: int, data_bytes: int) -> None:
+    needed, present = data_bytes + capacity * BOOKKEEPING_BYTES, psutil.virtual_memory().total
+    if needed > present:
+        raise InputError(
+            f"A replay of {capacity:,} steps needs {needed / 1e9:,.1f} GB of memory, and this "
+            f"machine has {present / 1e9:.1f} GB. Lower replay.capacity."
+        )

@@ -1,0 +1,1 @@
+"""Making, probing and stepping environments."""

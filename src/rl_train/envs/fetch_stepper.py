@@ -1,0 +1,96 @@
+"""A Fetch step without the stock one's name look-ups. The physics calls are the same."""
+
+import math
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rl_train.core.protocols import Array
+from rl_train.envs.make import AnyEnv
+
+KNOWN_MODULES = ("gymnasium_robotics.envs.fetch.", "rl_train.tasks.fetch")
+METRES_PER_ACTION = 0.05
+WRIST_ROTATION = np.array([1.0, 0.0, 1.0, 0.0])
+
+
+def with_fast_steps(env: AnyEnv) -> AnyEnv:
+    """`env` itself, unless it is a Fetch task whose every line we know."""
+    spec = env.spec
+    known = type(env.unwrapped).__module__.startswith(KNOWN_MODULES)
+    if not known or spec is None or spec.additional_wrappers or env.render_mode is not None:
+        return env
+    stepper = FetchStepper(env.unwrapped)
+    limit = spec.max_episode_steps
+    return gym.wrappers.TimeLimit(stepper, limit) if limit else stepper
+
+
+class FetchStepper(gym.Wrapper[Any, Any, Any, Any]):
+    def __init__(self, env: AnyEnv) -> None:
+        import mujoco
+
+        super().__init__(env)
+        self.mujoco = mujoco
+        self.fetch: Any = env
+        self.model, self.data = model, _ = self.fetch.model, self.fetch.data
+        self.wrist = model.body("robot0:gripper_link").id
+        self.grip = model.site("robot0:grip").id
+        self.object = model.site("object0").id if self.fetch.has_object else None
+        fingers = [model.joint(f"robot0:{side}_gripper_finger_joint") for side in "rl"]
+        self.finger_positions = np.array([joint.qposadr[0] for joint in fingers])
+        self.finger_velocities = np.array([joint.dofadr[0] for joint in fingers])
+        self.driven = model.jnt_qposadr[model.actuator_trnid[:, 0]]
+        self.dt = self.fetch.dt
+        self.linear, self.angular = np.zeros((2, 3, model.nv))
+
+    def step(self, action: Array) -> tuple[dict[str, Array], float, bool, bool, dict[str, Any]]:
+        fetch, model, data = self.fetch, self.model, self.data
+        if len(self.driven):
+            data.ctrl[:] = data.qpos[self.driven] + (0.0 if fetch.block_gripper else action[3])
+        data.mocap_pos[0] = data.xpos[self.wrist] + action[:3] * METRES_PER_ACTION
+        data.mocap_quat[0] = data.xquat[self.wrist] + WRIST_ROTATION
+        self.mujoco.mj_step(model, data, nstep=fetch.n_substeps)
+        if fetch.block_gripper:
+            data.qpos[self.finger_positions] = 0.0
+            self.mujoco.mj_forward(model, data)
+
+        observation, achieved = self._observe()
+        distance = math.dist(achieved, fetch.goal)
+        sparse = fetch.reward_type == "sparse"
+        reward = -float(distance > fetch.distance_threshold) if sparse else -distance
+        goals = {"achieved_goal": achieved, "desired_goal": fetch.goal}
+        info = {"is_success": distance < fetch.distance_threshold}
+        return {"observation": observation, **goals}, reward, False, False, info
+
+    def _observe(self) -> tuple[Array, Array]:
+        model, data, dt = self.model, self.data, self.dt
+        qvel = data.qvel
+        grip = data.site_xpos[self.grip]
+        self.mujoco.mj_jacSite(model, data, self.linear, None, self.grip)
+        grip_velocity = self.linear @ qvel * dt
+        fingers, finger_speeds = data.qpos[self.finger_positions], qvel[self.finger_velocities] * dt
+        if self.object is None:
+            return np.concatenate([grip, fingers, grip_velocity, finger_speeds]), grip.copy()
+        position = data.site_xpos[self.object]
+        self.mujoco.mj_jacSite(model, data, self.linear, self.angular, self.object)
+        pieces = [
+            grip,
+            position,
+            position - grip,
+            fingers,
+            _euler_angles(data.site_xmat[self.object].tolist()),
+            self.linear @ qvel * dt - grip_velocity,
+            self.angular @ qvel * dt,
+            grip_velocity,
+            finger_speeds,
+        ]
+        return np.concatenate(pieces), position.copy()
+
+
+def _euler_angles(matrix: list[float]) -> list[float]:
+    xx, xy, xz, yx, yy, yz, _, _, zz = matrix
+    cos_pitch = math.sqrt(zz * zz + yz * yz)
+    pitch = math.atan2(xz, cos_pitch)
+    if cos_pitch > 4 * np.finfo(float).eps:
+        return [-math.atan2(yz, zz), pitch, -math.atan2(xy, xx)]
+    return [0.0, pitch, math.atan2(yx, yy)]

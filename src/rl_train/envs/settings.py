@@ -1,0 +1,39 @@
+"""Settings of the `env` group."""
+
+from typing import Any
+
+from rl_train.core.settings import Count, CountOrZero, Part, Settings
+
+
+class Entries(Settings):
+    """Indices into the flat observation (goals aside), and into both goals."""
+
+    observation: list[CountOrZero] = []
+    goal: list[CountOrZero] = []
+
+
+class Mirror(Settings):
+    """A reflection that maps every transition to another that the task could have produced."""
+
+    centre: float = 0.0
+    reflect: Entries = Entries()  # positions: x becomes 2 * centre - x
+    negate: list[CountOrZero] = []  # offsets, velocities and angles in the observation
+    action: list[CountOrZero] = []
+
+
+class Knowledge(Settings):
+    """What the task's author knows to be true of it."""
+
+    irrelevant: Entries = Entries()  # hidden from the networks by env.features
+    symmetries: list[Mirror] = []  # applied to replayed rows by env.mirrors
+
+
+class Env(Part):
+    id: str = ""
+    kwargs: dict[str, Any] = {}
+    num_envs: Count = 1
+    max_episode_steps: Count | None = None  # None: the task's own limit
+    features: bool = True
+    mirrors: bool = True
+    knowledge: Knowledge = Knowledge()
+    goal_task: bool | None = None  # chooses presets; None: make the environment and look

@@ -1,0 +1,126 @@
+"""A task: how to make its environments, and what a short trial showed about them."""
+
+import inspect
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rl_train.core.errors import InputError, RunError, describe
+from rl_train.core.protocols import Start
+from rl_train.core.spec import Spec
+from rl_train.envs.episode import FlatEnv, Outcome
+from rl_train.envs.fetch_stepper import with_fast_steps
+from rl_train.envs.goal_rules import GoalRules
+from rl_train.envs.make import AnyEnv, make_env
+from rl_train.envs.settings import Entries, Env
+
+TRIAL_EPISODES = 8
+NEEDED_API = (
+    "reset(*, seed, options) must return (observation, info), and step(action) must return "
+    "(observation, reward, terminated, truncated, info), as in Gymnasium"
+)
+
+
+def make_stock_env(settings: Env, **kwargs: Any) -> AnyEnv:
+    limit = {"max_episode_steps": settings.max_episode_steps} if settings.max_episode_steps else {}
+    return make_env(settings.id, **{**settings.kwargs, **limit, **kwargs})
+
+
+def make_training_env(settings: Env) -> AnyEnv:
+    return with_fast_steps(make_stock_env(settings))
+
+
+def is_goal_env(env: AnyEnv, spec: Spec) -> bool:
+    return spec.obs.goal_space is not None and env.has_wrapper_attr("compute_reward")
+
+
+class Task:
+    def __init__(self, settings: Env) -> None:
+        self.settings = settings
+        env = make_stock_env(settings)
+        self.spec = Spec(env.observation_space, env.action_space)
+        # For parts that need to look at the task. Never used for collecting.
+        self.spare = FlatEnv(env, self.spec)
+        self.horizon: int | None = env.spec.max_episode_steps if env.spec else None
+        _require_gymnasium_api(env, settings.id)
+        self._trial = self._try_out(TRIAL_EPISODES if is_goal_env(env, self.spec) else 1)
+        self.has_cost = any("cost" in outcome.info for outcome in self._trial)
+
+    @cached_property
+    def goals(self) -> GoalRules | None:
+        if not is_goal_env(self.spare.env, self.spec) or not self._trial:
+            return None
+        seen = np.stack([outcome.obs for outcome in self._trial])
+        infos = np.array([outcome.info for outcome in self._trial], object)
+        return GoalRules(self.spare.env, self.spec.obs, seen, infos)
+
+    def traits(self) -> set[str]:
+        action = self.spec.action
+        found = {
+            "continuous": action.continuous,
+            "bounded": action.bounded,
+            "discrete": len(action.choices) == 1,
+            "cost": self.has_cost,
+            "goals": self.goals is not None,
+            "settable_goal": self.goals is not None and self._goal_can_be_set(),
+        }
+        return {trait for trait, holds in found.items() if holds}
+
+    def flat_indices(self, entries: Entries) -> list[int]:
+        obs = self.spec.obs
+        state, achieved, desired = (
+            range(obs.achieved.start if obs.goal_space else obs.size),
+            range(obs.size)[obs.achieved],
+            range(obs.size)[obs.desired],
+        )
+        try:
+            in_goals = [goal[index] for goal in (achieved, desired) for index in entries.goal]
+            return [state[index] for index in entries.observation] + in_goals
+        except IndexError:
+            raise InputError(
+                f"env.knowledge names entries ({entries}) beyond this task's {len(state)} "
+                f"observation and {len(desired)} goal entries."
+            ) from None
+
+    def ignored_inputs(self) -> list[int]:
+        settings = self.settings
+        return self.flat_indices(settings.knowledge.irrelevant) if settings.features else []
+
+    def close(self) -> None:
+        self.spare.env.close()
+
+    def _try_out(self, episodes: int) -> list[Outcome]:
+        rng = np.random.default_rng(0)
+        outcomes = []
+        for seed, action in enumerate(self.spec.action.random(rng, episodes)):
+            try:
+                self.spare.reset(Start(seed))
+                outcome = self.spare.step(action)
+            except Exception as error:
+                if isinstance(error, ValueError) and "to unpack" in str(error):
+                    raise InputError(f"env={self.settings.id}: {NEEDED_API}.") from error
+                raise RunError(f"{describe(error)}, at the first step of an episode") from error
+            outcomes.append(outcome._replace(info=dict(outcome.info)))
+        return outcomes
+
+    def _goal_can_be_set(self) -> bool:
+        env = self.spare.env
+        if not (env.has_wrapper_attr("set_goal") or hasattr(env.unwrapped, "goal")):
+            return False
+        # A `goal` attribute may be a mere record, so see whether the task follows it.
+        goal = self._trial[1].obs[self.spec.obs.achieved]
+        try:
+            self.spare.reset(Start(0, goal))
+            outcome = self.spare.step(self.spec.action.random(np.random.default_rng(0), 1)[0])
+        except (AttributeError, TypeError, ValueError):
+            return False
+        return bool(np.allclose(outcome.obs[self.spec.obs.desired], goal, atol=1e-5))
+
+
+def _require_gymnasium_api(env: AnyEnv, env_id: str) -> None:
+    parameters = inspect.signature(env.unwrapped.reset).parameters.values()
+    takes_seed = any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
+    result = env.reset(seed=0) if takes_seed else None
+    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
+        raise InputError(f"env={env_id} follows the old gym interface: {NEEDED_API}.")

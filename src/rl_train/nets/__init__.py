@@ -1,0 +1,1 @@
+"""Networks, and the fast paths that every learner gets from them."""

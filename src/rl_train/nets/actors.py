@@ -1,0 +1,82 @@
+"""Policies with bounded continuous actions, and the critics that judge them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rl_train.core.protocols import Acted, Columns, Explore, Seen
+from rl_train.core.spec import Spec
+from rl_train.nets.inputs import Inputs
+from rl_train.nets.mlp import Mlp
+from rl_train.nets.policy import SavedPolicy
+from rl_train.ops.losses import squashed_log_prob
+
+LOG_STD_RANGE = (-20.0, 2.0)
+
+
+class DeterministicActor(SavedPolicy):
+    kind = "deterministic"
+    outputs_per_action = 1
+
+    def __init__(
+        self, spec: Spec, inputs: dict[str, Any], hidden: Sequence[int], **mlp: Any
+    ) -> None:
+        super().__init__(spec, inputs=inputs, hidden=list(hidden), **mlp)
+        self.inputs = Inputs(spec.obs, **inputs)
+        outputs = self.outputs_per_action * spec.action.size
+        self.mlp = Mlp([self.inputs.size, *hidden, outputs], **mlp)
+
+    def best(self, x: Tensor) -> Tensor:
+        """The best action for inputs that are already prepared."""
+        return self.mlp.forward(x).tanh()
+
+    def greedy(self, obs: Tensor) -> Tensor:
+        return self.best(self.inputs.forward(obs))
+
+
+class Draw(NamedTuple):
+    action: Tensor
+    log_prob: Tensor
+    mean: Tensor
+    log_std: Tensor
+
+
+class SquashedGaussianActor(DeterministicActor):
+    kind = "squashed_gaussian"
+    outputs_per_action = 2
+
+    def gaussian(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        mean, log_std = self.mlp.forward(x).chunk(2, -1)
+        return mean, log_std.clamp(*LOG_STD_RANGE)
+
+    def best(self, x: Tensor) -> Tensor:
+        return self.gaussian(x)[0].tanh()
+
+    def draw(self, x: Tensor, reparameterised: bool = True) -> Draw:
+        mean, log_std = self.gaussian(x)
+        noise, std = torch.randn_like(mean), log_std.exp()
+        unsquashed = torch.addcmul(mean, std, noise)
+        if not reparameterised:
+            unsquashed = unsquashed.detach()
+            noise = (unsquashed - mean) / std
+        return Draw(unsquashed.tanh(), squashed_log_prob(noise, log_std, unsquashed), mean, log_std)
+
+    def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
+        if explore is None:
+            return super().act(seen, carry, None)
+        mean, log_std = self.gaussian(self.inputs.forward(self.tensor(seen.obs)))
+        noise = self.tensor(explore.rng.standard_normal(mean.shape, np.float32))
+        return Acted(torch.addcmul(mean, log_std.exp(), noise).tanh().cpu().numpy(), carry, {})
+
+
+class Critics(Mlp):
+    """An ensemble of action-value functions."""
+
+    def q(
+        self, x: Tensor, action: Tensor, member: int | None = None, frozen: bool = False
+    ) -> Tensor:
+        """`[members, batch]` values, or `[batch]` for one member."""
+        return self.forward(torch.cat([x, action], -1), member, frozen).squeeze(-1)

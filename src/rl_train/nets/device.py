@@ -1,0 +1,59 @@
+"""Where networks live, and in which precision they multiply."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import nn
+
+from rl_train.core.errors import InputError
+from rl_train.nets.mlp import Mlp
+
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
+
+# Below this width the casts cost more than bf16 products save.
+NARROWEST_AUTO_BF16 = 128
+
+
+@dataclass(frozen=True)
+class Device:
+    where: torch.device
+    bf16_from_width: int | None  # None: fp32 throughout
+
+    def place(self, module: ModuleT) -> ModuleT:
+        for mlp in module.modules():
+            if isinstance(mlp, Mlp) and self.bf16_from_width is not None:
+                mlp.bf16 = max(mlp.sizes[1:-1], default=0) >= self.bf16_from_width
+        return module.to(self.where)
+
+    @property
+    def precision(self) -> str:
+        return "fp32" if self.bf16_from_width is None else "bf16"
+
+
+def open_device(name: str, precision: str, threads: int) -> Device:
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if name == "auto":
+        # Small networks run faster on Apple's CPU than on its GPU, so mps is only by request.
+        name = "cuda" if present["cuda"] else "cpu"
+    if not present[name]:
+        raise InputError(f"device={name} is not available to this torch build. Use device=cpu.")
+    native = has_native_bf16(name)
+    if precision == "bf16" and not native:
+        raise InputError(f"This {name} has no native bf16. Use device.precision=fp32 or auto.")
+    torch.set_num_threads(threads)
+    # Adam's moments of dead units decay into denormals, which are many times slower.
+    torch.set_flush_denormal(True)
+    widths = {"bf16": 1, "fp32": None, "auto": NARROWEST_AUTO_BF16 if native else None}
+    return Device(torch.device(name), widths[precision])
+
+
+def has_native_bf16(name: str) -> bool:
+    if name == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities() if name == "cpu" else {}
+    return any(features.get(feature) for feature in ("avx512_bf16", "amx_bf16", "bf16"))

@@ -1,0 +1,99 @@
+"""Optimisers without `torch.optim`'s per-step overhead or its second of start-up time."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from rl_train.core.schedule import Decay, decayed
+from rl_train.core.state import Stateful
+
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
+RMSPROP_DECAY = 0.99
+
+
+class Optimiser(Stateful):
+    saved = ("moments", "squares", "counts")
+
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        lr: float,
+        kind: Literal["adam", "rmsprop"] = "adam",
+        decay: Decay = "constant",
+        max_grad_norm: float | None = None,
+        eps: float = 1e-8,
+        betas: tuple[float, float] = (0.9, 0.999),
+        weight_decay: float = 0.0,
+    ) -> None:
+        self.parameters = list(parameters)
+        self.lr, self.kind, self.decay = lr, kind, decay
+        self.max_grad_norm = max_grad_norm
+        self.eps, self.betas, self.weight_decay = eps, betas, weight_decay
+        self.moments = [torch.zeros_like(p) for p in self.parameters]
+        self.squares = [torch.zeros_like(p) for p in self.parameters]
+        self.counts = torch.zeros((), device=self.parameters[0].device)
+
+    def minimise(self, loss: Tensor, progress: float = 0.0) -> Tensor | None:
+        """One step down `loss`, moving this optimiser's parameters alone."""
+        gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        return self.step(gradients, progress)
+
+    @torch.no_grad()
+    def step(self, gradients: Sequence[Tensor], progress: float = 0.0) -> Tensor | None:
+        """Returns the gradient's norm before clipping, if it clips."""
+        gradients = [gradient.contiguous() for gradient in gradients]
+        norm = None
+        if self.max_grad_norm is not None:
+            norm = gradient_norm(gradients)
+            torch._foreach_div_(gradients, (norm / self.max_grad_norm).clamp_(min=1.0))
+        lr = self.lr * decayed(self.decay, progress)
+        self.counts += 1
+        if self.kind == "adam":
+            self._adam(gradients, lr)
+        else:
+            self._rmsprop(gradients, lr)
+        return norm
+
+    def _adam(self, gradients: list[Tensor], lr: float) -> None:
+        torch._fused_adam_(
+            self.parameters,
+            gradients,
+            self.moments,
+            self.squares,
+            [],
+            [self.counts] * len(gradients),
+            lr=lr,
+            beta1=self.betas[0],
+            beta2=self.betas[1],
+            weight_decay=self.weight_decay,
+            eps=self.eps,
+            amsgrad=False,
+            maximize=False,
+        )
+        # The fused kernel does not mark its writes, and bf16 copies refresh on that mark.
+        torch.autograd.graph.increment_version(self.parameters)
+
+    def _rmsprop(self, gradients: list[Tensor], lr: float) -> None:
+        for parameter, raw, square in zip(self.parameters, gradients, self.squares, strict=True):
+            gradient = raw.add(parameter, alpha=self.weight_decay) if self.weight_decay else raw
+            square.lerp_(gradient.square(), 1 - RMSPROP_DECAY)
+            parameter.addcdiv_(gradient, square.sqrt().add_(self.eps), value=-lr)
+
+
+def gradient_norm(gradients: Sequence[Tensor]) -> Tensor:
+    norms = torch._foreach_norm(list(gradients))
+    return norms[0] if len(norms) == 1 else torch.stack(norms).square().sum().sqrt()
+
+
+def target_of(network: ModuleT) -> ModuleT:
+    return copy.deepcopy(network).requires_grad_(False)
+
+
+@torch.no_grad()
+def follow(target: nn.Module, network: nn.Module, rate: float) -> None:
+    """Polyak averaging: moves `target` by `rate` of the way to `network`."""
+    for behind, ahead in zip(target.parameters(), network.parameters(), strict=True):
+        behind.lerp_(ahead, rate)

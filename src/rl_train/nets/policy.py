@@ -1,0 +1,68 @@
+"""The acting side of a method."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rl_train.core.protocols import Acted, Array, Columns, Explore, Seen
+from rl_train.core.spec import Spec
+
+
+class Policy(nn.Module):
+    """Chooses flat actions (see `core.spec.Actions`) for several environments at once.
+
+    Acting changes nothing in the policy. Its memory is the carry, which the caller owns and which
+    the policy clears where `seen.first`; its randomness is `explore.rng`.
+    """
+
+    def initial(self, count: int) -> Columns:
+        return {}
+
+    def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
+        """Called without gradients. With no `explore`, the policy's best guess."""
+        raise NotImplementedError
+
+
+class SavedPolicy(Policy):
+    """A policy that a file can hold: `cls(spec, **layout)` plus its weights rebuilds it.
+
+    The file names a `kind` from a fixed table, never a class, so loading imports nothing new.
+    """
+
+    kind: ClassVar[str]
+    anchor: Tensor
+
+    def __init__(self, spec: Spec, **layout: Any) -> None:
+        super().__init__()
+        self.spec = spec
+        self.layout = layout
+        self.register_buffer("anchor", torch.zeros(0), persistent=False)
+
+    def greedy(self, obs: Tensor) -> Tensor:
+        """The best action, in torch alone. Enough for a policy without memory."""
+        raise NotImplementedError
+
+    def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
+        return Acted(self.greedy(self.tensor(seen.obs)).cpu().numpy(), carry, {})
+
+    def tensor(self, array: Array) -> Tensor:
+        """`array` on this policy's device."""
+        return torch.from_numpy(array).to(self.anchor.device)
+
+
+class RandomPolicy(SavedPolicy):
+    """Uniform actions. Outside training, the stream is seeded by the episode's first sight."""
+
+    kind = "random"
+
+    def initial(self, count: int) -> Columns:
+        return {"seed": np.zeros(count, np.int64)}
+
+    def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
+        if explore is not None:
+            return Acted(self.spec.action.random(explore.rng, len(seen.obs)), carry, {})
+        seed = carry["seed"] + 1 + seen.obs.view(np.uint32).sum(-1, dtype=np.int64) * seen.first
+        action = self.spec.action.random(np.random.default_rng(seed), len(seed))
+        return Acted(action, {"seed": seed}, {})

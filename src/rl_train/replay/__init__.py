@@ -1,0 +1,1 @@
+"""Which rows are replayed, and with which goals."""

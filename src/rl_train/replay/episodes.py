@@ -1,0 +1,62 @@
+"""Replaying some episodes more than others, by what happened to their achieved goal."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rl_train.core.protocols import Array
+from rl_train.data.selector import Selector
+from rl_train.data.store import Arrival, Store
+from rl_train.data.sum_tree import SumTree
+
+GRAVITY = 9.81
+POSE_SIZE = 7  # a position and a unit quaternion
+
+
+def moved(path: Array, distance: float) -> float:
+    return float(np.linalg.norm(path - path[0], axis=-1).max() > distance)
+
+
+def energy_gained(path: Array, step_seconds: float, max_gain: float) -> float:
+    """The work done on an object of unit mass and inertia (Zhao and Tresp 2018).
+
+    A goal of three or seven numbers has its height third; any other has only kinetic energy.
+    """
+    is_pose = path.shape[1] == POSE_SIZE
+    position = path[:, :3] if is_pose else path
+    energy = 0.5 * np.square(np.diff(position, axis=0) / step_seconds).sum(-1)
+    if position.shape[1] == 3:
+        energy += GRAVITY * (position[1:, 2] - position[0, 2])
+    if is_pose:
+        alignment = np.abs((path[1:, 3:] * path[:-1, 3:]).sum(-1)).clip(max=1)
+        energy += 0.5 * np.square(2 * np.arccos(alignment) / step_seconds)
+    return float(np.diff(energy, prepend=0).clip(0, max_gain).sum())
+
+
+class EpisodeWeighted(Selector):
+    """Draws `share` of each batch in proportion to `weigh(path of achieved goals)`.
+
+    The rest is uniform, as is everything while no finished episode has any weight.
+    """
+
+    saved = ("tree",)
+
+    def __init__(
+        self, store: Store, rng: np.random.Generator, weigh: Callable[[Array], float], share: float
+    ) -> None:
+        super().__init__(store, rng)
+        self.weigh, self.share = weigh, share
+        self.tree = SumTree(store.size)
+
+    def observe(self, arrival: Arrival) -> None:
+        self.tree.set(np.concatenate([arrival.rows.ravel(), arrival.evicted]), 0.0)
+        for rows in arrival.episodes:
+            self.tree.set(rows, self.weigh(self.store.achieved_path(rows)))
+
+    def pick(self, batches: int, size: int) -> tuple[Array, None]:
+        rows, _ = super().pick(batches, size)
+        if self.tree.total > 0:
+            weighted = round(self.share * size)
+            found = self.tree.find(self.rng.random(batches * weighted))
+            rows[:, :weighted] = found.reshape(batches, weighted)
+        return rows, None

@@ -1,0 +1,103 @@
+"""Settings of the `replay` and `relabel` groups."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from rl_train.core.settings import Count, Fraction, NonNegative, Part, Positive
+
+if TYPE_CHECKING:
+    from rl_train.assembly import Assembly
+
+
+class Uniform(Part):
+    capacity: Count = 1_000_000
+    # On a goal task, this share of each batch comes from episodes whose achieved goal moved.
+    moved_share: Fraction = 0.0
+    moved_distance: Positive = 0.02
+
+    def attach(self, run: Assembly) -> None:
+        from functools import partial
+
+        from rl_train.replay.episodes import EpisodeWeighted, moved
+
+        if self.moved_share and {"goals", "replay"} <= run.traits:
+            weigh = partial(moved, distance=self.moved_distance)
+            run.select_with(EpisodeWeighted(run.store, run.rng("replay"), weigh, self.moved_share))
+            run.notes.append(f"{self.moved_share:.0%} of each batch from episodes that moved")
+
+
+class Energy(Part):
+    capacity: Count = 1_000_000
+    share: Fraction = 1.0  # of each batch; the rest is uniform
+    step_seconds: Positive = 0.04
+    max_gain: Positive = 0.5  # of energy in one step, in joules a kilogram
+
+    def needs(self) -> set[str]:
+        return {"replay", "goals"}
+
+    def attach(self, run: Assembly) -> None:
+        from functools import partial
+
+        from rl_train.replay.episodes import EpisodeWeighted, energy_gained
+
+        weigh = partial(energy_gained, step_seconds=self.step_seconds, max_gain=self.max_gain)
+        run.select_with(EpisodeWeighted(run.store, run.rng("replay"), weigh, self.share))
+
+
+class Prioritized(Part):
+    capacity: Count = 1_000_000
+    exponent: NonNegative = 0.6
+    correction: Fraction = 0.4  # the importance weights' exponent, which rises to 1
+    floor: Positive = 1e-6
+    batches_at_once: Count = 4  # drawn before any of their new priorities count
+
+    def needs(self) -> set[str]:
+        return {"replay"}
+
+    def attach(self, run: Assembly) -> None:
+        from rl_train.replay.prioritized import ByPriority
+
+        run.select_with(ByPriority(run.store, run.rng("replay"), run.clock, self))
+
+
+class NoRelabelling(Part):
+    def attach(self, run: Assembly) -> None:
+        from rl_train.data.feed import Stage
+        from rl_train.replay.mirrors import Mirrors
+
+        # A task's symmetries hold whichever goals its rows get, so every option applies them.
+        env = run.task.settings
+        if env.mirrors and env.knowledge.symmetries and "replay" in run.traits:
+            mirrors = run.keep("mirrors", Mirrors(run.task, run.rng("mirrors")))
+            run.feed.add(Stage.AUGMENT, mirrors)
+
+
+class Her(NoRelabelling):
+    strategy: Literal["future", "final", "episode"] = "future"
+    probability: Fraction = 0.8
+    # A new goal this near the present achieved goal teaches little, and is mostly passed over.
+    trivial_distance: NonNegative = 0.0
+    keep_trivial: Fraction = 0.15
+
+    def needs(self) -> set[str]:
+        return {"replay", "goals"}
+
+    def attach(self, run: Assembly) -> None:
+        from rl_train.data.feed import Stage
+        from rl_train.replay.hindsight import Hindsight
+
+        super().attach(run)
+        assert run.task.goals is not None
+        hindsight = Hindsight(run.store, run.task.goals, run.rng("relabel"), self)
+        run.feed.add(Stage.RELABEL, run.keep("relabel", hindsight))
+        run.listeners.append(hindsight.observe)
+
+
+class Auto(Her):
+    def needs(self) -> set[str]:
+        return set()
+
+    def resolve(self, traits: set[str]) -> Part:
+        her = Her(**{**self.model_dump(), "name": "her"})
+        return her if her.needs() <= traits else NoRelabelling(name="none")

@@ -1,0 +1,1 @@
+"""The loop and what it drives. Knows no method by name."""

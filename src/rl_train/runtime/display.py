@@ -1,0 +1,93 @@
+"""What a run shows while it trains: a live bar on a terminal, plain lines anywhere else."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from rich.console import Console
+from rich.panel import Panel
+from rich.progress import BarColumn, Progress, TaskID, TextColumn
+from rich.table import Table
+from rich.text import Text
+
+PLAIN_LINE_SECONDS = 10.0
+
+
+class Observer:
+    """Hears how a run is going. This one ignores it."""
+
+    def started(self, facts: Mapping[str, str], steps: int, budget: int) -> None:
+        pass
+
+    def advanced(self, steps: int) -> None:
+        pass
+
+    def evaluated(self, steps: int, result: Mapping[str, Any]) -> bool:
+        """Returning True ends the run early, as finished."""
+        return False
+
+    def ended(self) -> None:
+        pass
+
+
+def score_of(result: Mapping[str, Any]) -> float:
+    """The success rate if the task has one, else the return."""
+    success = result.get("success_rate")
+    return float(result["return_mean"] if success is None else success)
+
+
+def score_text(result: Mapping[str, Any]) -> str:
+    success = result.get("success_rate")
+    prefix = "" if success is None else f"success {success:.2f}, "
+    return f"{prefix}return {result['return_mean']:.1f}"
+
+
+class Display(Observer):
+    def __init__(self) -> None:
+        self.console = Console(markup=False, highlight=False, emoji=False)
+        self.bar: Progress | None = None
+        self.score = "not yet evaluated"
+
+    def started(self, facts: Mapping[str, str], steps: int, budget: int) -> None:
+        self.first_step, self.budget = steps, budget
+        self.began = self.last_line = time.monotonic()
+        if not self.console.file.isatty():
+            for name, fact in facts.items():
+                print(f"{name}: {fact}", flush=True)
+            return
+        table = Table.grid(padding=(0, 2))
+        table.add_column(style="bold")
+        table.add_column(overflow="fold")
+        for name, fact in facts.items():
+            table.add_row(Text(name), Text(fact))
+        self.console.print(Panel(table, title="rl-train", expand=False))
+        status = TextColumn("{task.description}", markup=False)
+        self.bar = Progress(BarColumn(20), status, console=self.console, refresh_per_second=2)
+        self.bar.add_task("", total=budget, completed=steps)
+        self.bar.start()
+
+    def advanced(self, steps: int) -> None:
+        if time.monotonic() - self.last_line >= (0.25 if self.bar else PLAIN_LINE_SECONDS):
+            self._show(steps)
+
+    def evaluated(self, steps: int, result: Mapping[str, Any]) -> bool:
+        self.score = score_text(result)
+        self._show(steps)
+        return False
+
+    def ended(self) -> None:
+        if self.bar is not None:
+            self.bar.stop()
+
+    def _show(self, steps: int) -> None:
+        self.last_line = time.monotonic()
+        rate = (steps - self.first_step) / max(self.last_line - self.began, 1e-9)
+        minutes, seconds = divmod(round(max(self.budget - steps, 0) / rate) if rate else 0, 60)
+        line = (
+            f"{steps:,}/{self.budget:,} steps | {rate:,.0f}/s | "
+            f"ETA {minutes}:{seconds:02d} | {self.score}"
+        )
+        if self.bar is None:
+            print(line, flush=True)
+        else:
+            self.bar.update(TaskID(0), completed=steps, description=line)

@@ -1,0 +1,81 @@
+"""A run's curves: TensorBoard events and `metrics.jsonl`, always holding the same scalars."""
+
+import io
+import json
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from rl_train.core.protocols import Array, Report
+
+METRICS = "metrics.jsonl"
+EVENTS = "events.out.tfevents"
+
+
+class Logs:
+    """Opens the logs as they stood at a checkpoint: whatever ran ahead of it is cut off."""
+
+    def __init__(
+        self, folder: Path, lengths: Mapping[str, int], step: int, hparams: Mapping[str, Any]
+    ) -> None:
+        self.folder = folder
+        for path in self._files():
+            if path.name in lengths:
+                os.truncate(path, min(lengths[path.name], path.stat().st_size))
+            else:
+                path.unlink()
+        self.metrics = (folder / METRICS).open("a", encoding="utf-8")
+        # A new file, named to sort last, is what makes a live TensorBoard move on.
+        name = f"{EVENTS}.{int(time.time())}.{len(lengths):04d}"
+        self.events = (folder / name).open("wb")
+        self._event(0, file_version="brain.Event:2")
+        self._event(step + 1 if lengths else 0, session_log=SessionLog(status=SessionLog.START))
+        self._event(step, summary=hparams_pb(dict(hparams), trial_id=str(folder)))
+        self.events.flush()
+
+    def write(self, step: int, report: Report) -> None:
+        """Numbers, and uint8 pictures `[height, width, 3]` or films `[time, height, width, 3]`."""
+        scalars = {tag: float(value) for tag, value in report.items() if np.ndim(value) == 0}
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
+        for tag in report.keys() - scalars.keys():
+            values.append(Summary.Value(tag=tag, image=_image(report[tag])))
+        self._event(step, summary=Summary(value=values))
+        self.metrics.write(json.dumps({"step": step, **scalars}) + "\n")
+        self.events.flush()
+        self.metrics.flush()
+
+    def lengths(self) -> dict[str, int]:
+        return {path.name: path.stat().st_size for path in self._files()}
+
+    def close(self) -> None:
+        self.events.close()
+        self.metrics.close()
+
+    def _files(self) -> list[Path]:
+        return [*self.folder.glob(METRICS), *self.folder.glob(f"{EVENTS}.*")]
+
+    def _event(self, step: int, **content: Any) -> None:
+        event = Event(wall_time=time.time(), step=step, **content)
+        RecordWriter(self.events).write(event.SerializeToString())
+
+
+def _image(pixels: Array) -> Summary.Image:
+    encoded = io.BytesIO()
+    if pixels.ndim == 4:  # TensorBoard plays a GIF inside an image summary
+        first, *rest = (Image.fromarray(frame) for frame in pixels)
+        first.save(encoded, "GIF", save_all=True, append_images=rest, duration=40, loop=0)
+    else:
+        Image.fromarray(pixels).save(encoded, "PNG")
+    height, width, _ = pixels.shape[-3:]
+    return Summary.Image(
+        height=height, width=width, colorspace=3, encoded_image_string=encoded.getvalue()
+    )

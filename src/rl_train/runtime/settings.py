@@ -1,0 +1,51 @@
+"""Settings of the run itself, and of the `device` and `sampler` groups."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rl_train.core.settings import Count, CountOrZero, Settings
+
+
+class DeviceSettings(Settings):
+    name: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    threads: Count | Literal["auto"] = "auto"
+
+
+class SamplerSettings(Settings):
+    name: Literal["inline", "process", "ray"] = "inline"
+
+
+class WorkerSettings(SamplerSettings):
+    workers: Count = 1  # they share out env.num_envs
+
+
+class RaySettings(WorkerSettings):
+    address: str | None = None  # None: start a private cluster on this machine
+
+
+class Evaluation(Settings):
+    every: CountOrZero = 10_000  # 0: only at the end
+    episodes: Count = 10
+    stop_at: float | None = None
+    video: bool = False
+    max_steps: Count = 10_000  # ends an episode of a task that has no time limit
+    keep_policies: CountOrZero = 10  # the newest, in policies/
+
+
+class Checkpoints(Settings):
+    every: CountOrZero = 50_000  # 0: only at the end, and when interrupted
+    keep: Count = 2
+
+
+class Logging(Settings):
+    every: Count = 1_000
+
+
+class RunSettings(Settings):
+    steps: Count = 100_000
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    eval: Evaluation = Evaluation()
+    checkpoint: Checkpoints = Checkpoints()
+    log: Logging = Logging()

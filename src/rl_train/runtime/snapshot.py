@@ -1,0 +1,28 @@
+"""The state of a whole run: every stateful part, under its stable name."""
+
+from typing import Any
+
+import torch
+
+from rl_train.core.state import State
+
+
+class Snapshot:
+    def __init__(self, parts: dict[str, Any], device: torch.device, about: dict[str, Any]) -> None:
+        self.parts, self.device = parts, device
+        self.about = about  # what a resumed run must agree with
+
+    def take(self) -> State:
+        generators = {"cpu": torch.get_rng_state()}
+        if self.device.type != "cpu":
+            generators[self.device.type] = torch.get_device_module(self.device).get_rng_state()
+        parts = {name: part.state_dict() for name, part in self.parts.items()}
+        return {"about": self.about, "parts": parts, "torch_rng": generators}
+
+    def restore(self, state: State) -> None:
+        for name, part in self.parts.items():
+            part.load_state_dict(state["parts"][name])
+        generators = state["torch_rng"]
+        torch.set_rng_state(generators["cpu"])
+        if self.device.type != "cpu" and self.device.type in generators:
+            torch.get_device_module(self.device).set_rng_state(generators[self.device.type])

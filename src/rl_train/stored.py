@@ -1,0 +1,59 @@
+"""Opening a stored policy, and an environment for it, without running code that a file chose."""
+
+from pathlib import Path
+
+from rl_train.config.catalogue import Catalogue
+from rl_train.config.checked import check_node
+from rl_train.config.compose import make_importable
+from rl_train.config.saved import saved_job
+from rl_train.core.errors import InputError
+from rl_train.core.spec import Spec
+from rl_train.envs.make import AnyEnv
+from rl_train.envs.settings import Env
+from rl_train.nets.policy import SavedPolicy
+from rl_train.runtime.folder import SAVED_CONFIG
+from rl_train.runtime.policy_file import PolicyFile, read_policy
+
+
+def read_stored_policy(path: Path) -> PolicyFile:
+    path = path.expanduser()
+    return read_policy(path / "policy.safetensors" if path.is_dir() else path)
+
+
+def env_settings(name: str) -> Env:
+    """A shipped task by any spelling, or a Gymnasium id."""
+    catalogue = Catalogue()
+    shipped = catalogue.find("env", name)
+    env_id = catalogue.options("env")[shipped].gymnasium_id if shipped else None
+    return Env(id=env_id or name)
+
+
+def env_for(path: Path, stored: PolicyFile, named: str | None) -> Env:
+    """The task that the caller names, else the one that the policy was trained on."""
+    trained_on = check_node(stored.env | {"_target_": "rl_train.envs.settings.Env"}, "env", Env)
+    if named is not None:
+        settings = env_settings(named)
+        same_task = settings.id.rpartition(":")[2] == trained_on.id.rpartition(":")[2]
+        return trained_on.model_copy(update={"id": settings.id}) if same_task else settings
+    if (path / SAVED_CONFIG).is_file():
+        job = saved_job(path)
+        make_importable(job.config_dir)
+        return check_node(job.raw["env"], "env", Env)
+    module, _, _ = trained_on.id.rpartition(":")
+    if module not in ("", "rl_train"):
+        raise InputError(
+            f"{path} was trained on {trained_on.id}, and a policy file may not import a module. "
+            f"If you trust it, pass --env {trained_on.id}"
+        )
+    return trained_on
+
+
+def require_same_spaces(policy: SavedPolicy, env: AnyEnv) -> None:
+    ours, theirs = policy.spec, Spec(env.observation_space, env.action_space)
+    # Observation bounds play no part in acting, and differ between variants of a task.
+    same_obs = (ours.obs.size, ours.obs.keys) == (theirs.obs.size, theirs.obs.keys)
+    if not same_obs or ours.to_json()["action"] != theirs.to_json()["action"]:
+        raise InputError(
+            f"The policy maps observations {ours.obs.space} to actions {ours.action.space}, but "
+            f"the environment has {theirs.obs.space} and {theirs.action.space}."
+        )
