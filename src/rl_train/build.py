@@ -13,7 +13,7 @@ from rl_train.nets.device import open_device
 from rl_train.runtime.collector import Recipe
 from rl_train.runtime.folder import usable_cores
 from rl_train.runtime.sampler import InlineSampler, Sampler
-from rl_train.runtime.settings import RaySettings, WorkerSettings
+from rl_train.runtime.settings import WorkerSettings
 
 # Networks of these sizes gain nothing from more.
 MOST_AUTO_THREADS = 4
@@ -40,7 +40,7 @@ def assemble(config: Config, task: Task, threads: int) -> tuple[Assembly, dict[s
 
 
 def make_sampler(config: Config, run: Assembly) -> Sampler:
-    task, settings = run.task, config.sampler
+    task = run.task
     keeps_info = task.goals is not None and task.goals.reads_info
     recipe = Recipe(config.env, task.spec.to_json(), run.seed, task.has_cost, keeps_info)
     return InlineSampler(recipe, run.behaviour, run.curriculum)

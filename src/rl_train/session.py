@@ -130,9 +130,13 @@ def _open_task(job: Composed, config: Config, resume: bool) -> Task:
         raise RunError(describe(error)) from error
 
 
-def _nothing_left_to_do(run_dir: Path, config: Config, state: State | None) -> dict[str, Any] | None:
+def _nothing_left_to_do(
+    run_dir: Path, config: Config, state: State | None
+) -> dict[str, Any] | None:
     summary = folder.read_summary(run_dir) or {}
-    if state is not None and config.run.steps < min(summary.get("budget", 0), summary.get("steps", 0)):
+    if state is not None and config.run.steps < min(
+        summary.get("budget", 0), summary.get("steps", 0)
+    ):
         raise InputError(
             f"steps={config.run.steps} is less than the {summary['steps']} that {run_dir} has "
             "already taken. Resuming can only extend a run."
@@ -189,7 +193,9 @@ def _hparams(config: Config) -> dict[str, Any]:
     }
 
 
-def _panel(config: Config, run: Assembly, parts: Mapping[str, Part], run_dir: Path) -> dict[str, str]:
+def _panel(
+    config: Config, run: Assembly, parts: Mapping[str, Part], run_dir: Path
+) -> dict[str, str]:
     knowledge = {"features": bool(run.task.ignored_inputs()), "mirrors": "mirrors" in run.kept}
     chosen = [f"{group}={part.name}" for group, part in parts.items() if part.name != "none"]
     threads = torch.get_num_threads()

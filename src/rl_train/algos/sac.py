@@ -86,7 +86,9 @@ class SACLearner(QActorCritic):
         if s.action_penalty:
             loss = loss + s.action_penalty * draw.action.square().mean()
         if s.output_penalty:
-            loss = loss + 0.5 * s.output_penalty * (draw.mean.square() + draw.log_std.square()).mean()
+            loss = (
+                loss + 0.5 * s.output_penalty * (draw.mean.square() + draw.log_std.square()).mean()
+            )
         norm = self.actor_optimiser.minimise(loss, clock.progress)
 
         entropy = -draw.log_prob.detach().mean()

@@ -12,6 +12,8 @@ from rl_train.cli.exits import exit_status
 from rl_train.core.errors import InputError
 from rl_train.runtime.settings import Evaluation
 
+MAX_STEPS = Evaluation().max_steps
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("rl-eval", description="Score a policy on fresh episodes.")
@@ -20,8 +22,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--env", metavar="ID", help="default: the task that it was trained on")
     add("--episodes", type=int, default=100, metavar="N")
     add("--seed", type=int, default=0, metavar="S", help="episode i is reset with seed S + i")
-    cap = Evaluation().max_steps
-    add("--max-steps", type=int, default=cap, metavar="N", help="for a task with no time limit")
+    add(
+        "--max-steps",
+        type=int,
+        default=MAX_STEPS,
+        metavar="N",
+        help="for a task with no time limit",
+    )
     add("--json", action="store_true", help="print one JSON object")
     args = parser.parse_args(argv)
     return exit_status(parser.prog, lambda: _run(args))
@@ -31,7 +38,7 @@ def _run(args: argparse.Namespace) -> None:
     if min(args.episodes, args.max_steps) < 1 or args.seed < 0:
         raise InputError("--episodes and --max-steps must be at least 1, and --seed at least 0.")
     with redirect_stdout(sys.stderr):  # whatever the environment prints must not spoil the JSON
-        result = _score(args)
+        result = score_stored(args.path, args.env, args.episodes, args.seed, args.max_steps)
     if args.json:
         print(json.dumps(result))
     else:
@@ -40,7 +47,9 @@ def _run(args: argparse.Namespace) -> None:
         print(f"{score_text(result)} (sd {result['return_std']:.1f}) in {args.episodes} episodes")
 
 
-def _score(args: argparse.Namespace) -> dict[str, Any]:
+def score_stored(
+    path: Path, env_name: str | None, episodes: int, seed: int, max_steps: int = MAX_STEPS
+) -> dict[str, Any]:
     import torch
 
     from rl_train.envs.episode import FlatEnv
@@ -49,11 +58,11 @@ def _score(args: argparse.Namespace) -> dict[str, Any]:
     from rl_train.stored import env_for, read_stored_policy, require_same_spaces
 
     torch.set_num_threads(1)  # one row at a time gains nothing from more
-    stored = read_stored_policy(args.path)
-    with make_stock_env(env_for(args.path, stored, args.env)) as env:
+    stored = read_stored_policy(path)
+    with make_stock_env(env_for(path, stored, env_name)) as env:
         require_same_spaces(stored.policy, env)
-        evaluator = Evaluator(FlatEnv(env, stored.policy.spec), args.max_steps, "--max-steps")
-        seeds = range(args.seed, args.seed + args.episodes)
+        evaluator = Evaluator(FlatEnv(env, stored.policy.spec), max_steps, "--max-steps")
+        seeds = range(seed, seed + episodes)
         return summarise(evaluator.play(stored.policy, seeds))
 
 

@@ -45,7 +45,9 @@ def _parser() -> argparse.ArgumentParser:
     add("-c", "--cfg", choices=["job", "hydra", "all"], help="show the config and stop")
     add("-p", "--package", help="with --cfg, show only this node")
     add("--resolve", action="store_true", help="with --cfg, resolve interpolations")
-    add("-cd", "--config-dir", type=Path, help="a folder of your own env, algo and experiment files")
+    add(
+        "-cd", "--config-dir", type=Path, help="a folder of your own env, algo and experiment files"
+    )
     topics = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
     add("-i", "--info", nargs="?", const="all", choices=topics, help="show Hydra's view and stop")
     add("--version", action="store_true", help="show the version")

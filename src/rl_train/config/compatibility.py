@@ -1,8 +1,7 @@
 """Refusing parts that cannot work together, in words that name both."""
 
-from rl_train.config.checked import Config
+from rl_train.config.checked import Config, check_node
 from rl_train.config.compose import Composer, plain
-from rl_train.config.checked import check_node
 from rl_train.core.errors import InputError
 from rl_train.core.settings import Part
 from rl_train.core.traits import TRAITS

@@ -121,7 +121,9 @@ class FoldSteps:
         reward, discount, last = n_step_return(
             batch["reward"], batch["terminated"], batch["valid"], self.gamma
         )
-        folded = {name: batch[name][0] for name in ("obs", "action", "row", "weight") if name in batch}
+        folded = {
+            name: batch[name][0] for name in ("obs", "action", "row", "weight") if name in batch
+        }
         return {
             **folded,
             "reward": self.reward_scale * reward,

@@ -34,7 +34,9 @@ class FlatEnv:
         return self._finite(self.spec.obs.flatten(observation))
 
     def step(self, action: Array) -> Outcome:
-        observation, raw, terminated, truncated, info = self.env.step(self.spec.action.native(action))
+        observation, raw, terminated, truncated, info = self.env.step(
+            self.spec.action.native(action)
+        )
         reward = raw if type(raw) is float else float(np.asarray(raw).item())
         if not math.isfinite(reward):
             raise RunError(f"The environment's reward was {reward}")

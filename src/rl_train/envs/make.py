@@ -5,9 +5,9 @@ import importlib
 import importlib.metadata
 import importlib.util
 import io
-import os
 import sys
 import warnings
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import gymnasium as gym
@@ -40,8 +40,8 @@ def import_quietly(package: str) -> None:
 
 def search_launch_folder() -> None:
     """Lets the user's own modules be imported from the launch folder, as a script's would."""
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
 
 
 def _register(env_id: str) -> None:

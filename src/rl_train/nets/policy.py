@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rl_train.core.protocols import Acted, Array, Columns, Explore, Seen
+from rl_train.core.protocols import Acted, Array, Batch, Columns, Explore, Seen
 from rl_train.core.spec import Spec
 
 
@@ -43,6 +43,10 @@ class SavedPolicy(Policy):
     def greedy(self, obs: Tensor) -> Tensor:
         """The best action, in torch alone. Enough for a policy without memory."""
         raise NotImplementedError
+
+    def greedy_step(self, obs: Tensor, reward: Tensor, carry: Batch) -> tuple[Tensor, Batch]:
+        """`greedy` for any policy. An episode's first step takes `initial` and a reward of 0."""
+        return self.greedy(obs), carry
 
     def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
         return Acted(self.greedy(self.tensor(seen.obs)).cpu().numpy(), carry, {})

@@ -21,7 +21,10 @@ class Mirrors(Stateful):
         self.shift = np.zeros_like(self.sign)
         self.action_sign = np.ones((1, task.spec.action.size), np.float32)
         for mirror in task.settings.knowledge.symmetries:
-            if not task.spec.action.continuous or max(mirror.action, default=0) >= task.spec.action.size:
+            if (
+                not task.spec.action.continuous
+                or max(mirror.action, default=0) >= task.spec.action.size
+            ):
                 raise InputError("env.mirrors needs Box actions that include the mirrored entries.")
             sign, shift, action_sign = self.sign.copy(), self.shift.copy(), self.action_sign.copy()
             reflected = task.flat_indices(mirror.reflect)
@@ -41,5 +44,9 @@ class Mirrors(Stateful):
         return {
             **batch,
             **{name: batch[name] * sign + shift for name in ("obs", "next_obs")},
-            **{name: batch[name] * action_sign for name in ("action", "next_action") if name in batch},
+            **{
+                name: batch[name] * action_sign
+                for name in ("action", "next_action")
+                if name in batch
+            },
         }

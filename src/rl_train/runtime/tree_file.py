@@ -47,7 +47,9 @@ def read_tree(path: Path, kind: str, newest_version: int) -> dict[str, Any]:
     except InputError:
         raise
     except (OSError, SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise DamagedFile(f"{path} is truncated, or is not an rl-train {kind} ({error}).") from error
+        raise DamagedFile(
+            f"{path} is truncated, or is not an rl-train {kind} ({error})."
+        ) from error
 
 
 def _pack(value: Any, name: str, arrays: Columns) -> Any:

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: run test test-full lint format learn tensorboard
+
+run: $(READY)
+	$(BIN)/rl-train algo=td3 env=FetchPush
+
+test: lint
+	$(BIN)/pytest -q -n auto
+
+# Also every case of the suites that `make test` only samples.
+test-full: lint
+	$(BIN)/pytest -q -n auto --full
+
+lint: $(READY)-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: $(READY)-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+learn: $(READY)
+	set -f; $(BIN)/python scripts/learn.py $(CHECKS)
+
+tensorboard: $(READY)
+	$(BIN)/tensorboard --logdir outputs --host 127.0.0.1
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(READY): pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -c constraints.txt -e .
+	touch $@
+
+$(READY)-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	touch $(READY) $@

@@ -1,0 +1,48 @@
+"""The table of learning checks: what a row of scripts/checks/*.yaml may say."""
+
+from pathlib import Path
+from typing import Literal
+
+import yaml
+
+from rl_train.core.settings import Settings
+
+ROOT = Path(__file__).resolve().parent.parent
+RESULTS = ROOT / "docs" / "results"
+
+
+class Target(Settings):
+    of: Literal["score", "return", "cost", "steps"] = "score"  # score: success rate, else return
+    over: Literal["median", "all"] = "median"  # the seeds
+    at: int | None = None  # judge the policy from this earlier evaluation
+    at_least: float | None = None
+    at_most: float | None = None
+    times: str | None = None  # the bound is a multiple of this other check's median
+
+    def __str__(self) -> str:
+        bound = f"≥ {self.at_least:g}" if self.at_most is None else f"≤ {self.at_most:g}"
+        relative = f" times `{self.times}`" if self.times else ""
+        when = f" at {self.at:,} steps" if self.at else ""
+        return f"{self.of} {bound}{relative}{when}{', every seed' if self.over == 'all' else ''}"
+
+
+class Check(Settings):
+    section: str
+    run: str  # overrides, separated by spaces
+    steps: int
+    stop_at: float | None = None
+    seeds: list[int] = [1, 2, 3]
+    episodes: int = 100
+    targets: list[Target] = []  # none: a baseline, published beside the others
+
+    def overrides(self) -> list[str]:
+        stop = [] if self.stop_at is None else [f"eval.stop_at={self.stop_at:g}"]
+        return [*self.run.split(), f"steps={self.steps}", *stop]
+
+
+def load_checks() -> dict[str, Check]:
+    checks = {}
+    for path in sorted((ROOT / "scripts" / "checks").glob("*.yaml")):
+        for section, rows in yaml.safe_load(path.read_text(encoding="utf-8")).items():
+            checks.update({name: Check(section=section, **row) for name, row in rows.items()})
+    return checks

@@ -1,0 +1,108 @@
+"""Runs the learning checks of scripts/checks/, and rebuilds docs/results.md from their results.
+
+Each run is single-threaded. A stopped check resumes where it was when it is run again. The policy
+that counts is the one at the budget or at an early stop, scored on episodes of the stock
+environment that the run has never seen.
+"""
+
+import argparse
+import fnmatch
+import json
+import multiprocessing
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from check_table import RESULTS, ROOT, Check, load_checks
+from results_page import verdict, write_page
+
+from rl_train.api import train_observed
+from rl_train.cli.evaluate import score_stored
+from rl_train.runtime.checkpoints import numbered
+from rl_train.runtime.display import Observer
+from rl_train.runtime.folder import holds_run, processor_name, usable_cores
+
+SCORING_SEED = 1_000_000
+
+
+def run_seed(check: Check, seed: int, folder: Path) -> dict[str, Any]:
+    done = folder / "scored.json"
+    if done.exists():
+        return json.loads(done.read_text())
+    began = time.process_time()
+    fresh = [*check.overrides(), f"seed={seed}", "device.threads=1", f"hydra.run.dir={folder}"]
+    resumed = holds_run(folder)
+    summary = train_observed([f"resume={folder}"] if resumed else fresh, None, Observer()).summary
+    cpu_seconds = None if resumed else round(time.process_time() - began)
+
+    def score(policy: Path) -> dict[str, Any]:
+        return score_stored(policy, None, check.episodes, SCORING_SEED)
+
+    record = {
+        "seed": seed,
+        "steps": summary["steps"],
+        "cpu_seconds": cpu_seconds,
+        "precision": summary["hardware"]["precision"],
+        "eval": score(folder),
+        "earlier": {
+            str(step): score(numbered(folder / "policies", step))
+            for step in {target.at for target in check.targets if target.at}
+            if step < summary["steps"]
+        },
+    }
+    done.write_text(json.dumps(record))
+    return record
+
+
+def commit() -> str:
+    described = ["git", "describe", "--always", "--dirty"]
+    return subprocess.run(described, cwd=ROOT, capture_output=True, text=True).stdout.strip()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=["*"], help="names or patterns; default: all")
+    parser.add_argument("--jobs", type=int, default=usable_cores())
+    parser.add_argument("--runs", type=Path, help="default: outputs/learn/<commit>")
+    parser.add_argument("--results", type=Path, default=RESULTS, help="where results are written")
+    args = parser.parse_args()
+
+    table = load_checks()
+    for pattern in args.names:
+        if not fnmatch.filter(table, pattern):
+            parser.error(f"no check matches {pattern}. The checks: {', '.join(table)}")
+    names = dict.fromkeys(name for p in args.names for name in fnmatch.filter(table, p))
+    made_at = commit()
+    runs = (args.runs or ROOT / "outputs" / "learn" / made_at).resolve()
+    misses = 0
+    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
+        pending = {
+            name: [
+                pool.submit(run_seed, table[name], seed, runs / name / f"seed{seed}")
+                for seed in table[name].seeds
+            ]
+            for name in names
+        }
+        for name, futures in pending.items():
+            try:
+                records = [future.result() for future in futures]
+            except Exception as error:
+                print(f"{name}: failed: {error}", flush=True)
+                misses += 1
+                continue
+            result = {"commit": made_at, "processor": processor_name(), "runs": records}
+            (args.results / f"{name}.json").write_text(json.dumps(result) + "\n")
+            for target in table[name].targets:
+                figure, met = verdict(target, records, args.results)
+                print(f"{name}: {figure} ({target}): {'met' if met else 'MISSED'}", flush=True)
+                misses += not met
+    if args.results == RESULTS:
+        write_page()
+    return 1 if misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,99 @@
+"""Ways to run the product from a test."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+from safetensors.numpy import load_file
+
+from rl_train.api import train_observed
+from rl_train.build import assemble, make_sampler
+from rl_train.config.compose import Composer
+from rl_train.core.errors import Interrupted
+from rl_train.envs.task import Task
+from rl_train.runtime.display import Observer
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+QUIET = "device=cpu device.threads=1 eval.episodes=1 eval.every=0"
+SMALL = "algo.hidden=[16,16] algo.batch_size=16"
+SMALL_OFF_POLICY = f"{SMALL} algo.learning_starts=40 algo.round_steps=20 algo.updates_per_step=0.25"
+
+
+def overrides(*texts):
+    """Space-separated overrides as a list. A later value of a key replaces an earlier one."""
+    items = [item for text in texts for item in text.split()]
+    return list({item.partition("=")[0]: item for item in items}.values())
+
+
+def train(*texts, folder=None, observer=None):
+    folder = folder or Path(tempfile.mkdtemp(dir="."), "run")
+    given = [*overrides(QUIET, *texts), f"hydra.run.dir={folder}"]
+    return train_observed(given, None, observer or Observer())
+
+
+def resume(folder, *texts):
+    return train_observed([f"resume={folder}", *overrides(*texts)], None, Observer())
+
+
+class SignalAt(Observer):
+    def __init__(self, step):
+        self.step = step
+
+    def advanced(self, steps):
+        if steps >= self.step:
+            signal.raise_signal(signal.SIGTERM)
+
+
+def train_until(step, *texts, folder):
+    """A run that SIGTERM stops in the round that reaches `step`."""
+    with pytest.raises(Interrupted):
+        train(*texts, folder=folder, observer=SignalAt(step))
+
+
+@contextmanager
+def assembled(*texts):
+    """A run's parts and its sampler, for tests that look inside."""
+    config = Composer().compose(overrides(QUIET, *texts)).config()
+    with closing(Task(config.env)) as task:
+        run, _ = assemble(config, task, threads=1)
+        with closing(make_sampler(config, run)) as sampler:
+            yield run, sampler
+
+
+def fill(run, sampler, length):
+    """Collects `length` steps of each environment into the store, without learning."""
+    arrival = run.store.add(sampler.collect(length, run.clock).columns)
+    run.clock.steps += arrival.rows.size
+    for listener in run.listeners:
+        listener(arrival)
+    return arrival
+
+
+def command(name, *args, **options):
+    """Starts an installed command. The tests' own environments are importable in it."""
+    env = {**os.environ, "PYTHONPATH": str(TESTS), **options.pop("env", {})}
+    program = Path(sys.executable).with_name(name)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([program, *map(str, args)], env=env, **pipes, **options)
+
+
+def weights(folder):
+    return {
+        name: array.tobytes()
+        for name, array in load_file(Path(folder, "policy.safetensors")).items()
+    }
+
+
+def metrics(folder):
+    return [json.loads(line) for line in Path(folder, "metrics.jsonl").read_text().splitlines()]
+
+
+def summary(folder):
+    return json.loads(Path(folder, "summary.json").read_text())
