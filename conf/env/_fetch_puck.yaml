@@ -10,7 +10,7 @@ env:
   goal_task: true
   knowledge:
     irrelevant:
-      observation: [0, 1, 3, 4, 11, 12, 13, 17, 18, 19]
+      observation: [1, 3, 4, 11, 12, 13, 17, 18, 19]  # the gripper's x stays: its reach is short
       goal: [0, 1]
     symmetries:
       - centre: 0.75  # y

@@ -43,13 +43,13 @@ Robot tasks:
     targets: [{at_least: 0.9}]
   slide:
     run: algo=td3 env=FetchSlide eval.episodes=50
-    steps: 500_000
+    steps: 300_000
     stop_at: 0.82
     seeds: [1]
     targets: [{at_least: 0.7}]
   hand_reach:
     run: algo=td3 env=HandReach eval.episodes=30
-    steps: 500_000
+    steps: 200_000
     stop_at: 0.7
     seeds: [1]
     targets: [{at_least: 0.5}]

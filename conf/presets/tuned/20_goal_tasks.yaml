@@ -66,14 +66,34 @@
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchPickAndPlace*}
   set: {steps: 200_000}
 
-- when: {algo: [ddpg, td3, sac, sac_v, redq], env: [FetchSlide*, Hand*]}
+# A strike must be precise, which takes a falling learning rate and quieter exploration.
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchSlide*}
+  set:
+    steps: 300_000
+    eval: {every: 20_000}
+    algo:
+      gamma: 0.98
+      hidden: [192, 192, 192]
+      lr_schedule: linear
+      explore: {final_scale: 0.1, decay_fraction: 0.6}
+    replay: {capacity: 150_000}
+
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: Hand*}
   set:
     steps: 500_000
     eval: {every: 20_000}
+    env: {num_envs: 4}
+    algo: {learning_starts: 2_000}
 
-- when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchSlide*}
+# The actions are joint positions, so any goal is a few steps away and needs a steady hand.
+- when: {algo: [ddpg, td3], env: HandReach}
   set:
-    algo: {gamma: 0.98}
+    steps: 200_000
+    eval: {every: 10_000}
+    algo:
+      gamma: 0.9
+      n_step: 2
+      explore: {epsilon: 0.05, sigma: 0.15, hold: 3, final_scale: 0.3, decay_fraction: 0.5}
 
 - when: {env: HandManipulate*, replay: energy}
   set:
