@@ -11,3 +11,23 @@ redq: algo=redq env=Pendulum OFF algo.actor_every=2
 push: algo=td3 env=FetchPush OFF algo.hidden=[128,128] algo.batch_size=32 relabel=auto replay=uniform
 pick: algo=her env=FetchPickAndPlace OFF env.num_envs=1 relabel=her replay=energy
 maze: algo=sac env=PointMaze OFF relabel=none
+td3_trac: algo=td3 env=Pendulum OFF algo.trust_region=1e-5
+
+a2c: algo=a2c env=CartPole SMALL env.num_envs=2 algo.rollout=20 algo.recurrent=true algo.sequence_length=4
+trac: algo=trac env=Pendulum SMALL env.num_envs=1 algo.rollout=20 algo.distribution=beta
+ppo: >-
+  algo=ppo env=CartPole SMALL env.num_envs=2 algo.rollout=50 algo.epochs=2 algo.recurrent=true
+  algo.previous_action=true algo.previous_reward=true algo.value_clip=0.2
+cppo: algo=cppo env=Budget SMALL env.num_envs=1 algo.rollout=30 algo.epochs=2 algo.cost_limit=1 algo.balancing=kl algo.kd=0.1
+trpo: algo=trpo env=Pendulum SMALL env.num_envs=1 algo.rollout=50 algo.epochs=1
+vmpo: algo=vmpo env=Pendulum SMALL env.num_envs=1 algo.rollout=50 algo.epochs=1 algo.recurrent=true
+vtrace: algo=vtrace env=CartPole SMALL env.num_envs=2 algo.round_steps=20 replay=prioritized
+
+dqn: algo=dqn env=CartPole OFF algo.dueling=true
+sarsa: algo=sarsa env=CartPole OFF
+c51: algo=c51 env=CartPole OFF
+rainbow: algo=rainbow env=CartPole OFF
+
+hgg: algo=hgg env=Plane OFF env.num_envs=2 env.max_episode_steps=12 goals=hgg goals.episodes=4
+graph_hgg: algo=sac env=PlaneWall OFF env.num_envs=1 env.max_episode_steps=12 goals=graph_hgg goals.episodes=4 replay=curriculum
+goalgan: algo=td3 env=Plane OFF env.num_envs=2 env.max_episode_steps=6 goals=goalgan goals.new_goals=2 goals.gan_steps=3

@@ -51,6 +51,10 @@ class Assembly:
         self.reporters: list[Callable[[], Report]] = []  # asked at each evaluation
         self.notes: list[str] = []  # shown in the opening panel
         self.curriculum: Curriculum | None = None
+        # A curriculum's distance between paired goals, and the mean of it from its goals to the
+        # task's (None once it has handed over).
+        self.goal_distance: Callable[[Array, Array], Array] | None = None
+        self.goal_gap: Callable[[], float | None] | None = None
         # With the "critic" trait: the value of acting greedily, and its range if that is known.
         self.value: Callable[[Array], Array] | None = None
         self.value_bounds: tuple[float, float] | None = None

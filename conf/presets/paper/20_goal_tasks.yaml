@@ -25,7 +25,3 @@
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: [HandM*, FetchPushLabyrinth, FetchPick*Obstacle, FetchPickAndThrow]}
   set:
     algo: {round_steps: 100, updates_per_step: 0.2}
-
-- when: {env: HandManipulate*, replay: energy}
-  set:
-    replay: {max_gain: 2.5}

@@ -60,6 +60,15 @@
     eval: {every: 1_000}
     algo: {learning_starts: 400, updates_per_step: 0.5}
 
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: [FetchP*, FetchSlide*]}
+  set:
+    algo: {hidden: [192, 192, 192]}
+
+# A falling learning rate steadies the final policy.
+- when: {algo: [ddpg, td3, sac, sac_v, redq], env: [FetchPush, FetchPushDense]}
+  set:
+    algo: {lr_schedule: cosine}
+
 - when: {algo: [ddpg, sac, sac_v], env: FetchPush*}
   set: {steps: 100_000}
 
@@ -73,7 +82,6 @@
     eval: {every: 20_000}
     algo:
       gamma: 0.98
-      hidden: [192, 192, 192]
       lr_schedule: linear
       explore: {final_scale: 0.1, decay_fraction: 0.6}
     replay: {capacity: 150_000}
@@ -94,10 +102,6 @@
       gamma: 0.9
       n_step: 2
       explore: {epsilon: 0.05, sigma: 0.15, hold: 3, final_scale: 0.3, decay_fraction: 0.5}
-
-- when: {env: HandManipulate*, replay: energy}
-  set:
-    replay: {max_gain: 2.5}
 
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: PointMaze}
   set: {steps: 60_000}

@@ -21,6 +21,7 @@ class QActorCriticSettings(OffPolicy):
     actor_every: Count = 1  # critic updates for each actor update
     burn_in: CountOrZero = 0  # updates that train the critics alone
     action_penalty: NonNegative = 0.0  # times the actor's mean squared action
+    trust_region: Positive | None = None  # TRAC's limit on a step, for each action dimension
     clip_to_task: bool = True  # keep targets within what a sparse goal task can pay
     target_limit: Positive | None = None  # keep targets within plus or minus this
 

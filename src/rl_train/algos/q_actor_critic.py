@@ -1,6 +1,7 @@
 """What TD3 and SAC share: an actor, an ensemble of critics, and the critics' regression."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,10 +12,9 @@ from rl_train.core.schedule import Clock
 from rl_train.nets.actors import Critics, DeterministicActor
 from rl_train.nets.device import Device
 from rl_train.nets.optimiser import target_of
+from rl_train.nets.trust_region import TrustRegion
 from rl_train.ops.losses import critic_loss
 
-# Input statistics drift slowly, so most batches need not be counted.
-NORMALISER_EVERY = 10
 # Keeps the activations of a large query in the cache.
 VALUE_CHUNK = 2048
 
@@ -37,6 +37,7 @@ class QActorCritic(Learner):
         self.actor_optimiser = settings.optimise(actor.parameters())
         self.critic_optimiser = settings.optimise(self.critics.parameters(), settings.critic_lr)
         self.target_range = target_range if target_range != (-math.inf, math.inf) else None
+        self.trust_region = TrustRegion(actor, actor.step_size, settings.trust_region)
         self.updates = 0
 
     @torch.no_grad()
@@ -50,11 +51,8 @@ class QActorCritic(Learner):
 
     def begin(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Counts an update, and returns the networks' inputs now and after the transition."""
-        inputs = self.actor.inputs
-        if self.updates % NORMALISER_EVERY == 0:
-            inputs.observe(torch.cat([batch["obs"], batch["next_obs"]]))
         self.updates += 1
-        return inputs.forward(batch["obs"]), inputs.forward(batch["next_obs"])
+        return self.actor.inputs.of_transitions(batch, self.updates - 1)
 
     def fit_critics(self, x: Tensor, batch: Batch, next_value: Tensor, clock: Clock) -> Update:
         target = torch.addcmul(batch["reward"], batch["discount"], next_value)
@@ -66,6 +64,11 @@ class QActorCritic(Learner):
         norm = self.critic_optimiser.minimise(loss, clock.progress)
         metrics = {"critic_loss": loss, "q": q, "critic_grad_norm": norm}
         return Update(metrics, write_back={"priority": error.detach().abs().mean(0)})
+
+    def step_actor(self, x: Tensor, loss: Tensor, clock: Clock) -> dict[str, Any]:
+        with self.trust_region.around(lambda: self.actor.mlp.plain(x)) as metrics:
+            norm = self.actor_optimiser.minimise(loss, clock.progress)
+        return {**metrics, "actor_loss": loss, "actor_grad_norm": norm}
 
     @property
     def actor_is_due(self) -> bool:

@@ -89,13 +89,13 @@ class SACLearner(QActorCritic):
             loss = (
                 loss + 0.5 * s.output_penalty * (draw.mean.square() + draw.log_std.square()).mean()
             )
-        norm = self.actor_optimiser.minimise(loss, clock.progress)
+        metrics.update(self.step_actor(x, loss, clock))
 
         entropy = -draw.log_prob.detach().mean()
         if s.learn_alpha:
             # The gradient of log(alpha) * (entropy - target), written out.
             self.alpha_optimiser.step([entropy - self.target_entropy])
-        return {**metrics, "actor_loss": loss, "actor_grad_norm": norm, "entropy": entropy}
+        return {**metrics, "entropy": entropy}
 
     def _soft_value(self, x: Tensor, draw: Draw, alpha: Tensor) -> Tensor:
         q = self.critics.q(x, draw.action, frozen=True)

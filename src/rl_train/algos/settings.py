@@ -93,7 +93,7 @@ class OffPolicy(Algo):
     explore: Exploration = Exploration()
 
     def gives(self) -> set[str]:
-        return {"replay"}
+        return {"replay", "transitions"}
 
     def train_from_replay(self, run: Assembly, policy: SavedPolicy, learner: Learner) -> None:
         from rl_train.data.job import Job

@@ -43,8 +43,7 @@ class TD3Learner(QActorCritic):
             loss = -self.critics.q(x, action, member=0, frozen=True).mean()
             if s.action_penalty:
                 loss = loss + s.action_penalty * action.square().mean()
-            norm = self.actor_optimiser.minimise(loss, clock.progress)
-            update.metrics.update(actor_loss=loss, actor_grad_norm=norm)
+            update.metrics.update(self.step_actor(x, loss, clock))
 
         if self.targets_are_due:
             follow(self.target_critics, self.critics, s.tau)

@@ -1,8 +1,9 @@
-"""Presets: values that apply when a run's choices match. Rules live in conf/presets/<recipe>/."""
+"""Presets: values that apply when a run's choices match. Rules live in conf/presets/."""
 
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,9 @@ from rl_train.core.errors import InputError
 
 
 def rules(catalogue: Catalogue, recipe: str) -> Iterator[dict[str, Any]]:
-    """In the order in which they apply: by folder, then file name, then from the top."""
-    for folder in catalogue.folders:
-        for path in sorted(folder.glob(f"presets/{recipe}/*.yaml")):
+    """In the order in which they apply: the recipe's, then those for all; by file name."""
+    for folder, kind in product(catalogue.folders, (recipe, "all")):
+        for path in sorted(folder.glob(f"presets/{kind}/*.yaml")):
             yield from _read(path, path.stat().st_mtime_ns)
 
 

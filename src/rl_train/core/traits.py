@@ -26,7 +26,9 @@ TRAITS = {
         "a task whose goal can be set",
         "Keep the goal in the environment's `goal` attribute, or give it a set_goal(goal) method.",
     ),
+    "box_goals": Trait("env", "goals that are points in a Box of floats"),
     "cost": Trait("env", 'a cost in info["cost"]'),
     "replay": Trait("algo", "an off-policy learner"),
+    "transitions": Trait("algo", "an off-policy learner that does not use behaviour probabilities"),
     "critic": Trait("algo", "an off-policy learner with a critic of its policy"),
 }

@@ -121,6 +121,7 @@ class FoldSteps:
         reward, discount, last = n_step_return(
             batch["reward"], batch["terminated"], batch["valid"], self.gamma
         )
+        at_last = last, np.arange(len(last))
         folded = {
             name: batch[name][0] for name in ("obs", "action", "row", "weight") if name in batch
         }
@@ -128,5 +129,6 @@ class FoldSteps:
             **folded,
             "reward": self.reward_scale * reward,
             "discount": discount,
-            "next_obs": batch["next_obs"][last, np.arange(len(last))],
+            "next_obs": batch["next_obs"][at_last],
+            "last_row": batch["row"][at_last],
         }

@@ -57,12 +57,11 @@ class GoalRules:
 
     def __init__(self, env: AnyEnv, obs: Observations, seen: Array, infos: Array) -> None:
         self.obs = obs
-        self.unwrapped = env.unwrapped
         achieved, desired = seen[:, obs.achieved], seen[:, obs.desired]
         # Pairs at the goal, at the task's own distance from it, and in between.
         nudged = achieved + np.linspace(0, 1, len(seen))[:, None] ** 3 * (desired - achieved)
-        is_box = np.issubdtype(obs.native_goals(desired).dtype, np.floating)
-        goals = np.concatenate([achieved, desired, nudged if is_box else achieved[::-1]])
+        self.are_points = np.issubdtype(obs.native_goals(desired).dtype, np.floating)
+        goals = np.concatenate([achieved, desired, nudged if self.are_points else achieved[::-1]])
         trial = np.tile(achieved, (3, 1)), goals.astype(np.float32)
         native = obs.native_goals(trial[0]), obs.native_goals(trial[1])
         infos = np.tile(infos, 3)

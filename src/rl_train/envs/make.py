@@ -45,6 +45,8 @@ def search_launch_folder() -> None:
 
 
 def _register(env_id: str) -> None:
+    if "Fetch" in env_id:  # ours are registered already, but would import it noisily
+        import_quietly("gymnasium_robotics")
     if ":" in env_id:
         search_launch_folder()
         return

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from rl_train.core.errors import InputError, RunError, describe
-from rl_train.core.protocols import Start
+from rl_train.core.protocols import Array, Start
+from rl_train.core.rng import draw_seed
 from rl_train.core.spec import Spec
 from rl_train.envs.episode import FlatEnv, Outcome
 from rl_train.envs.fetch_stepper import with_fast_steps
@@ -63,6 +64,7 @@ class Task:
             "discrete": len(action.choices) == 1,
             "cost": self.has_cost,
             "goals": self.goals is not None,
+            "box_goals": self.goals is not None and self.goals.are_points,
             "settable_goal": self.goals is not None and self._goal_can_be_set(),
         }
         return {trait for trait, holds in found.items() if holds}
@@ -86,6 +88,11 @@ class Task:
     def ignored_inputs(self) -> list[int]:
         settings = self.settings
         return self.flat_indices(settings.knowledge.irrelevant) if settings.features else []
+
+    def draw_starts(self, rng: np.random.Generator, count: int) -> tuple[list[int], Array]:
+        """Reset seeds, and the first observation that each gives."""
+        seeds = [draw_seed(rng) for _ in range(count)]
+        return seeds, np.stack([self.spare.reset(Start(seed)) for seed in seeds])
 
     def close(self) -> None:
         self.spare.env.close()

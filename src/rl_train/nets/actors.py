@@ -12,6 +12,7 @@ from rl_train.core.spec import Spec
 from rl_train.nets.inputs import Inputs
 from rl_train.nets.mlp import Mlp
 from rl_train.nets.policy import SavedPolicy
+from rl_train.ops.distributions import Gaussian
 from rl_train.ops.losses import squashed_log_prob
 
 LOG_STD_RANGE = (-20.0, 2.0)
@@ -36,6 +37,10 @@ class DeterministicActor(SavedPolicy):
     def greedy(self, obs: Tensor) -> Tensor:
         return self.best(self.inputs.forward(obs))
 
+    def step_size(self, before: Tensor, after: Tensor) -> Tensor:
+        """TRAC's squared distance between two outputs of the network, for each dimension."""
+        return (after.tanh() - before.tanh()).square().mean()
+
 
 class Draw(NamedTuple):
     action: Tensor
@@ -54,6 +59,9 @@ class SquashedGaussianActor(DeterministicActor):
 
     def best(self, x: Tensor) -> Tensor:
         return self.gaussian(x)[0].tanh()
+
+    def step_size(self, before: Tensor, after: Tensor) -> Tensor:
+        return Gaussian(self.spec.action.size).step_size(before, after)
 
     def draw(self, x: Tensor, reparameterised: bool = True) -> Draw:
         mean, log_std = self.gaussian(x)

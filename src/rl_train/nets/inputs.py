@@ -5,7 +5,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from rl_train.core.protocols import Batch
 from rl_train.core.spec import Observations
+
+# A replay's statistics drift slowly, so most batches need not be counted.
+OBSERVE_EVERY = 10
 
 
 class Normaliser(nn.Module):
@@ -74,6 +78,12 @@ class Inputs(nn.Module):
     def forward(self, obs: Tensor) -> Tensor:
         x = self._features(obs)
         return x if self.normaliser is None else self.normaliser.forward(x)
+
+    def of_transitions(self, batch: Batch, updates: int) -> tuple[Tensor, Tensor]:
+        """The inputs before and after replayed transitions, which now and then are observed."""
+        if self.normaliser is not None and updates % OBSERVE_EVERY == 0:
+            self.observe(torch.cat([batch["obs"], batch["next_obs"]]))
+        return self.forward(batch["obs"]), self.forward(batch["next_obs"])
 
     def _features(self, obs: Tensor) -> Tensor:
         x = obs if self.keeps_all else obs.index_select(-1, self.kept)

@@ -21,6 +21,42 @@ def n_step_return(
     return total, powers[steps] * ~(terminated & counts).any(0), steps - 1
 
 
+def sum_backwards(terms: Array, decay: Array) -> Array:
+    """y[t] = terms[t] + decay[t] * y[t + 1], with nothing after the last step."""
+    total = terms.copy()
+    for t in range(len(terms) - 2, -1, -1):
+        total[t] += decay[t] * total[t + 1]
+    return total
+
+
+def generalised_advantage(
+    reward: Array, value: Array, next_value: Array, discount: Array, goes_on: Array, lambda_: float
+) -> Array:
+    """GAE (Schulman et al. 2016). With lambda 1, the n-step return to the end minus the value.
+
+    `discount` is 0 at a termination. `goes_on` is also false at a time limit, where the value of
+    the true last observation is bootstrapped but the next episode must not leak in.
+    """
+    error = reward + discount * next_value - value
+    return sum_backwards(error, discount * goes_on * lambda_)
+
+
+def v_trace(
+    reward: Array,
+    value: Array,
+    next_value: Array,
+    discount: Array,
+    goes_on: Array,
+    rho: Array,
+    c: Array,
+) -> tuple[Array, Array]:
+    """Value targets and policy advantages (Espeholt et al. 2018), from clipped ratios."""
+    error = reward + discount * next_value - value
+    correction = sum_backwards(rho * error, discount * goes_on * c)
+    next_correction = np.concatenate([correction[1:], np.zeros_like(correction[:1])])
+    return value + correction, rho * (error + discount * goes_on * next_correction)
+
+
 def value_bounds(low: float, high: float, gamma: float) -> tuple[float, float]:
     """The range of discounted sums of rewards in `[low, high]`, over episodes of any length."""
     if gamma == 1:

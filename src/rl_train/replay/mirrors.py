@@ -40,13 +40,9 @@ class Mirrors(Stateful):
     def __call__(self, batch: Columns) -> Columns:
         chosen = self.rng.integers(len(self.sign), size=batch["row"].shape[-1])
         sign, shift = self.sign.take(chosen, axis=0), self.shift.take(chosen, axis=0)
-        action_sign = self.action_sign.take(chosen, axis=0)
         return {
             **batch,
-            **{name: batch[name] * sign + shift for name in ("obs", "next_obs")},
-            **{
-                name: batch[name] * action_sign
-                for name in ("action", "next_action")
-                if name in batch
-            },
+            "obs": batch["obs"] * sign + shift,
+            "next_obs": batch["next_obs"] * sign + shift,
+            "action": batch["action"] * self.action_sign.take(chosen, axis=0),
         }

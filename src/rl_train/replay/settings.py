@@ -45,6 +45,28 @@ class Energy(Part):
         run.select_with(EpisodeWeighted(run.store, run.rng("replay"), weigh, self.share))
 
 
+class Curriculum(Energy):
+    candidates: Count = 8  # batches drawn for each one that is trained on
+    max_trade_off: NonNegative = 1000.0  # the weight of proximity, against diversity
+    width: Positive = 0.3  # the weight is max_trade_off * exp(-gap / width^2)
+
+    def needs(self) -> set[str]:
+        return {"transitions", "goals"}
+
+    def attach(self, run: Assembly) -> None:
+        from rl_train.data.feed import ReplayFeed, Stage
+        from rl_train.replay.curriculum import BatchChoice
+
+        super().attach(run)
+        assert isinstance(run.feed, ReplayFeed)
+        run.feed.surplus = self.candidates
+        choice = BatchChoice(
+            run.spec.obs, run.feed.batch_size, run.goal_distance, run.goal_gap, run.clock, self
+        )
+        run.feed.add(Stage.FILTER, choice)
+        run.reporters.append(lambda: {"goals/trade_off": choice.trade_off() or 0.0})
+
+
 class Prioritized(Part):
     capacity: Count = 1_000_000
     exponent: NonNegative = 0.6
@@ -68,7 +90,7 @@ class NoRelabelling(Part):
 
         # A task's symmetries hold whichever goals its rows get, so every option applies them.
         env = run.task.settings
-        if env.mirrors and env.knowledge.symmetries and "replay" in run.traits:
+        if env.mirrors and env.knowledge.symmetries and "transitions" in run.traits:
             mirrors = run.keep("mirrors", Mirrors(run.task, run.rng("mirrors")))
             run.feed.add(Stage.AUGMENT, mirrors)
 
@@ -81,7 +103,7 @@ class Her(NoRelabelling):
     keep_trivial: Fraction = 0.15
 
     def needs(self) -> set[str]:
-        return {"replay", "goals"}
+        return {"transitions", "goals"}
 
     def attach(self, run: Assembly) -> None:
         from rl_train.data.feed import Stage

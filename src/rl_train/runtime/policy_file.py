@@ -18,6 +18,8 @@ KINDS = {
     "random": "rl_train.nets.policy:RandomPolicy",
     "deterministic": "rl_train.nets.actors:DeterministicActor",
     "squashed_gaussian": "rl_train.nets.actors:SquashedGaussianActor",
+    "stochastic": "rl_train.nets.stochastic:StochasticActor",
+    "action_values": "rl_train.nets.action_values:ActionValues",
 }
 
 

@@ -2,8 +2,21 @@
 
 import gymnasium
 
+from rl_train.tasks.fetch_layouts import LAYOUTS
+
 # name: (module and class within this package, time limit, keyword arguments)
-TASKS: dict[str, tuple[str, int, dict[str, object]]] = {}
+TASKS: dict[str, tuple[str, int, dict[str, object]]] = {
+    "Budget": ("toys:Budget", 50, {}),
+    "CartPoleNoVelocity": ("toys:CartPoleNoVelocity", 500, {}),
+    "ContextualBandit": ("toys:ContextualBandit", 10, {}),
+    "HalfCheetahSpeedLimit": ("speed_limit:HalfCheetahSpeedLimit", 1000, {}),
+    "Plane": ("plane:Plane", 100, {}),
+    "PlaneWall": ("plane:Plane", 100, {"wall": True}),
+    **{
+        name: ("fetch:FetchLayout", 100 if layout.start else 50, {"layout": name})
+        for name, layout in LAYOUTS.items()
+    },
+}
 
 
 def register_tasks() -> None:

@@ -1,0 +1,4 @@
+# @package _global_
+# Distributional Q-learning: off-policy, discrete actions
+defaults:
+  - /schema@algo: rl_train.algos.value_settings.C51

@@ -1,0 +1,10 @@
+# @package _global_
+# Values of the actions really taken, from a short replay; discrete actions
+defaults:
+  - /schema@algo: rl_train.algos.value_settings.Sarsa
+  - _self_
+
+algo:
+  n_step: 3
+replay:
+  capacity: 5000

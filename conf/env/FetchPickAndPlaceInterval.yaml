@@ -1,0 +1,8 @@
+# @package _global_
+# Carry a cube across the table and high into the air
+defaults:
+  - _fetch_object
+  - _self_
+
+env:
+  id: FetchPickAndPlaceInterval-v0

@@ -1,0 +1,8 @@
+# @package _global_
+# Push a cube from one side of the table to the other
+defaults:
+  - _fetch_object
+  - _self_
+
+env:
+  id: FetchPushInterval-v0

@@ -1,0 +1,8 @@
+# @package _global_
+# Push a cube around a wall
+defaults:
+  - _fetch_walls
+  - _self_
+
+env:
+  id: FetchPushObstacle-v0

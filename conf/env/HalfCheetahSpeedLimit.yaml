@@ -1,0 +1,9 @@
+# @package _global_
+# HalfCheetah, with a cost for each step above 2 m/s
+defaults:
+  - _base
+  - _self_
+
+env:
+  id: HalfCheetahSpeedLimit-v0
+  goal_task: false

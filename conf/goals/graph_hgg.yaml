@@ -1,0 +1,9 @@
+# @package _global_
+# HGG with distances that go around obstacles, handing over to plain HER
+defaults:
+  - hgg
+  - _self_
+
+goals:
+  distance: graph
+  hand_over: 0.3

@@ -1,0 +1,46 @@
+# Settings that follow from a task's size, shape and rewards, whatever the recipe.
+- when: {goals: [hgg, graph_hgg], env: Fetch*}
+  set:
+    goals: {noise: 0.05}
+
+- when: {goals: [hgg, graph_hgg], env: [FetchPushLabyrinth, FetchPick*Obstacle]}
+  set:
+    goals: {grid: [31, 31, 11]}
+
+- when: {goals: [hgg, graph_hgg], env: FetchPickAndThrow}
+  set:
+    goals: {grid: [51, 51, 7]}
+
+- when: {goals: graph_hgg, env: FetchPickAndThrow}
+  set:
+    goals: {hand_over: 0.9}
+
+- when: {goals: [hgg, graph_hgg], env: FetchPushObstacle}
+  set:
+    goals:
+      waypoints: [[1.2, 0.6, 0.425], [1.45, 0.6, 0.425], [1.45, 0.9, 0.425], [1.2, 0.9, 0.425]]
+
+- when: {goals: [hgg, graph_hgg], env: FetchPickObstacle}
+  set:
+    goals:
+      waypoints: [[1.3, 0.95, 0.4], [1.3, 0.95, 0.65], [1.3, 0.55, 0.65], [1.3, 0.55, 0.4]]
+
+- when: {goals: [hgg, graph_hgg, goalgan], env: "*Maze*"}
+  set:
+    goals: {radius: 0.45}
+
+- when: {env: HandManipulate*, replay: [energy, curriculum]}
+  set:
+    replay: {max_gain: 2.5}
+
+- when: {algo: cppo, env: Budget}
+  set:
+    algo: {cost_limit: 12.5, cost_scale: 1.0}
+
+- when: {algo: [c51, rainbow], env: CartPole*}
+  set:
+    algo: {v_min: 0, v_max: 100, atoms: 51}
+
+- when: {algo: [c51, rainbow], env: [Acrobot, MountainCar]}
+  set:
+    algo: {v_min: -100, v_max: 0, atoms: 51}

@@ -1,0 +1,45 @@
+"""Cutting a rollout into shuffled minibatches, whole sequences at a time if there is memory."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from rl_train.core.protocols import Batch
+from rl_train.nets.stochastic import StochasticActor
+
+
+def of_steps(data: Batch, size: int) -> Iterator[Batch]:
+    """`[time, env]` columns as minibatches of single steps."""
+    order = torch.randperm(data["x"].shape[:2].numel()).to(data["x"].device)
+    pieces = [column.flatten(0, 1)[order].split(size) for column in data.values()]
+    for columns in zip(*pieces, strict=True):
+        yield dict(zip(data, columns, strict=True))
+
+
+def of_sequences(data: Batch, size: int, length: int) -> Iterator[Batch]:
+    """The same flat columns, plus the `sequence_` ones from which `features` unrolls the memory."""
+    steps, envs = data["x"].shape[:2]
+    length = min(length, steps)
+    order = torch.randperm(-(-steps // length) * envs).to(data["x"].device)
+    offsets = torch.arange(length, device=order.device)[:, None]
+    for chosen in order.split(max(size // length, 1)):
+        time, env = chosen // envs * length + offsets, chosen % envs
+        real = time < steps  # the rollout's last sequences may be short
+        taken = {name: column[time.clamp(max=steps - 1), env] for name, column in data.items()}
+        yield {
+            **{name: column[real] for name, column in taken.items()},
+            "sequence_inputs": torch.cat([taken["x"], taken["previous"]], -1),
+            "sequence_first": taken["first"],
+            "sequence_state": taken["memory"][0],
+            "sequence_real": real,
+        }
+
+
+def features(actor: StochasticActor, minibatch: Batch) -> Tensor:
+    """What the actor's and the critic's heads see."""
+    if actor.memory is None:
+        return minibatch["x"]
+    sequence = (minibatch[f"sequence_{name}"] for name in ("inputs", "first", "state"))
+    states = actor.memory.unroll(*sequence)
+    return torch.cat([minibatch["x"], states[minibatch["sequence_real"]]], -1)

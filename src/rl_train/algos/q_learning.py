@@ -1,0 +1,52 @@
+"""What DQN and C51 share: everything but the loss between a prediction and its target."""
+
+import torch
+from torch import Tensor
+
+from rl_train.algos.value_settings import ValueMethod
+from rl_train.core.protocols import Batch, Learner, Update
+from rl_train.core.schedule import Clock
+from rl_train.nets.action_values import ActionValues
+from rl_train.nets.optimiser import follow, target_of
+
+
+class QLearner(Learner):
+    saved = ("network", "target", "optimiser", "updates")
+
+    def __init__(self, settings: ValueMethod, network: ActionValues) -> None:
+        self.settings, self.network = settings, network
+        self.target = target_of(network)
+        self.optimiser = settings.optimise(network.parameters())
+        self.updates = 0
+
+    def losses(self, taken: Tensor, following: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each sample's loss and priority, from `[batch, atoms]` outputs now and at its end."""
+        raise NotImplementedError
+
+    def update(self, batch: Batch, clock: Clock) -> Update:
+        s, network = self.settings, self.network
+        x, next_x = network.inputs.of_transitions(batch, self.updates)
+        self.updates += 1
+
+        def normal(size: int) -> Tensor:
+            return torch.randn(size, device=x.device)
+
+        with torch.no_grad():
+            next_outputs = self.target.outputs(next_x, normal)
+            judge = network.outputs(next_x, normal) if s.double else next_outputs
+            next_action = network.means(judge).argmax(-1, keepdim=True)
+            if "next_action" in batch:  # SARSA, wherever the episode did go on
+                next_action = batch["next_action"].where(batch["next_action"] >= 0, next_action)
+        taken = _of_action(network.outputs(x, normal), batch["action"])
+        losses, priority = self.losses(taken, _of_action(next_outputs, next_action), batch)
+        loss = (losses * batch["weight"] if "weight" in batch else losses).mean()
+        norm = self.optimiser.minimise(loss, clock.progress)
+
+        if self.updates % s.target_every == 0:
+            follow(self.target, network, s.tau)
+        metrics = {"critic_loss": loss, "q": network.means(taken.detach()), "grad_norm": norm}
+        return Update(metrics, write_back={"priority": priority.detach()})
+
+
+def _of_action(outputs: Tensor, action: Tensor) -> Tensor:
+    return outputs.gather(1, action[..., None].expand(-1, 1, outputs.shape[-1])).squeeze(1)

@@ -1,0 +1,68 @@
+"""Trust region policy optimisation (Schulman et al. 2015)."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from rl_train.algos.on_policy import Metrics, OnPolicyLearner
+from rl_train.algos.on_policy_settings import TRPO
+from rl_train.core.protocols import Batch
+from rl_train.core.schedule import Clock
+from rl_train.ops.natural_gradient import conjugate_gradient
+
+
+class TRPOLearner(OnPolicyLearner):
+    settings: TRPO
+
+    def optimised(self) -> list[Tensor]:
+        return list(self.critic.parameters())
+
+    def improve(self, data: Batch, clock: Clock) -> Metrics:
+        metrics = self._step_policy(self.whole(data))
+        for minibatch in self.minibatches(data, self.settings.epochs):
+            loss = 0.5 * (self.values(minibatch["x"]) - minibatch["target"]).square().mean()
+            norm = self.optimiser.minimise(loss, clock.progress)
+        return {**metrics, "critic_loss": loss, "grad_norm": norm}
+
+    def _step_policy(self, batch: Batch) -> Metrics:
+        s, parameters = self.settings, list(self.actor.parameters())
+        params = self.actor.params(batch["x"], twice_differentiable=True)
+        old_params = params.detach()
+        surrogate, kl = self._surrogate_and_kl(params, old_params, batch)
+        gradient = _flat(torch.autograd.grad(surrogate, parameters, retain_graph=True))
+        kl_gradient = _flat(torch.autograd.grad(kl, parameters, create_graph=True))
+
+        def fisher_times(vector: Tensor) -> Tensor:
+            product = torch.autograd.grad(kl_gradient @ vector, parameters, retain_graph=True)
+            return _flat(product) + s.damping * vector
+
+        direction = conjugate_gradient(fisher_times, gradient, s.cg_steps)
+        curvature = (direction @ fisher_times(direction)).clamp(min=1e-12)
+        step = direction * (2 * s.max_kl / curvature).sqrt()
+
+        with torch.no_grad():
+            origin = _flat(parameters)
+            for fraction in [*(s.backtrack_ratio**tries for tries in range(s.backtracks)), 0.0]:
+                _assign(parameters, origin + fraction * step if fraction else origin)
+                moved = self.actor.params(batch["x"], twice_differentiable=True)
+                new_surrogate, new_kl = self._surrogate_and_kl(moved, old_params, batch)
+                if new_kl < s.max_kl and new_surrogate > surrogate:
+                    break
+        return {"actor_loss": -new_surrogate, "step_fraction": fraction}
+
+    def _surrogate_and_kl(self, params: Tensor, old: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        log_ratio = self.distribution.log_prob(params, batch["action"]) - batch["old_log_prob"]
+        surrogate = (log_ratio.exp() * batch["advantage"][:, 0]).mean()
+        entropy = self.settings.entropy_weight * self.distribution.entropy(params).mean()
+        return surrogate + entropy, self.distribution.kl(old, params).mean()
+
+
+def _flat(tensors: Sequence[Tensor]) -> Tensor:
+    return torch.cat([tensor.reshape(-1) for tensor in tensors])
+
+
+def _assign(parameters: Sequence[Tensor], flat: Tensor) -> None:
+    pieces = flat.split([parameter.numel() for parameter in parameters])
+    for parameter, piece in zip(parameters, pieces, strict=True):
+        parameter.copy_(piece.view_as(parameter))

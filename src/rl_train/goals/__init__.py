@@ -1,0 +1,1 @@
+"""Curricula: which goals the agent explores towards."""

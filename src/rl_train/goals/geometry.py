@@ -1,0 +1,76 @@
+"""Where a task's goals lie, and what stands in the way."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from rl_train.core.errors import InputError
+from rl_train.core.protocols import Array
+from rl_train.envs.task import Task
+from rl_train.goals.settings import GoalCurriculum
+
+# Box geoms of a MuJoCo model with these names are obstacles. The second is the mazes' walls.
+OBSTACLE_NAMES = ("obstacle", "block_")
+MUJOCO_BOX = 6
+DEFAULT_RADIUS = 0.05
+SURVEY_RESETS = 100
+
+
+@dataclass(frozen=True)
+class Geometry:
+    low: Array  # the field's corners
+    high: Array
+    obstacles: Array  # [boxes, 2, dimensions]: centre and half-sizes
+    radius: float
+
+
+def geometry_of(task: Task, settings: GoalCurriculum) -> Geometry:
+    env, obs = task.spare.env.unwrapped, task.spec.obs
+    size = obs.desired.stop - obs.desired.start
+    given = [(box.centre, box.half_size) for box in settings.obstacles]
+    corners = [corner for corner in (settings.field_low, settings.field_high) if corner is not None]
+    if any(len(point) != size for point in [*corners, *(point for box in given for point in box)]):
+        raise InputError(
+            f"goals.obstacles, goals.field_low and goals.field_high need {size} numbers for each "
+            "point, as this task's goals have."
+        )
+    own = getattr(env, "obstacles", None) or _boxes_in_model(env, size)
+    obstacles = np.array([*own, *given], float).reshape(-1, 2, size)
+    low, high = _field(task, obstacles[: len(own)])
+    low = low if settings.field_low is None else np.array(settings.field_low)
+    high = high if settings.field_high is None else np.array(settings.field_high)
+    if (low >= high).any():
+        raise InputError(f"goals.field_low ({low}) must be below goals.field_high ({high}).")
+    radius = settings.radius or getattr(env, "distance_threshold", DEFAULT_RADIUS)
+    return Geometry(low, high, obstacles, radius)
+
+
+def _boxes_in_model(env: Any, size: int) -> list[tuple[Array, Array]]:
+    """Each as the axis-aligned box around it."""
+    if not hasattr(getattr(env, "model", None), "ngeom") or size > 3:
+        return []
+    boxes = []
+    for index in range(env.model.ngeom):
+        geom, placed = env.model.geom(index), env.data.geom(index)
+        if geom.name.startswith(OBSTACLE_NAMES) and geom.type[0] == MUJOCO_BOX:
+            half = np.abs(placed.xmat.reshape(3, 3)) @ geom.size
+            boxes.append((placed.xpos[:size].copy(), half[:size]))
+    return boxes
+
+
+def _field(task: Task, obstacles: Array) -> tuple[Array, Array]:
+    """As the task states it, else as its goal space bounds it, else around all that we can see."""
+    env, obs = task.spare.env.unwrapped, task.spec.obs
+    if hasattr(env, "goal_field"):
+        return np.array(env.goal_field[0], float), np.array(env.goal_field[1], float)
+    space = obs.goal_space
+    if isinstance(space, spaces.Box) and space.is_bounded() and np.abs(space.high).max() < 1e6:
+        return space.low.ravel().astype(float), space.high.ravel().astype(float)
+    _, starts = task.draw_starts(np.random.default_rng(0), SURVEY_RESETS)
+    seen = np.concatenate([starts[:, obs.achieved], starts[:, obs.desired]])
+    padding = 0.25 * np.linalg.norm(np.ptp(seen, axis=0)) + 1e-3
+    centres, halves = obstacles[:, 0], obstacles[:, 1]
+    points = np.concatenate([seen - padding, seen + padding, centres - halves, centres + halves])
+    return points.min(0), points.max(0)

@@ -1,0 +1,129 @@
+"""GoalGAN (Florensa et al. 2018): a least-squares GAN proposes goals of intermediate difficulty."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.spatial.distance import cdist
+from torch import Tensor
+
+from rl_train.core.protocols import Array, Report, Start
+from rl_train.core.state import Stateful
+from rl_train.data.store import Arrival, Store
+from rl_train.envs.task import Task
+from rl_train.goals.geometry import Geometry
+from rl_train.goals.queue import GoalQueue
+from rl_train.goals.settings import GoalGan
+from rl_train.nets.mlp import Mlp
+from rl_train.nets.optimiser import Optimiser
+
+LATENT_SIZE = 4
+GAN_BATCH = 64
+RECENT_EPISODES = 50
+
+
+def discriminator_loss(real: Tensor, label: Tensor, generated: Tensor) -> Tensor:
+    """Scores should be 1 for goals labelled 1, and -1 for all others and for generated ones."""
+    return (real - (2 * label - 1)).square().mean() + (generated + 1).square().mean()
+
+
+class Gan(Stateful):
+    """Works on goals scaled to [-1, 1]."""
+
+    saved = ("generator", "discriminator", "generator_optimiser", "discriminator_optimiser")
+
+    def __init__(self, size: int, settings: GoalGan) -> None:
+        self.steps = settings.gan_steps
+        self.generator = Mlp([LATENT_SIZE, *settings.hidden, size])
+        self.discriminator = Mlp([size, *settings.hidden, 1], activation="leaky_relu")
+        self.generator_optimiser, self.discriminator_optimiser = (
+            Optimiser(network.parameters(), settings.lr, "rmsprop")
+            for network in (self.generator, self.discriminator)
+        )
+
+    def generate(self, count: int) -> Tensor:
+        return self.generator.forward(torch.randn(count, LATENT_SIZE)).tanh()
+
+    @torch.enable_grad()
+    def fit(self, goals: Array, labels: Array) -> None:
+        real, label = torch.from_numpy(goals).float(), torch.from_numpy(labels).float()[:, None]
+        # Good goals are often a few, so they make up half of each batch.
+        weights = torch.where(label[:, 0] > 0, 1 / label.sum(), 1 / (1 - label).sum())
+        judge = self.discriminator.forward
+        for _ in range(self.steps):
+            rows, generated = weights.multinomial(GAN_BATCH, True), self.generate(GAN_BATCH)
+            loss = discriminator_loss(judge(real[rows]), label[rows], judge(generated.detach()))
+            self.discriminator_optimiser.minimise(loss)
+            self.generator_optimiser.minimise(judge(generated, frozen=True).square().mean())
+
+
+class GeneratedGoals(GoalQueue):
+    saved = ("gan", "archive", "trials", "visited", "intermediate_share")
+
+    def __init__(
+        self,
+        task: Task,
+        store: Store,
+        geometry: Geometry,
+        rng: np.random.Generator,
+        settings: GoalGan,
+    ) -> None:
+        super().__init__(task, store, geometry, rng)
+        self.settings = settings
+        self.centre = (geometry.high + geometry.low) / 2
+        self.half = (geometry.high - geometry.low) / 2
+        self.gan = Gan(len(self.centre), settings)
+        self.archive = np.zeros((0, len(self.centre)))  # scaled
+        self.trials: list[dict[str, Any]] = []  # goals not yet labelled, with their outcomes
+        self.visited = np.zeros((0, len(self.centre)))  # where recent episodes went furthest
+        self.intermediate_share = 0.0
+
+    def observe(self, arrival: Arrival) -> None:
+        for rows in arrival.episodes:
+            path, goal = self.store.achieved_path(rows), self.store["obs"][rows[0], self.desired]
+            furthest = path[np.linalg.norm(path - path[0], axis=-1).argmax()]
+            self.visited = np.concatenate([self.visited, [furthest]])[-RECENT_EPISODES:]
+            for trial in self.trials:
+                if len(trial["outcomes"]) < self.settings.trials and (trial["goal"] == goal).all():
+                    # At any step: exploration noise rarely lets an episode end on its goal.
+                    nearest = np.linalg.norm(path[1:] - goal, axis=-1).min()
+                    trial["outcomes"].append(bool(nearest <= self.geometry.radius))
+                    break
+
+    def plan(self) -> list[Start]:
+        s = self.settings
+        if len(self.visited) < s.new_goals:
+            return []  # a few episodes first show what is within reach
+        self._learn_from_trials()
+        with torch.no_grad():
+            generated = self.gan.generate(s.new_goals).numpy()
+        new = (generated + self.rng.normal(0, s.noise, generated.shape)).clip(-1, 1)
+        old = self.rng.permutation(self.archive)[: s.new_goals // 2]
+        for goal in new:
+            if cdist(self.archive, [goal]).min(initial=np.inf) > s.archive_spacing:
+                self.archive = np.concatenate([self.archive, [goal]])
+        goals = (self.centre + self.half * np.concatenate([new, old])).astype(np.float32)
+        self.trials += [{"goal": goal, "outcomes": []} for goal in goals]
+
+        seeds, starts = self.task.draw_starts(self.rng, len(goals) * s.trials)
+        episodes = np.repeat(goals, s.trials, axis=0)
+        self.record(goals, starts, np.linalg.norm(episodes - starts[:, self.desired], axis=-1))
+        return [Start(seed, goal) for seed, goal in zip(seeds, episodes, strict=True)]
+
+    def report(self) -> Report:
+        return {**super().report(), "goals/intermediate_share": self.intermediate_share}
+
+    def _learn_from_trials(self) -> None:
+        s = self.settings
+        tried = [trial for trial in self.trials if len(trial["outcomes"]) == s.trials]
+        unfinished = [trial for trial in self.trials if len(trial["outcomes"]) < s.trials]
+        self.trials = unfinished[-2 * s.new_goals :]
+        rates = np.array([np.mean(trial["outcomes"]) for trial in tried])
+        labels = (s.min_success <= rates) & (rates <= s.max_success)
+        self.intermediate_share = float(labels.sum() / max(len(labels), 1))
+        goals = np.array([trial["goal"] for trial in tried]).reshape(-1, len(self.centre))
+        if not labels.any():
+            # Nothing to imitate, as at the start. The edge of what has been visited stands in.
+            goals = np.concatenate([goals, self.visited])
+            labels = np.concatenate([labels, np.ones(len(self.visited), bool)])
+        self.gan.fit(((goals - self.centre) / self.half).clip(-1, 1), labels)

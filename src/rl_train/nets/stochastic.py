@@ -1,0 +1,159 @@
+"""The actor of the policy-gradient methods, with or without memory."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rl_train.core.protocols import Acted, Batch, Columns, Explore, Seen
+from rl_train.core.spec import Spec
+from rl_train.nets.inputs import Inputs
+from rl_train.nets.mlp import Mlp
+from rl_train.nets.policy import SavedPolicy
+from rl_train.ops.distributions import Beta, Categorical, Distribution, Gaussian
+
+# The cell's reward input, which no normaliser sees.
+REWARD_CLIP = 10.0
+
+
+class Memory(nn.Module):
+    """A gated recurrent unit (Cho et al. 2014) whose input product is made once for a sequence."""
+
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__()
+        self.size = size
+        self.from_input = nn.Linear(inputs, 3 * size)
+        self.from_state = nn.Linear(size, 3 * size)
+
+    def forward(self, x: Tensor, state: Tensor) -> Tensor:
+        return self._advance(self.from_input(x), state)
+
+    def unroll(self, x: Tensor, first: Tensor, state: Tensor) -> Tensor:
+        """The state after each of `[time, batch]` inputs; it is cleared before each `first`."""
+        states = []
+        for drive, kept in zip(self.from_input(x), (~first).float().unsqueeze(-1), strict=True):
+            states.append(state := self._advance(drive, state * kept))
+        return torch.stack(states)
+
+    def _advance(self, drive: Tensor, state: Tensor) -> Tensor:
+        sizes = [2 * self.size, self.size]
+        drive_gates, drive_new = drive.split(sizes, -1)
+        state_gates, state_new = self.from_state(state).split(sizes, -1)
+        reset, keep = (drive_gates + state_gates).sigmoid().chunk(2, -1)
+        return torch.addcmul(drive_new, reset, state_new).tanh().lerp(state, keep)
+
+
+class StochasticActor(SavedPolicy):
+    """Its extras are `params`, and with memory the `memory` and `previous` that it acted on."""
+
+    kind = "stochastic"
+
+    def __init__(
+        self,
+        spec: Spec,
+        inputs: dict[str, Any],
+        hidden: Sequence[int],
+        beta: bool = False,
+        log_std: float = 0.0,
+        std_from_state: bool = False,
+        memory: int = 0,
+        sees_action: bool = False,
+        sees_reward: bool = False,
+        **mlp: Any,
+    ) -> None:
+        head = {"beta": beta, "log_std": log_std, "std_from_state": std_from_state}
+        recall = {"memory": memory, "sees_action": sees_action, "sees_reward": sees_reward}
+        super().__init__(spec, inputs=inputs, hidden=list(hidden), **head, **recall, **mlp)
+        action = spec.action
+        self.inputs = Inputs(spec.obs, **inputs)
+        self.sees_action, self.sees_reward = sees_action, sees_reward
+        self.action_code_size = (sum(action.choices) or action.size) if sees_action else 0
+        cell_inputs = self.inputs.size + self.action_code_size + sees_reward
+        self.memory = Memory(cell_inputs, memory) if memory else None
+        self.feature_size = self.inputs.size + memory
+
+        self.distribution: Distribution = Categorical(action.choices)
+        self.log_std = None
+        self.std_from_state = std_from_state
+        if action.continuous:
+            self.distribution = Beta(action.size) if beta else Gaussian(action.size)
+            self.log_std = None if beta else nn.Parameter(torch.full([action.size], float(log_std)))
+        constant_std = self.log_std is not None and not std_from_state
+        outputs = action.size if constant_std else self.distribution.size
+        self.mlp = Mlp([self.feature_size, *hidden, outputs], **mlp)
+
+    def params(self, features: Tensor, twice_differentiable: bool = False) -> Tensor:
+        out = self.mlp.plain(features) if twice_differentiable else self.mlp.forward(features)
+        if self.log_std is None:
+            return out
+        if not self.std_from_state:
+            return torch.cat([out, self.log_std.expand_as(out)], -1)
+        mean, raw_std = out.chunk(2, -1)
+        return torch.cat([mean, self.log_std + (nn.functional.softplus(raw_std) + 1e-4).log()], -1)
+
+    def features(self, x: Tensor, previous: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """One step of the memory: what the heads see, and the new state."""
+        assert self.memory is not None
+        state = self.memory.forward(torch.cat([x, previous], -1), state)
+        return torch.cat([x, state], -1), state
+
+    def previous(self, action_code: Tensor, reward: Tensor) -> Tensor:
+        """What the memory is told of the step before."""
+        if not self.sees_reward:
+            return action_code
+        return torch.cat([action_code, reward.clamp(-REWARD_CLIP, REWARD_CLIP).unsqueeze(-1)], -1)
+
+    def action_code(self, action: Tensor) -> Tensor:
+        if not self.sees_action:
+            return action[..., :0].float()
+        if self.spec.action.continuous:
+            return action.clamp(-1, 1)
+        choices = enumerate(self.spec.action.choices)
+        hot = [action[..., [i]] == torch.arange(n, device=action.device) for i, n in choices]
+        return torch.cat(hot, -1).float()
+
+    def initial(self, count: int) -> Columns:
+        if self.memory is None:
+            return {}
+        sizes = {"memory": self.memory.size, "last_action": self.action_code_size}
+        return {name: np.zeros((count, size), np.float32) for name, size in sizes.items() if size}
+
+    def greedy_step(self, obs: Tensor, reward: Tensor, carry: Batch) -> tuple[Tensor, Batch]:
+        params, state, _ = self._look(obs, reward, carry)
+        action = self.distribution.mode(params)
+        return action, self._carry(state, action)
+
+    def greedy(self, obs: Tensor) -> Tensor:
+        return self.distribution.mode(self.params(self.inputs.forward(obs)))
+
+    def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
+        held = {name: self.tensor(carry[name] * ~seen.first[:, None]) for name in self.initial(0)}
+        params, state, extras = self._look(self.tensor(seen.obs), self.tensor(seen.reward), held)
+        if explore is None:
+            action = self.distribution.mode(params).cpu().numpy()
+        else:
+            action = self.distribution.sample(params.cpu().numpy(), explore.rng)
+        next_carry = {} if state is None else self._carry(state, self.tensor(action))
+        return Acted(action, _arrays(next_carry), _arrays({"params": params, **extras}))
+
+    def _look(
+        self, obs: Tensor, reward: Tensor, carry: Batch
+    ) -> tuple[Tensor, Tensor | None, Batch]:
+        x = self.inputs.forward(obs)
+        if self.memory is None:
+            return self.params(x), None, {}
+        previous = self.previous(carry.get("last_action", x[:, :0]), reward)
+        features, state = self.features(x, previous, carry["memory"])
+        return self.params(features), state, {"memory": carry["memory"], "previous": previous}
+
+    def _carry(self, state: Tensor | None, action: Tensor) -> Batch:
+        if state is None:
+            return {}
+        last_action = {"last_action": self.action_code(action)} if self.sees_action else {}
+        return {"memory": state, **last_action}
+
+
+def _arrays(tensors: Batch) -> Columns:
+    return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}

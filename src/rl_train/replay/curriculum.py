@@ -1,0 +1,65 @@
+"""Graph-curriculum HGG's choice of batch (Bing et al. 2022): diverse at first, then near goals."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rl_train.core.protocols import Array, Columns
+from rl_train.core.schedule import Clock
+from rl_train.core.spec import Observations
+from rl_train.replay.settings import Curriculum
+
+
+class BatchChoice:
+    """Of every few relabelled batches, keeps the one with most diversity - weight * proximity."""
+
+    def __init__(
+        self,
+        obs: Observations,
+        batch_size: int,
+        distance: Callable[[Array, Array], Array] | None,
+        gap: Callable[[], float | None] | None,
+        clock: Clock,
+        settings: Curriculum,
+    ) -> None:
+        self.obs, self.batch_size, self.clock, self.settings = obs, batch_size, clock, settings
+        self.distance, self.gap = distance or _straight, gap
+
+    def trade_off(self) -> float | None:
+        """The weight of proximity. None, for ordinary sampling, once a curriculum hands over."""
+        s = self.settings
+        if self.gap is None:  # no curriculum says how near the task's goals are
+            return s.max_trade_off * self.clock.progress
+        gap = self.gap()
+        return None if gap is None else s.max_trade_off * math.exp(-gap / s.width**2)
+
+    def __call__(self, batch: Columns) -> Columns:
+        windows = np.arange(batch["row"].shape[1])
+        windows = windows.reshape(-1, self.settings.candidates, self.batch_size)
+        best = np.zeros(len(windows), int)
+        if (weight := self.trade_off()) is not None:
+            best = self._scores(batch["obs"][0], weight).reshape(len(windows), -1).argmax(1)
+        kept = windows[np.arange(len(windows)), best].ravel()
+        return {name: column.take(kept, axis=1) for name, column in batch.items()}
+
+    def _scores(self, obs: Array, weight: float) -> Array:
+        achieved, goals = obs[:, self.obs.achieved], obs[:, self.obs.desired]
+        candidates = achieved.reshape(-1, self.batch_size, achieved.shape[-1])
+        other = [min(2, self.batch_size)]  # the nearest point is the point itself
+        neighbours = np.concatenate([c[KDTree(c).query(c, other)[1][:, 0]] for c in candidates])
+        spread = (self.distance(achieved, neighbours) + _straight(achieved, neighbours)) / 2
+        diversity, proximity = self._means(spread), self._means(self.distance(achieved, goals))
+        return np.nan_to_num(diversity - weight * proximity, nan=-np.inf)
+
+    def _means(self, distances: Array) -> Array:
+        """Over each candidate's reachable pairs; NaN if it has none."""
+        by_candidate = distances.reshape(-1, self.batch_size)
+        reachable = np.isfinite(by_candidate)
+        counts = np.where(reachable.any(1), reachable.sum(1), np.nan)
+        return by_candidate.sum(1, where=reachable) / counts
+
+
+def _straight(points: Array, goals: Array) -> Array:
+    return np.linalg.norm(points - goals, axis=-1)
