@@ -3,6 +3,8 @@
 defaults:
   - schema@_global_: rl_train.runtime.settings.RunSettings
   - _self_
+  - launcher: local
+  - search: grid
   - recipe: tuned
   - replay: uniform
   - relabel: auto
@@ -20,3 +22,4 @@ hydra:
     dir: outputs/${slug:${algo.name}}_${slug:${env.name}}_seed${seed}_${now:%Y%m%d-%H%M%S}
   sweep:
     dir: outputs/sweep_${now:%Y%m%d-%H%M%S}
+    subdir: ${hydra.job.override_dirname}  # the swept values alone, made safe for a file name

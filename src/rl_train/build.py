@@ -13,10 +13,7 @@ from rl_train.nets.device import open_device
 from rl_train.runtime.collector import Recipe
 from rl_train.runtime.folder import usable_cores
 from rl_train.runtime.sampler import InlineSampler, Sampler
-from rl_train.runtime.settings import WorkerSettings
-
-# Networks of these sizes gain nothing from more.
-MOST_AUTO_THREADS = 4
+from rl_train.runtime.settings import MOST_AUTO_THREADS, WorkerSettings
 
 
 def choose_threads(config: Config) -> int:

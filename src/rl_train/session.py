@@ -24,9 +24,11 @@ from rl_train.runtime import folder, loop
 from rl_train.runtime.checkpoints import load_checkpoint
 from rl_train.runtime.display import Observer
 from rl_train.runtime.evaluator import Evaluator
+from rl_train.runtime.opengl import choose_opengl
 from rl_train.runtime.recorder import Recorder
 from rl_train.runtime.signals import StopRequest
 from rl_train.runtime.snapshot import Snapshot
+from rl_train.runtime.video import EvaluationVideo
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +61,15 @@ def run_job(job: Composed, observer: Observer, resume: bool = False) -> Result:
         threads = kept_threads if config.device.threads == "auto" else None
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         stack.callback(torch.set_flush_denormal, False)
+        if config.run.eval.video:
+            choose_opengl()  # before the task imports MuJoCo
         task = stack.enter_context(closing(_open_task(job, config, resume)))
         run, parts = assemble(config, task, threads or choose_threads(config))
         sampler = stack.enter_context(closing(make_sampler(config, run)))
         eval_env = FlatEnv(stack.enter_context(make_stock_env(config.env)), task.spec)
+        if config.run.eval.video:
+            video = EvaluationVideo(run, config.run.eval.max_steps)
+            run.reporters.append(stack.enter_context(closing(video)))
 
         about = {
             "settings": config.flat(),
@@ -84,7 +91,7 @@ def run_job(job: Composed, observer: Observer, resume: bool = False) -> Result:
             _restore(snapshot, recorder, state, config)
             del state  # it is as large as the replay
         save_settings(job)
-        recorder.open(_facts(config, run, parts), _hparams(config), began)
+        recorder.open(_facts(config, run, parts), _hparams(job, config), began)
         stack.callback(_close_logs, recorder)
         observer.started(_panel(config, run, parts, run_dir), run.clock.steps, run.clock.budget)
         stack.callback(observer.ended)
@@ -185,10 +192,13 @@ def _facts(config: Config, run: Assembly, parts: Mapping[str, Part]) -> dict[str
     return {**_identity(config), "parts": names, "hardware": hardware}
 
 
-def _hparams(config: Config) -> dict[str, Any]:
+def _hparams(job: Composed, config: Config) -> dict[str, Any]:
+    # The files that were chosen come first: `+experiment=` may be swept, and is no setting.
+    choices = job.hydra.get("runtime", {}).get("choices", {})
+    files = {key: name for key, name in choices.items() if key.isidentifier()}
     return {
         key.removesuffix(".name"): value if isinstance(value, bool | int | float) else str(value)
-        for key, value in config.flat().items()
+        for key, value in {**files, **config.flat()}.items()
         if not key.startswith("env.knowledge")
     }
 

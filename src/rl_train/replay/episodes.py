@@ -10,11 +10,16 @@ from rl_train.data.store import Arrival, Store
 from rl_train.data.sum_tree import SumTree
 
 GRAVITY = 9.81
+HIGHEST_LIFT = 6  # in units of the distance that counts as a move
 POSE_SIZE = 7  # a position and a unit quaternion
 
 
-def moved(path: Array, distance: float) -> float:
-    return float(np.linalg.norm(path - path[0], axis=-1).max() > distance)
+def moved(path: Array, distance: float, favour_lifts: bool) -> float:
+    """1 if the achieved goal went further than `distance`; more the higher it was lifted."""
+    weight = float(np.linalg.norm(path - path[0], axis=-1).max() > distance)
+    if favour_lifts and path.shape[1] >= 3:
+        weight *= 1 + min((path[:, 2].max() - path[0, 2]) / distance, HIGHEST_LIFT) ** 2
+    return float(weight)
 
 
 def energy_gained(path: Array, step_seconds: float, max_gain: float) -> float:

@@ -15,6 +15,7 @@ class Uniform(Part):
     # On a goal task, this share of each batch comes from episodes whose achieved goal moved.
     moved_share: Fraction = 0.0
     moved_distance: Positive = 0.02
+    favour_lifts: bool = False  # among those, the ones whose third coordinate rose
 
     def attach(self, run: Assembly) -> None:
         from functools import partial
@@ -22,9 +23,10 @@ class Uniform(Part):
         from rl_train.replay.episodes import EpisodeWeighted, moved
 
         if self.moved_share and {"goals", "replay"} <= run.traits:
-            weigh = partial(moved, distance=self.moved_distance)
+            weigh = partial(moved, distance=self.moved_distance, favour_lifts=self.favour_lifts)
             run.select_with(EpisodeWeighted(run.store, run.rng("replay"), weigh, self.moved_share))
-            run.notes.append(f"{self.moved_share:.0%} of each batch from episodes that moved")
+            favoured = "moved, lifts first" if self.favour_lifts else "moved"
+            run.notes.append(f"{self.moved_share:.0%} of each batch from episodes that {favoured}")
 
 
 class Energy(Part):

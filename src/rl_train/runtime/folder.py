@@ -20,6 +20,7 @@ RUN_FORMAT = 1
 SUMMARY = "summary.json"
 SAVED_CONFIG = Path(".hydra", "config.yaml")
 LOG = "train.log"
+METRICS = "metrics.jsonl"
 RECORDED_PACKAGES = ("rl-train", "torch", "numpy", "gymnasium", "gymnasium-robotics", "mujoco")
 
 

@@ -6,6 +6,9 @@ from pydantic import Field
 
 from rl_train.core.settings import Count, CountOrZero, Settings
 
+# Networks of these sizes gain nothing from more.
+MOST_AUTO_THREADS = 4
+
 
 class DeviceSettings(Settings):
     name: Literal["auto", "cpu", "cuda", "mps"] = "auto"

@@ -1,0 +1,8 @@
+# @package _global_
+# A Slurm job for each job, requeued from its checkpoint when pre-empted
+defaults:
+  - /schema@launcher: rl_train.sweeps.settings.SlurmLauncherSettings
+  - _self_
+
+launcher:
+  name: slurm

@@ -1,0 +1,8 @@
+# @package _global_
+# Optuna's TPE over the swept ranges, with pruning
+defaults:
+  - /schema@search: rl_train.sweeps.settings.OptunaSettings
+  - _self_
+
+search:
+  name: optuna
