@@ -73,7 +73,21 @@
   set: {steps: 100_000}
 
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchPickAndPlace*}
-  set: {steps: 200_000}
+  set:
+    steps: 200_000
+    algo:
+      lr_schedule: linear
+      # A random action drops the cube half the time, so carrying needs quieter exploration.
+      explore: {final_scale: 0.4, decay_fraction: 0.4}
+
+- when: {env: FetchPick*, replay: uniform}
+  set:
+    replay: {favour_lifts: true}
+
+# Few episodes lift the cube at first, and failures at goals in the air would drown them out.
+- when: {env: FetchPickAndPlace*, relabel: [auto, her]}
+  set:
+    relabel: {probability: 0.9}
 
 # A strike must be precise, which takes a falling learning rate and quieter exploration.
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchSlide*}

@@ -1,0 +1,51 @@
+# The arms of each comparison differ in the curriculum alone. An arm that never reaches the stop
+# counts its whole budget.
+Goal curricula:
+  plane_her: &plane
+    run: algo=ddpg env=Plane
+    steps: 100_000
+    stop_at: 1.0
+    seeds: [1, 2, 3, 4, 5]
+  plane_hgg:
+    <<: *plane
+    run: algo=ddpg env=Plane goals=hgg
+    targets: [{at_least: 0.9}, {of: steps, at_most: 0.5, times: plane_her}]
+  plane_goalgan: {<<: *plane, run: algo=ddpg env=Plane goals=goalgan, targets: [{at_least: 0.9}]}
+  wall_hgg: {<<: *plane, run: algo=ddpg env=PlaneWall goals=hgg}
+  wall_graph_hgg:
+    <<: *plane
+    run: algo=ddpg env=PlaneWall goals=graph_hgg
+    targets: [{at_least: 0.9}, {of: steps, at_most: 0.5, times: wall_hgg}]
+  wall_curriculum_replay:
+    <<: *plane
+    run: algo=ddpg env=PlaneWall goals=graph_hgg replay=curriculum
+    targets: [{at_least: 0.9}]
+  far_push_hgg: &far_push
+    run: algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false goals=hgg
+    steps: 300_000
+    stop_at: 1.0
+    targets: [{at_least: 0.9}]
+  far_push_her:
+    run: algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false eval.keep_policies=30
+    steps: 300_000
+  far_pick_hgg:
+    <<: *far_push
+    run: algo=ddpg env=FetchPickAndPlaceInterval env.features=false env.mirrors=false goals=hgg
+    steps: 500_000
+    seeds: [1]
+  far_pick_her:
+    run: algo=ddpg env=FetchPickAndPlaceInterval env.features=false env.mirrors=false
+    steps: 500_000
+    seeds: [1]
+  pick_obstacle_graph_hgg:
+    run: algo=ddpg env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg
+    steps: 500_000
+    stop_at: 1.0
+    seeds: [1]
+    targets: [{at_least: 0.85}]
+  labyrinth_graph_hgg:
+    run: algo=ddpg env=FetchPushLabyrinth env.features=false env.mirrors=false goals=graph_hgg
+    steps: 1_000_000
+    stop_at: 1.0
+    seeds: [1]
+    targets: [{at_least: 0.85}]

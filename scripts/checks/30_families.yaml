@@ -1,0 +1,100 @@
+Discrete control:
+  cartpole_a2c: &cartpole
+    run: algo=a2c env=CartPole
+    steps: 300_000
+    stop_at: 500
+    episodes: 20
+    targets: [{at_least: 475}]
+  cartpole_trac: {<<: *cartpole, run: algo=trac env=CartPole}
+  cartpole_ppo: {<<: *cartpole, run: algo=ppo env=CartPole, steps: 100_000}
+  cartpole_trpo: {<<: *cartpole, run: algo=trpo env=CartPole, steps: 100_000}
+  cartpole_vmpo: {<<: *cartpole, run: algo=vmpo env=CartPole, steps: 200_000}
+  cartpole_vtrace: {<<: *cartpole, run: algo=vtrace env=CartPole, steps: 200_000}
+  cartpole_dqn: {<<: *cartpole, run: algo=dqn env=CartPole, steps: 50_000}
+  cartpole_c51: {<<: *cartpole, run: algo=c51 env=CartPole, steps: 50_000}
+  cartpole_rainbow: {<<: *cartpole, run: algo=rainbow env=CartPole, steps: 50_000}
+  cartpole_sarsa:
+    {<<: *cartpole, run: algo=sarsa env=CartPole, steps: 50_000, targets: [{at_least: 400}]}
+  acrobot_ppo: &acrobot
+    run: algo=ppo env=Acrobot
+    steps: 300_000
+    stop_at: -88
+    episodes: 20
+    targets: [{at_least: -100}]
+  acrobot_dqn: {<<: *acrobot, run: algo=dqn env=Acrobot, steps: 100_000}
+  acrobot_c51: {<<: *acrobot, run: algo=c51 env=Acrobot, steps: 100_000}
+  memory_ppo:
+    <<: *cartpole
+    run: algo=ppo env=CartPoleNoVelocity algo.recurrent=true
+    targets: [{at_least: 450}]
+  memory_ppo_feed_forward:
+    {<<: *cartpole, run: algo=ppo env=CartPoleNoVelocity, targets: [{at_most: 450}]}
+
+Policy gradients on continuous control:
+  balance_a2c: &balance
+    run: algo=a2c env=InvertedPendulum eval.episodes=5
+    steps: 300_000
+    stop_at: 1000
+    episodes: 20
+    targets: [{at_least: 950}]
+  balance_trac: {<<: *balance, run: algo=trac env=InvertedPendulum eval.episodes=5}
+  balance_ppo: {<<: *balance, run: algo=ppo env=InvertedPendulum eval.episodes=5}
+  balance_trpo: {<<: *balance, run: algo=trpo env=InvertedPendulum eval.episodes=5}
+  balance_vtrace: {<<: *balance, run: algo=vtrace env=InvertedPendulum eval.episodes=5}
+  balance_vmpo: {<<: *balance, run: algo=vmpo env=InvertedPendulum eval.episodes=5}
+  balance_vmpo_beta:
+    {<<: *balance, run: algo=vmpo env=InvertedPendulum eval.episodes=5 algo.distribution=beta}
+  hopper_ppo: &locomotion
+    run: algo=ppo env=Hopper
+    steps: 1_000_000
+    stop_at: 2_500
+    episodes: 20
+    targets: [{at_least: 2_000}]
+  cheetah_ppo:
+    {<<: *locomotion, run: algo=ppo env=HalfCheetah, stop_at: 3_800, targets: [{at_least: 3_500}]}
+
+Cost limits:
+  budget_cppo:
+    run: algo=cppo env=Budget
+    steps: 100_000
+    episodes: 20
+    targets: [{of: cost, at_most: 13.75}, {at_least: 20}]
+  budget_ppo:
+    run: algo=ppo env=Budget
+    steps: 100_000
+    stop_at: 49
+    episodes: 20
+    targets: [{of: cost, at_least: 13.75}]
+  speed_limit_cppo:
+    run: algo=cppo env=HalfCheetahSpeedLimit
+    steps: 500_000
+    episodes: 20
+    targets: [{of: cost, at_most: 27.5}, {at_least: 1_000}]
+  speed_limit_ppo:
+    run: algo=ppo env=HalfCheetahSpeedLimit
+    steps: 500_000
+    stop_at: 2_000
+    episodes: 20
+    targets: [{of: cost, at_least: 27.5}]
+
+Defaults, with no preset:
+  bandit_a2c: &bandit
+    run: algo=a2c env=ContextualBandit eval.every=2_000
+    steps: 40_000
+    stop_at: 10
+    targets: [{at_least: 10}]
+  bandit_trac: {<<: *bandit, run: algo=trac env=ContextualBandit eval.every=2_000}
+  bandit_ppo: {<<: *bandit, run: algo=ppo env=ContextualBandit eval.every=2_000}
+  bandit_trpo: {<<: *bandit, run: algo=trpo env=ContextualBandit eval.every=2_000}
+  bandit_vmpo: {<<: *bandit, run: algo=vmpo env=ContextualBandit eval.every=2_000}
+  bandit_vtrace: {<<: *bandit, run: algo=vtrace env=ContextualBandit eval.every=2_000}
+  bandit_dqn: {<<: *bandit, run: algo=dqn env=ContextualBandit eval.every=2_000}
+  bandit_sarsa: {<<: *bandit, run: algo=sarsa env=ContextualBandit eval.every=2_000}
+  bandit_c51: {<<: *bandit, run: algo=c51 env=ContextualBandit eval.every=2_000}
+  bandit_rainbow: {<<: *bandit, run: algo=rainbow env=ContextualBandit eval.every=2_000}
+  walker_ppo:
+    run: algo=ppo env=Walker2d eval.every=50_000 eval.episodes=5
+    steps: 1_000_000
+    stop_at: 2_000
+    episodes: 20
+    targets: [{at_least: 1_500}]
