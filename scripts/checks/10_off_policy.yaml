@@ -3,7 +3,7 @@ Robot tasks:
   push:
     run: algo=td3 env=FetchPush
     steps: 60_000
-    seeds: [1, 2, 3, 4, 5]
+    seeds: [11, 12, 13, 14, 15]
     targets:
       - {at_least: 0.9, at: 40_000}
       - {at_least: 0.9, over: all}

@@ -54,6 +54,15 @@
   set:
     relabel: {trivial_distance: 0.01}
 
+# Hindsight would otherwise teach the arm to knock the cube off the table.
+- when: {env: [FetchPush, FetchPushDense, FetchPickAndPlace, FetchPickAndPlaceDense], relabel: [auto, her]}
+  set:
+    relabel: {margin: 0.08}
+
+- when: {algo: [ddpg, td3, sac], env: FetchP*}
+  set:
+    algo: {action_penalty: 0.3}
+
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchReach*}
   set:
     steps: 5_000
@@ -67,7 +76,7 @@
 # A falling learning rate steadies the final policy.
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: [FetchPush, FetchPushDense]}
   set:
-    algo: {lr_schedule: cosine}
+    algo: {lr_schedule: linear, explore: {final_scale: 0.5, decay_fraction: 0.5}}
 
 - when: {algo: [ddpg, sac, sac_v], env: FetchPush*}
   set: {steps: 100_000}

@@ -10,20 +10,29 @@ from rl_train.replay.settings import Her
 
 
 class Hindsight(Stateful):
-    saved = ("rng", "ended_at_goal", "went_on_at_goal")
+    saved = ("rng", "low", "high", "ended_at_goal", "went_on_at_goal")
 
     def __init__(
         self, store: Store, rules: GoalRules, rng: np.random.Generator, settings: Her
     ) -> None:
         self.store, self.rules, self.rng, self.settings = store, rules, rng, settings
         self.achieved, self.desired = store.spec.obs.achieved, store.spec.obs.desired
+        # The box that starts and goals have spanned.
+        self.low = np.full(store.spec.obs.size, np.inf, np.float32)[self.desired]
+        self.high = -self.low
         # A task without compute_terminated shows only by example whether it ends at the goal.
         self.ended_at_goal = self.went_on_at_goal = False
 
     def observe(self, arrival: Arrival) -> None:
-        if self.rules.states_termination or self.went_on_at_goal:
-            return
-        new = self.store.gather(arrival.rows.ravel())
+        rows = arrival.rows.ravel()
+        if len(starts := self.store["obs"][rows[self.store["first"][rows]]]):
+            ends = np.concatenate([starts[:, self.achieved], starts[:, self.desired]])
+            self.low = np.minimum(self.low, ends.min(0))
+            self.high = np.maximum(self.high, ends.max(0))
+        if not (self.rules.states_termination or self.went_on_at_goal):
+            self._note_endings(self.store.gather(rows))
+
+    def _note_endings(self, new: Columns) -> None:
         achieved, goals = new["next_obs"][:, self.achieved], new["obs"][:, self.desired]
         ended = new["terminated"][self.rules.reached(achieved, goals, new.get("info"))]
         self.ended_at_goal |= bool(ended.any())
@@ -38,6 +47,8 @@ class Hindsight(Stateful):
             distance = np.linalg.norm(goals - batch["obs"][0, :, self.achieved], axis=-1)
             kept = self.rng.random(len(starts)) < s.keep_trivial
             chosen &= kept | (distance > s.trivial_distance)
+        if s.margin is not None:
+            chosen &= ((goals >= self.low - s.margin) & (goals <= self.high + s.margin)).all(-1)
         if chosen.any():
             self._retarget(batch, chosen.nonzero()[0], goals[chosen])
         return batch

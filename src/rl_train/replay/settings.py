@@ -103,6 +103,9 @@ class Her(NoRelabelling):
     # A new goal this near the present achieved goal teaches little, and is mostly passed over.
     trivial_distance: NonNegative = 0.0
     keep_trivial: Fraction = 0.15
+    # So is, always, one this far outside the box that the episodes' starts and goals span, such
+    # as where an object lands after falling off the table. None: no limit.
+    margin: NonNegative | None = None
 
     def needs(self) -> set[str]:
         return {"transitions", "goals"}
