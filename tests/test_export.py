@@ -16,11 +16,21 @@ from rl_train.export.to_onnx import export
 from rl_train.nets.policy import SavedPolicy
 
 OFF = f"{SMALL_OFF_POLICY} steps=60 algo.inputs.normalise=true"
-ON = f"{SMALL} steps=64 algo.round_steps=32 algo.output_scale=3"
+PPO = f"algo=ppo {SMALL} steps=64 algo.rollout=32 algo.epochs=1 algo.output_scale=3"
+RECURRENT = f"{PPO} algo.recurrent=true algo.previous_action=true algo.previous_reward=true"
 # Overrides, observations, actions.
 CASES = {
     "td3": (f"algo=td3 {OFF}", "nested", "lopsided"),
     "sac": (f"algo=sac {OFF}", "offset", "lopsided"),
+    "gaussian": (PPO, "plain", "lopsided"),
+    "beta": (f"{PPO} algo.distribution=beta", "plain", "lopsided"),
+    "categorical": (PPO, "nested", "offset"),
+    "several": (PPO, "plain", "several"),
+    "switches": (PPO, "plain", "switches"),
+    "recurrent": (RECURRENT, "nested", "lopsided"),
+    "recurrent_choices": (RECURRENT, "offset", "several"),
+    "dqn": (f"algo=dqn {OFF} algo.init=orthogonal", "plain", "offset"),
+    "rainbow": (f"algo=rainbow {OFF} algo.init=orthogonal", "nested", "offset"),
 }
 INPUTS = {
     "plain": lambda obs: {"observation": obs},
@@ -39,6 +49,7 @@ def play_both(run_dir, env, inputs_of):
     assert main([str(run_dir), "out/policy.onnx"]) == 0
     session = onnxruntime.InferenceSession("out/policy.onnx")
     initial = json.loads(session.get_modelmeta().custom_metadata_map["initial_state"])
+    assert session.get_outputs()[0].shape == ["batch", *env.action_space.shape]
     policy, actions = rl_train.load_policy(run_dir), []
     for seed in range(2):
         (obs, _), reward = env.reset(seed=seed), 0.0
