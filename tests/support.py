@@ -13,7 +13,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from rl_train.api import train_observed
-from rl_train.build import assemble, make_sampler
+from rl_train.build import assemble, open_sampler
 from rl_train.config.compose import Composer
 from rl_train.core.errors import Interrupted
 from rl_train.envs.task import Task
@@ -63,7 +63,7 @@ def assembled(*texts):
     config = Composer().compose(overrides(QUIET, *texts)).config()
     with closing(Task(config.env)) as task:
         run, _ = assemble(config, task, threads=1)
-        with closing(make_sampler(config, run)) as sampler:
+        with open_sampler(config, run) as sampler:
             yield run, sampler
 
 

@@ -1,5 +1,8 @@
 """Wiring: from checked settings to the parts of a run."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
 import torch
 
 from rl_train.assembly import Assembly
@@ -10,10 +13,13 @@ from rl_train.core.schedule import Clock
 from rl_train.core.settings import Part
 from rl_train.envs.task import Task
 from rl_train.nets.device import open_device
+from rl_train.runtime import ray_cluster
 from rl_train.runtime.collector import Recipe
 from rl_train.runtime.folder import usable_cores
+from rl_train.runtime.process_link import ProcessLink
 from rl_train.runtime.sampler import InlineSampler, Sampler
-from rl_train.runtime.settings import MOST_AUTO_THREADS, WorkerSettings
+from rl_train.runtime.settings import MOST_AUTO_THREADS, RaySettings, WorkerSettings
+from rl_train.runtime.workers import Link, WorkerSampler
 
 
 def choose_threads(config: Config) -> int:
@@ -36,8 +42,22 @@ def assemble(config: Config, task: Task, threads: int) -> tuple[Assembly, dict[s
     return run, parts
 
 
-def make_sampler(config: Config, run: Assembly) -> Sampler:
-    task = run.task
+@contextmanager
+def open_sampler(config: Config, run: Assembly) -> Iterator[Sampler]:
+    task, settings = run.task, config.sampler
     keeps_info = task.goals is not None and task.goals.reads_info
     recipe = Recipe(config.env, task.spec.to_json(), run.seed, task.has_cost, keeps_info)
-    return InlineSampler(recipe, run.behaviour, run.curriculum)
+    acting = recipe, run.behaviour, run.curriculum
+    with ExitStack() as stack:
+        sampler: Sampler
+        if isinstance(settings, WorkerSettings):
+            link: type[Link] = ProcessLink
+            if isinstance(settings, RaySettings):
+                stack.enter_context(ray_cluster.connect(settings.address))
+                from rl_train.runtime.ray_link import RayLink
+
+                link = RayLink
+            sampler = WorkerSampler(*acting, run.round_length, settings.workers, link)
+        else:
+            sampler = InlineSampler(*acting)
+        yield stack.enter_context(closing(sampler))

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from rl_train.assembly import Assembly
-from rl_train.build import assemble, choose_threads, make_sampler
+from rl_train.build import assemble, choose_threads, open_sampler
 from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
 from rl_train.config.saved import require_same_settings, save_settings
@@ -65,7 +65,7 @@ def run_job(job: Composed, observer: Observer, resume: bool = False) -> Result:
             choose_opengl()  # before the task imports MuJoCo
         task = stack.enter_context(closing(_open_task(job, config, resume)))
         run, parts = assemble(config, task, threads or choose_threads(config))
-        sampler = stack.enter_context(closing(make_sampler(config, run)))
+        sampler = stack.enter_context(open_sampler(config, run))
         eval_env = FlatEnv(stack.enter_context(make_stock_env(config.env)), task.spec)
         if config.run.eval.video:
             video = EvaluationVideo(run, config.run.eval.max_steps)

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add = parser.add_argument
     add("path", type=Path, metavar="RUN_DIR_OR_POLICY")
     add("--env", metavar="ID", help="default: the task that it was trained on")
-    add("--episodes", type=int, default=100, metavar="N")
+    add("--episodes", type=int, metavar="N", help="default: 100, or 10 with --video")
     add("--seed", type=int, default=0, metavar="S", help="episode i is reset with seed S + i")
     add(
         "--max-steps",
@@ -30,14 +30,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="for a task with no time limit",
     )
     add("--json", action="store_true", help="print one JSON object")
+    add("--video", type=Path, metavar="DIR", help="also write each episode as an MP4 file")
     args = parser.parse_args(argv)
     return exit_status(parser.prog, lambda: _run(args))
 
 
 def _run(args: argparse.Namespace) -> None:
+    if args.episodes is None:
+        args.episodes = 100 if args.video is None else 10
     if min(args.episodes, args.max_steps) < 1 or args.seed < 0:
         raise InputError("--episodes and --max-steps must be at least 1, and --seed at least 0.")
     with redirect_stdout(sys.stderr):  # whatever the environment prints must not spoil the JSON
+        if args.video is not None:
+            _film(args)
         result = score_stored(args.path, args.env, args.episodes, args.seed, args.max_steps)
     if args.json:
         print(json.dumps(result))
@@ -45,6 +50,24 @@ def _run(args: argparse.Namespace) -> None:
         from rl_train.runtime.display import score_text
 
         print(f"{score_text(result)} (sd {result['return_std']:.1f}) in {args.episodes} episodes")
+
+
+def _film(args: argparse.Namespace) -> None:
+    from rl_train.runtime.camera import Camera
+    from rl_train.runtime.video import Mp4Files
+    from rl_train.stored import env_for, read_stored_policy, require_same_spaces
+
+    stored, folder = read_stored_policy(args.path), args.video.expanduser()
+    settings = env_for(args.path, stored, args.env)
+    with closing(Camera(settings, stored.policy.spec, args.max_steps)) as camera:
+        require_same_spaces(stored.policy, camera.env)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make {folder}: {error.strerror}.") from error
+        with closing(Mp4Files(folder)) as files:
+            camera.film(stored.policy, range(args.seed, args.seed + args.episodes), files)
+    print(f"The films are in {folder}")
 
 
 def score_stored(
@@ -59,7 +82,7 @@ def score_stored(
 
     torch.set_num_threads(1)  # one row at a time gains nothing from more
     stored = read_stored_policy(path)
-    with make_stock_env(env_for(path, stored, env_name)) as env:
+    with closing(make_stock_env(env_for(path, stored, env_name))) as env:
         require_same_spaces(stored.policy, env)
         evaluator = Evaluator(FlatEnv(env, stored.policy.spec), max_steps, "--max-steps")
         seeds = range(seed, seed + episodes)

@@ -19,7 +19,8 @@ Train a reinforcement-learning agent. Settings are Hydra overrides.
 COMMON_SETTINGS = """\
 Common settings: steps, seed, algo.lr, algo.gamma, algo.batch_size, algo.hidden, env.num_envs,
   env.features, env.mirrors, +env.kwargs.NAME, eval.every, eval.episodes, eval.stop_at, eval.video,
-  checkpoint.every, device.precision, device.threads, hydra.run.dir, hydra.sweep.dir
+  checkpoint.every, device.precision, device.threads, hydra.run.dir, hydra.sweep.dir,
+  launcher.jobs, search.trials
 env also takes any Gymnasium id, module:Name-v0 included.
 """
 GROUPS_FIRST = ("algo", "env", "replay", "relabel", "goals")
@@ -63,6 +64,10 @@ def _run(args: argparse.Namespace, parser: argparse.ArgumentParser) -> int:
         print(f"rl-train {version('rl-train')}")
     elif args.cfg or args.info:
         _show_config(args)
+    elif args.multirun:
+        from rl_train.sweeps.run import run_sweep
+
+        return 0 if run_sweep(args.overrides, args.config_dir) else 1
     else:
         from rl_train.api import train
         from rl_train.runtime.display import score_text
@@ -91,9 +96,14 @@ def _show_config(args: argparse.Namespace) -> None:
     from rl_train.config.compose import CONFIG_NAME, Composer
     from rl_train.config.overrides import quoted
 
+    given = args.overrides
+    if args.multirun:
+        from rl_train.sweeps.jobs import Sweep
+
+        given = Sweep(given, args.config_dir).first.overrides
     composer = Composer(args.config_dir)
-    composer.compose(args.overrides)  # checks the settings, and leaves their preset in place
-    overrides = quoted(args.overrides)
+    composer.compose(given)  # checks the settings, and leaves their preset in place
+    overrides = quoted(given)
     if args.cfg:
         composer.hydra.show_cfg(CONFIG_NAME, overrides, args.cfg, args.package, args.resolve)
     else:

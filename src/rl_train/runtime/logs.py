@@ -16,8 +16,8 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from rl_train.core.protocols import Array, Report
+from rl_train.runtime.folder import METRICS
 
-METRICS = "metrics.jsonl"
 EVENTS = "events.out.tfevents"
 
 
@@ -39,7 +39,9 @@ class Logs:
         self.events = (folder / name).open("wb")
         self._event(0, file_version="brain.Event:2")
         self._event(step + 1 if lengths else 0, session_log=SessionLog(status=SessionLog.START))
-        self._event(step, summary=hparams_pb(dict(hparams), trial_id=str(folder)))
+        # Runs with one id would share a row, and the table shows only how an id begins.
+        trial = f"{folder.name} in {folder.parent}"
+        self._event(step, summary=hparams_pb(dict(hparams), trial_id=trial))
         self.events.flush()
 
     def write(self, step: int, report: Report) -> None:

@@ -1,0 +1,8 @@
+# @package _global_
+# The same workers as Ray actors, on this machine or a cluster
+defaults:
+  - /schema@sampler: rl_train.runtime.settings.RaySettings
+  - _self_
+
+sampler:
+  name: ray

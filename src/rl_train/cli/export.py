@@ -1,0 +1,48 @@
+"""`rl-export`."""
+
+import argparse
+import importlib.util
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rl_train.cli.exits import exit_status
+from rl_train.core.errors import InputError, missing_extra
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        "rl-export", description="Write a policy as ONNX: raw observations in, actions out."
+    )
+    parser.add_argument("path", type=Path, metavar="RUN_DIR_OR_POLICY")
+    parser.add_argument("out", type=Path, metavar="OUT.onnx")
+    args = parser.parse_args(argv)
+    return exit_status(parser.prog, lambda: _run(args.path, args.out.expanduser()))
+
+
+def _run(path: Path, out: Path) -> None:
+    if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime"))):
+        raise missing_extra("rl-export", "export")
+    if out.suffix.lower() != ".onnx" or out.is_dir():
+        raise InputError(f"{out} should be the name of an .onnx file.")
+    from onnx.helper import tensor_dtype_to_np_dtype
+
+    from rl_train.export.to_onnx import export
+    from rl_train.stored import read_stored_policy
+
+    policy = read_stored_policy(path).policy
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        graph = export(policy, out).graph
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from error
+    print(f"Wrote {out}. In onnxruntime it acts as the policy does.")
+    for role, values in (("input", graph.input), ("output", graph.output)):
+        for value in values:
+            tensor = value.type.tensor_type
+            shape = ", ".join(dim.dim_param or str(dim.dim_value) for dim in tensor.shape.dim)
+            print(f"  {role} {value.name}: {tensor_dtype_to_np_dtype(tensor.elem_type)} [{shape}]")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

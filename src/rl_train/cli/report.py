@@ -1,0 +1,50 @@
+"""`rl-report`."""
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rl_train.cli.exits import exit_status
+from rl_train.core.errors import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        "rl-report", description="Compare runs, grouped by their settings with seeds aside."
+    )
+    add = parser.add_argument
+    add("folders", type=Path, nargs="+", metavar="DIR", help="a run, or a folder of runs")
+    add("--out", type=Path, metavar="DIR", help="also write CSV tables, curves and an HTML page")
+    add("--threshold", type=float, metavar="SCORE", help="the score whose first arrival is timed")
+    add("--json", action="store_true", help="print one JSON object in place of the tables")
+    args = parser.parse_args(argv)
+    return exit_status(parser.prog, lambda: _run(args))
+
+
+def _run(args: argparse.Namespace) -> None:
+    from rl_train.report.compare import compare
+    from rl_train.report.runs import read_runs
+    from rl_train.report.tables import as_json, print_tables
+
+    if args.threshold is not None and not math.isfinite(args.threshold):
+        raise InputError("--threshold must be a finite number.")
+    comparison = compare(read_runs(args.folders), args.threshold)
+    if args.out is not None:
+        from rl_train.report.files import write_files
+
+        try:
+            page = write_files(comparison, args.out.expanduser())
+        except OSError as error:
+            raise InputError(f"Cannot write to {args.out}: {error.strerror}.") from error
+    if args.json:
+        print(json.dumps(as_json(comparison), allow_nan=False))
+        return
+    print_tables(comparison)
+    print("For curves, add --out DIR." if args.out is None else f"Curves and tables: {page}")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

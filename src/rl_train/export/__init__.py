@@ -1,0 +1,1 @@
+"""A policy as an ONNX file that runs without this package."""

@@ -1,0 +1,94 @@
+"""A policy in torch alone, from raw observations to the task's own actions."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor, nn
+
+from rl_train.core.protocols import Array
+from rl_train.core.spec import Actions, Observations
+from rl_train.nets.policy import SavedPolicy
+
+OBSERVATION, REWARD, ACTION = "observation", "reward", "action"
+STATE, NEXT_STATE = "state.", "next_state."
+
+
+class Leaf(NamedTuple):
+    """One array of an observation, and so one input of the graph."""
+
+    name: str
+    path: tuple[str | int, ...]
+    space: spaces.Space[Any]
+
+    def pick(self, observation: Any) -> Array:
+        for key in self.path:
+            observation = observation[key]
+        return np.asarray(observation, self.space.dtype)
+
+
+def leaves_of(obs: Observations) -> list[Leaf]:
+    """In the order of the flat observation. A Dict's inputs are named by its keys."""
+    if not isinstance(obs.space, spaces.Dict):
+        return list(_leaves(obs.space, OBSERVATION, ()))
+    leaves = [leaf for key in obs.keys for leaf in _leaves(obs.space[key], str(key), (key,))]
+    names = [leaf.name for leaf in leaves]
+    if any(name in (REWARD, ACTION) or name.startswith((STATE, NEXT_STATE)) for name in names):
+        return [leaf._replace(name=f"{OBSERVATION}.{leaf.name}") for leaf in leaves]
+    return leaves
+
+
+class Graph(nn.Module):
+    """Takes the leaves, the last reward and the state; gives the action and the next state."""
+
+    def __init__(self, policy: SavedPolicy) -> None:
+        super().__init__()
+        self.policy = policy
+        self.leaves = leaves_of(policy.spec.obs)
+        self.state_keys = list(policy.initial(1))
+        states = [STATE + key for key in self.state_keys]
+        self.input_names = [*(leaf.name for leaf in self.leaves), REWARD, *states]
+        self.output_names = [ACTION, *(NEXT_STATE + key for key in self.state_keys)]
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        reward, *state = inputs[len(self.leaves) :]
+        pieces = [_flat(leaf.space, raw) for leaf, raw in zip(self.leaves, inputs, strict=False)]
+        carry = dict(zip(self.state_keys, state, strict=True))
+        action, carry = self.policy.greedy_step(torch.cat(pieces, 1), reward, carry)
+        return _native(self.policy.spec.action, action), *(carry[key] for key in self.state_keys)
+
+
+def _leaves(space: spaces.Space[Any], name: str, path: tuple[str | int, ...]) -> Iterator[Leaf]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        items: Any = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+        for key, item in items:
+            yield from _leaves(item, f"{name}.{key}", (*path, key))
+    else:
+        yield Leaf(name, path, space)
+
+
+def _flat(space: spaces.Space[Any], raw: Tensor) -> Tensor:
+    """As `gymnasium.spaces.flatten`, for a batch."""
+    rows = raw.reshape(-1, int(np.prod(space.shape or ())))
+    if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        return rows.float()
+    counts = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec)
+    # One-hot: each output column compares its own entry with its own value.
+    entry = np.repeat(np.arange(len(counts)), counts)
+    value = np.concatenate([np.arange(n) for n in counts]) + np.ravel(space.start)[entry]
+    return (rows.long().index_select(1, torch.tensor(entry)) == torch.tensor(value)).float()
+
+
+def _native(actions: Actions, flat: Tensor) -> Tensor:
+    """As `Actions.native`, for a batch."""
+    space = actions.space
+    dtype = torch.from_numpy(np.zeros(0, space.dtype)).dtype
+    if actions.continuous:
+        scaled = torch.tensor(actions.centre) + torch.tensor(actions.radius) * flat.double()
+        low, high = (torch.tensor(bound).double() for bound in (actions.low, actions.high))
+        native = torch.minimum(torch.maximum(scaled, low), high)
+    else:
+        native = flat + torch.tensor(actions.start).long()
+    return native.to(dtype).reshape(-1, *(space.shape or ()))

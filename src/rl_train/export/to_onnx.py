@@ -1,0 +1,125 @@
+"""Writing the ONNX file, and checking it against the policy before it is kept."""
+
+import copy
+import io
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+from gymnasium import spaces
+
+from rl_train.core.errors import InputError, RunError
+from rl_train.core.files import replacing
+from rl_train.core.protocols import Columns
+from rl_train.export.graph import NEXT_STATE, REWARD, STATE, Graph
+from rl_train.nets.policy import RandomPolicy, SavedPolicy
+from rl_train.runtime.player import Player
+
+OPSET = 17
+CHECKED_EPISODES, CHECKED_STEPS = 8, 8
+TOLERANCE = 1e-3  # of half the action's range
+# Rounding may tip a near tie between two choices, and with it the rest of that episode.
+MOST_TIPPED = CHECKED_STEPS
+
+
+def export(policy: SavedPolicy, path: Path) -> onnx.ModelProto:
+    _require_a_function(policy)
+    graph = Graph(policy).eval()
+    example = {**_random_step(graph, 2)[1], **_initial_state(policy, 2)}
+    inputs = tuple(torch.from_numpy(example[name]) for name in graph.input_names)
+    traced = io.BytesIO()
+    with torch.no_grad(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the tracer's doubts are settled by the check below
+        torch.onnx.export(
+            graph,
+            inputs,
+            traced,  # type: ignore[arg-type]
+            input_names=graph.input_names,
+            output_names=graph.output_names,
+            dynamic_axes={name: {0: "batch"} for name in graph.input_names + graph.output_names},
+            opset_version=OPSET,
+            dynamo=False,  # the other exporter needs onnxscript, and seconds to start
+        )
+        outputs = graph(*inputs)
+    model = onnx.load_from_string(traced.getvalue())
+    for declared, output in zip(model.graph.output, outputs, strict=True):
+        # The exporter loses track of fixed sizes, which other runtimes want to know.
+        dtype, shape = declared.type.tensor_type.elem_type, ["batch", *output.shape[1:]]
+        declared.CopyFrom(onnx.helper.make_tensor_value_info(declared.name, dtype, shape))
+    initial = {name: state[0].tolist() for name, state in _initial_state(policy, 1).items()}
+    about = {"spaces": policy.spec.to_json(), "initial_state": initial}
+    onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in about.items()})
+    onnx.checker.check_model(model)
+    _require_same_actions(model, graph)
+    with replacing(path) as scratch:
+        scratch.write_bytes(model.SerializeToString())
+    return model
+
+
+def _require_a_function(policy: SavedPolicy) -> None:
+    cls = type(policy)
+    if cls.greedy is not SavedPolicy.greedy or cls.greedy_step is not SavedPolicy.greedy_step:
+        return
+    if isinstance(policy, RandomPolicy):
+        raise InputError("A random policy has no network to export.")
+    raise InputError(
+        f"A {policy.kind} policy plans: it searches for each action anew, which is no fixed "
+        "graph. Act with rl_train.load_policy, or export a run that has no planner."
+    )
+
+
+def _initial_state(policy: SavedPolicy, count: int) -> Columns:
+    return {STATE + key: state for key, state in policy.initial(count).items()}
+
+
+def _random_step(graph: Graph, count: int, seed: int = 0) -> tuple[list[Any], Columns]:
+    """Raw observations, and the graph's inputs for them."""
+    space = _tamed(graph.policy.spec.obs.space)
+    space.seed(seed)
+    observations = [space.sample() for _ in range(count)]
+    inputs = {leaf.name: np.stack([leaf.pick(o) for o in observations]) for leaf in graph.leaves}
+    # An episode's first step has no reward before it.
+    reward = np.random.default_rng(seed).normal(size=count) * (seed > 0)
+    return observations, {**inputs, REWARD: reward.astype(np.float32)}
+
+
+def _tamed(space: spaces.Space[Any]) -> spaces.Space[Any]:
+    """Many tasks write "unbounded" as the largest float, where any network overflows."""
+    if isinstance(space, spaces.Dict):
+        return spaces.Dict({key: _tamed(item) for key, item in space.items()})
+    if isinstance(space, spaces.Tuple):
+        return spaces.Tuple(map(_tamed, space))
+    if isinstance(space, spaces.Box) and space.low.dtype.kind == "f":
+        low, high = (np.where(abs(end) < 1e4, end, np.sign(end)) for end in (space.low, space.high))
+        return spaces.Box(np.minimum(low, high), np.maximum(low, high), dtype=low.dtype.type)
+    return copy.deepcopy(space)
+
+
+def _require_same_actions(model: onnx.ModelProto, graph: Graph) -> None:
+    session = onnxruntime.InferenceSession(
+        model.SerializeToString(), providers=["CPUExecutionProvider"]
+    )
+    policy, actions = graph.policy, graph.policy.spec.action
+    players = [Player(policy) for _ in range(CHECKED_EPISODES)]
+    state, wrong = _initial_state(policy, len(players)), 0
+    for step in range(CHECKED_STEPS):
+        observations, inputs = _random_step(graph, len(players), step)
+        inputs |= state
+        # The tracer drops inputs that the policy does not read.
+        got, *after = session.run(None, {i.name: inputs[i.name] for i in session.get_inputs()})
+        names = [STATE + name.removeprefix(NEXT_STATE) for name in graph.output_names[1:]]
+        state = dict(zip(names, after, strict=True))
+        for player, *seen, action in zip(players, observations, inputs[REWARD], got, strict=True):
+            wanted = np.ravel(player.act(*seen))
+            slack = TOLERANCE * np.maximum(actions.radius, abs(wanted)) if actions.continuous else 0
+            wrong += not (abs(np.ravel(action) - wanted) <= slack).all()
+    if wrong > (0 if actions.continuous else MOST_TIPPED):
+        raise RunError(
+            f"The ONNX graph and the policy disagree on {wrong} of "
+            f"{CHECKED_EPISODES * CHECKED_STEPS} actions, so nothing was written."
+        )

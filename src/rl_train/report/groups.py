@@ -1,0 +1,90 @@
+"""Sorting runs into groups with the same settings, and naming each by what sets it apart."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from rl_train.report.runs import Run
+
+# These say where a run happens or how it is watched, not what it learns.
+INCIDENTAL_GROUPS = ("seed", "resume", "launcher", "search", "checkpoint", "log", "eval")
+INCIDENTAL_KEYS = ("device.threads", "sampler.address")
+
+
+@dataclass
+class Group:
+    settings: Mapping[str, Any]
+    runs: list[Run] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return " ".join([str(self.settings.get("algo.name")), *self.marks])
+
+
+def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
+    """The groups of one task's runs, and the runs left out for repeating a seed."""
+    groups: dict[str, Group] = {}
+    repeats = []
+    for run in runs:
+        settings = {
+            key: _plain(value) for key, value in run.settings.items() if _counts(key, value)
+        }
+        group = groups.setdefault(repr(sorted(settings.items())), Group(settings))
+        seed = run.settings.get("seed")
+        if twin := next((one for one in group.runs if one.settings.get("seed") == seed), None):
+            # It is no independent sample, and would narrow the interval.
+            repeats.append(Run(run.folder, "repeated", f"same settings and seed as {twin.folder}"))
+        else:
+            group.runs.append(run)
+    _mark(list(groups.values()), {key for run in runs for key in run.typed})
+    return list(groups.values()), repeats
+
+
+def _counts(key: str, value: Any) -> bool:
+    if key == "eval.stop_at":
+        return True
+    is_absent_part = key.endswith(".name") and value == "none"
+    is_incidental = key.partition(".")[0] in INCIDENTAL_GROUPS or key in INCIDENTAL_KEYS
+    return not (is_absent_part or is_incidental or key.endswith("._target_") or value == {})
+
+
+def _plain(value: Any) -> Any:
+    """steps=1e6 and steps=1000000 are the same setting."""
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _mark(groups: list[Group], typed: set[str]) -> None:
+    """Splits on the most telling key first, so that what merely follows from it goes unsaid."""
+    if len(groups) < 2:
+        return
+
+    def dullness(key: str) -> tuple[bool, ...]:
+        is_choice = key.endswith(".name") or key == "recipe"
+        was_typed = key.removesuffix(".name") in typed
+        is_budget = key in ("steps", "eval.stop_at")
+        return key != "algo.name", is_budget, not was_typed, key != "recipe", not is_choice
+
+    keys = sorted({key for group in groups for key in group.settings})
+    for key in sorted(keys, key=dullness):
+        by_value = defaultdict[str, list[Group]](list)
+        for group in groups:
+            by_value[_text(group.settings.get(key, "none"))].append(group)
+        if len(by_value) > 1:
+            for value, alike in by_value.items():
+                for group in alike if key != "algo.name" else ():
+                    group.marks.append(f"{key.removesuffix('.name')}={value}")
+                _mark(alike, typed)
+            return
+
+
+def _text(value: Any) -> str:
+    """As it would be typed."""
+    if isinstance(value, list):
+        return f"[{','.join(map(_text, value))}]"
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    return str(value)

@@ -1,0 +1,133 @@
+"""Filming episodes, with the step and the reward drawn on each frame."""
+
+import copy
+import os
+import random
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from rl_train.core.errors import InputError
+from rl_train.core.protocols import Array, Episode, Start
+from rl_train.core.spec import Spec
+from rl_train.envs.episode import FlatEnv, Outcome
+from rl_train.envs.make import AnyEnv
+from rl_train.envs.settings import Env
+from rl_train.envs.task import make_stock_env
+from rl_train.nets.policy import SavedPolicy
+from rl_train.runtime.evaluator import Evaluator
+from rl_train.runtime.opengl import REMEDY, choose_opengl
+
+NARROWEST = 320  # pixels that the caption needs
+
+
+class Reel(Protocol):
+    """Takes the frames of one episode after another."""
+
+    widest: int
+
+    def begin(self, seed: int, frames_per_second: float) -> None: ...
+
+    def wants_next(self) -> bool:
+        """Asked once for each frame. Drawing is slow, so a reel may skip some."""
+
+    def add(self, frame: Array) -> None: ...
+
+    def end(self, episode: Episode) -> None: ...
+
+
+class Camera:
+    """Has an environment of its own, so that drawing cannot reach training or scoring."""
+
+    def __init__(self, settings: Env, spec: Spec, max_steps: int) -> None:
+        has_opengl = choose_opengl()
+        os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+        with _global_randomness_kept(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*render_mode")  # said better below
+            self.env = make_stock_env(settings, render_mode="rgb_array")
+        problem = None
+        if "rgb_array" not in self.env.metadata.get("render_modes", ()):
+            problem = f"{settings.id} has no rgb_array render mode."
+        elif _simulation(self.env) is not None and not has_opengl:
+            problem = f"MuJoCo found no OpenGL to draw with. {REMEDY}"
+        if problem is not None:
+            self.env.close()
+            raise InputError(problem)
+        self.evaluator = Evaluator(FlatEnv(self.env, spec), max_steps)
+        self.evaluator._warned = True  # scoring has said that episodes are cut
+
+    def film(self, policy: SavedPolicy, seeds: Sequence[int], reel: Reel) -> list[Episode]:
+        with _global_randomness_kept():
+            return self.evaluator.play(policy, seeds, [_Shot(self.evaluator.env, reel)])
+
+    def close(self) -> None:
+        self.env.close()
+
+
+class _Shot:
+    def __init__(self, flat: FlatEnv, reel: Reel) -> None:
+        self.flat, self.reel = flat, reel
+
+    def opened(self, start: Start, obs: Array) -> None:
+        self.reel.begin(start.seed, self.flat.env.metadata.get("render_fps") or 30)
+        self._take(0.0, is_last=False)
+
+    def stepped(self, action: Array, outcome: Outcome) -> None:
+        self._take(outcome.reward, outcome.terminated or outcome.truncated)
+
+    def closed(self, episode: Episode) -> None:
+        self.reel.end(episode)
+
+    def _take(self, reward: float, is_last: bool) -> None:
+        if self.reel.wants_next() or is_last:
+            so_far = self.flat.episode
+            text = f"step {so_far.length}   reward {reward:z.2f}   return {so_far.reward:z.1f}"
+            self.reel.add(captioned(_draw(self.flat.env), text, self.reel.widest))
+
+
+def captioned(pixels: Array, text: str, widest: int) -> Array:
+    """Both sides come out even, as H.264 requires."""
+    picture = Image.fromarray(np.asarray(pixels, np.uint8)).convert("RGB")
+    width = min(max(picture.width, NARROWEST), widest) // 2 * 2
+    height = max(round(picture.height * width / picture.width / 2), 1) * 2
+    enlarged = width > picture.width
+    how = Image.Resampling.NEAREST if enlarged else Image.Resampling.BILINEAR
+    picture = picture.resize((width, height), how)
+    size = width // 25
+    pen = ImageDraw.Draw(picture)
+    pen.rectangle((0, 0, width, round(1.5 * size)), fill="black")
+    pen.text((size // 2, size // 6), text, fill="white", font=ImageFont.load_default(size))
+    return np.asarray(picture)
+
+
+def _draw(env: AnyEnv) -> Any:
+    if (simulation := _simulation(env)) is None:
+        return env.render()
+    import mujoco
+
+    # Fetch's render runs mj_forward, after which the film would part from the scored episode.
+    model, data = simulation
+    before = copy.copy(data)
+    pixels = env.render()
+    mujoco.mj_copyData(data, model, before)
+    return pixels
+
+
+def _simulation(env: AnyEnv) -> tuple[Any, Any] | None:
+    model, data = (getattr(env.unwrapped, name, None) for name in ("model", "data"))
+    return (model, data) if type(data).__name__ == "MjData" else None
+
+
+@contextmanager
+def _global_randomness_kept() -> Iterator[None]:
+    """An environment that draws from the global generators shares them with training."""
+    python, numpy = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)

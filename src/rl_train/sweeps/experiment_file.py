@@ -1,0 +1,43 @@
+"""A job's settings as a file for `+experiment=`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from rl_train.config.checked import FRONT_END_KEYS
+from rl_train.config.compose import Composed, Composer
+from rl_train.core.files import write_text
+
+ALWAYS_NAMED = ("algo", "env")
+
+
+def write_experiment(path: Path, job: Composed, composer: Composer, summary: str) -> None:
+    """The file names the job's options, then each value that those options do not imply."""
+    usual = composer.load([], {}).hydra.runtime.choices
+    options = {
+        group: option
+        for group, option in job.hydra["runtime"]["choices"].items()
+        if group in job.raw
+        and group not in ("launcher", "search")
+        and (group in ALWAYS_NAMED or option != usual.get(group))
+    }
+    implied = composer.compose([f"{group}='{option}'" for group, option in options.items()])
+    settings = {key: value for key, value in job.raw.items() if key not in FRONT_END_KEYS}
+    content = {
+        "defaults": [{f"override /{group}": option} for group, option in options.items()],
+        **_differences(settings, implied.raw),
+    }
+    path.parent.mkdir(exist_ok=True)
+    write_text(path, f"# @package _global_\n# {summary}\n{OmegaConf.to_yaml(content)}")
+
+
+def _differences(tree: Mapping[str, Any], base: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _differences(value, base[key])
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in tree.items()
+        if key not in base or value != base[key]
+    }

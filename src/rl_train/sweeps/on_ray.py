@@ -1,0 +1,53 @@
+"""`launcher=ray`: a Ray task for each job."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rl_train.core.errors import InputError, describe
+from rl_train.runtime.ray_cluster import connect
+from rl_train.sweeps.launcher import Launcher
+from rl_train.sweeps.settings import RayLauncherSettings
+from rl_train.sweeps.worker import Order, carry_out
+
+
+@contextmanager
+def ray_launcher(settings: RayLauncherSettings) -> Iterator[Launcher]:
+    with connect(settings.address):
+        yield _Ray(settings)
+
+
+class _Ray:
+    def __init__(self, settings: RayLauncherSettings) -> None:
+        import ray
+
+        self.settings, self.resources = settings, ray.cluster_resources()
+        self.cores: int | None = int(self.resources.get("CPU", 0)) or None
+        if settings.address is None and settings.gpus > self.resources.get("GPU", 0):
+            raise InputError(f"launcher.gpus={settings.gpus:g} is more than this machine has.")
+        # A fresh process for each job; a killed one is reported, not silently run again.
+        self.task = ray.remote(max_calls=1, max_retries=0)(carry_out)
+
+    def submit(self, name: str, order: Order) -> "_Task":
+        # A joined cluster may grow. A private one would keep too large a task waiting for ever.
+        cores = order.cores if self.settings.address else min(order.cores, self.cores or 1)
+        task = self.task.options(name=name, num_cpus=cores, num_gpus=self.settings.gpus)
+        return _Task(task.remote(order))
+
+
+class _Task:
+    def __init__(self, reference: Any) -> None:
+        self.reference = reference
+        self.future = reference.future()
+
+    def done(self) -> bool:
+        return self.future.done()
+
+    def withdraw(self) -> None:
+        import ray
+
+        ray.cancel(self.reference)
+
+    def close(self) -> str:
+        error = self.future.exception()
+        return "Its Ray task ended." if error is None else describe(error)

@@ -1,0 +1,138 @@
+"""`launcher=slurm`: a Slurm job for each job, through submitit."""
+
+import getpass
+import importlib.util
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from rl_train.core.errors import InputError, missing_extra
+from rl_train.sweeps.launcher import children_ignoring
+from rl_train.sweeps.settings import SlurmLauncherSettings
+from rl_train.sweeps.worker import Order, carry_out
+
+SQUEUE_SECONDS = 10.0
+# Slurm pre-empts with SIGTERM, and sends the signal to requeue some time after it.
+REQUEUE_SIGNAL_SECONDS = 60.0
+CHECKPOINT_SECONDS = 120  # how long before the time limit that signal comes
+
+
+class SlurmLauncher:
+    cores: int | None = None
+
+    def __init__(self, settings: SlurmLauncherSettings, logs: Path) -> None:
+        if importlib.util.find_spec("submitit") is None:
+            raise missing_extra("launcher=slurm", "slurm")
+        if settings.executor == "slurm" and shutil.which("sbatch") is None:
+            raise InputError(
+                "launcher=slurm found no sbatch. Run it on a login node, or try it here with "
+                "launcher.executor=local."
+            )
+        self.settings, self.logs = settings, logs
+        self.queue = _Queue() if settings.executor == "slurm" else None
+
+    def submit(self, name: str, order: Order) -> "_Submitted":
+        import submitit
+
+        try:
+            with children_ignoring(*([] if self.queue else [signal.SIGINT])):
+                job = self._executor(name, order).submit(_Requeuing(), order)
+        except submitit.core.utils.FailedJobError as error:
+            reason = str(error).strip().rpartition("\n")[2]
+            raise InputError(f"Slurm refused the job {name}: {reason}") from error
+        if self.queue:
+            self.queue.ids.add(job.job_id)
+        return _Submitted(job, self.queue)
+
+    def _executor(self, name: str, order: Order) -> Any:
+        import submitit
+
+        s = self.settings
+        if s.executor == "local":
+            local = submitit.LocalExecutor(self.logs, max_num_timeout=s.requeues)
+            local.update_parameters(timeout_min=s.minutes, gpus_per_node=s.gpus, setup=s.setup)
+            return local
+        options = {
+            "job_name": name,
+            "time": s.minutes,
+            "signal_delay_s": min(CHECKPOINT_SECONDS, 20 * s.minutes),
+            "cpus_per_task": order.cores,
+            "gpus_per_node": s.gpus,
+            "mem": s.memory_gb and f"{s.memory_gb}G",
+            "partition": s.partition,
+            "account": s.account,
+            "setup": s.setup,
+            "additional_parameters": {"requeue": True, **s.sbatch},
+        }
+        slurm = submitit.SlurmExecutor(self.logs, max_num_timeout=s.requeues)
+        slurm.update_parameters(**{key: value for key, value in options.items() if value})
+        return slurm
+
+
+class _Requeuing:
+    """submitit requeues from within its signal handler. This lets the run checkpoint first."""
+
+    def __call__(self, order: Order) -> None:
+        import submitit
+
+        number = submitit.JobEnvironment._usr_sig()
+        self.training, self.must_requeue = True, False
+        requeue = signal.signal(number, self._hear)
+        stopped_by = carry_out(order)
+        self.training = False
+        if stopped_by != signal.SIGTERM or order.mailbox.stop_is_asked:
+            return
+        deadline = time.monotonic() + REQUEUE_SIGNAL_SECONDS
+        while not self.must_requeue and time.monotonic() < deadline:
+            time.sleep(0.1)
+        if self.must_requeue and callable(requeue):
+            requeue(number, None)
+        sys.exit(128 + signal.SIGTERM)  # with no result, since Slurm itself may yet requeue it
+
+    def checkpoint(self, order: Order) -> Any:
+        """What submitit runs after the requeue: the same order, which finds its own checkpoint."""
+        import submitit
+
+        return submitit.helpers.DelayedSubmission(_Requeuing(), order)
+
+    def _hear(self, *_: object) -> None:
+        self.must_requeue = True
+        if self.training:
+            signal.raise_signal(signal.SIGTERM)
+
+
+class _Queue:
+    """Asks squeue. submitit asks sacct, which not every cluster has, and up to ten minutes late."""
+
+    def __init__(self) -> None:
+        self.ids: set[str] = set()
+        self.asked = time.monotonic()
+
+    def holds(self, job_id: str) -> bool:
+        if time.monotonic() - self.asked >= SQUEUE_SECONDS:
+            command = ["squeue", "--noheader", "--all", "--format=%i", "--user", getpass.getuser()]
+            answer = subprocess.run(command, capture_output=True, text=True, check=False)
+            self.asked = time.monotonic()
+            if answer.returncode == 0:
+                self.ids = set(answer.stdout.split())
+        return job_id in self.ids
+
+
+class _Submitted:
+    def __init__(self, job: Any, queue: _Queue | None) -> None:
+        self.job, self.queue = job, queue
+
+    def done(self) -> bool:
+        if self.queue is None:
+            return self.job.done()
+        return self.job.paths.result_pickle.exists() or not self.queue.holds(self.job.job_id)
+
+    def withdraw(self) -> None:
+        self.job.cancel(check=False)
+
+    def close(self) -> str:
+        return f"Slurm job {self.job.job_id} ended. See {self.job.paths.stderr}"

@@ -1,0 +1,167 @@
+"""`search=optuna`: trials drawn by TPE, pruned on their evaluations, and kept in SQLite."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import optuna
+from hydra.core.override_parser.types import IntervalSweep, Override, RangeSweep
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from optuna.trial import FrozenTrial, Trial, TrialState
+from sqlalchemy import URL
+
+from rl_train.config.overrides import key_of
+from rl_train.core.errors import InputError
+from rl_train.sweeps.board import Row
+from rl_train.sweeps.experiment_file import write_experiment
+from rl_train.sweeps.jobs import SWEEP_GROUPS, Sweep, SweepJob, safe_name, values_of
+from rl_train.sweeps.mailbox import Progress
+from rl_train.sweeps.plan import Plan, row_for
+from rl_train.sweeps.settings import OptunaSettings
+
+STUDY = "study.db"
+STUDY_NAME = "rl-train"
+ENDINGS = {"finished": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+# Overrides that may differ when a search is continued.
+INCIDENTAL = (*SWEEP_GROUPS, "device", "checkpoint", "log")
+
+
+def search_space(swept: Sequence[Override]) -> dict[str, BaseDistribution]:
+    if not swept:
+        raise InputError("search=optuna needs a range, such as algo.lr='interval(1e-4,1e-3)'.")
+    if any(override.key_or_group == "seed" for override in swept):
+        raise InputError("search=optuna would look for a lucky seed. Give seed one value.")
+    space = {}
+    for override in swept:
+        try:
+            space[override.get_key_element()] = _distribution(override)
+        except ValueError as error:
+            raise InputError(f"{override.input_line}: {error}") from error
+    return space
+
+
+class OptunaSearch(Plan):
+    def __init__(self, sweep: Sweep, settings: OptunaSettings) -> None:
+        self.sweep, self.settings, self.prunes = sweep, settings, settings.prune
+        self.space = search_space(sweep.swept)
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        url = URL.create("sqlite", database=str(sweep.folder / STUDY))
+        self.study = optuna.create_study(
+            storage=url.render_as_string(),
+            study_name=STUDY_NAME,
+            direction="maximize",
+            pruner=optuna.pruners.MedianPruner(settings.random_trials),
+            load_if_exists=True,
+        )
+        self._require_same_search()
+        earlier = self.study.get_trials()
+        self.study.sampler = optuna.samplers.TPESampler(
+            seed=(settings.seed + len(earlier)) % 2**32,  # or a restart would draw the same again
+            n_startup_trials=settings.random_trials,
+        )
+        self.rows = [self._earlier_row(trial) for trial in earlier if trial.state.is_finished()]
+        self.unfinished = [trial for trial in earlier if trial.state == TrialState.RUNNING]
+        self.total = max(settings.trials, len(earlier))
+        self.trials: dict[Row, Trial] = {}
+
+    def next_job(self) -> tuple[SweepJob, Row] | None:
+        if self.unfinished:
+            trial = Trial(self.study, self.unfinished.pop(0)._trial_id)
+        elif len(self.rows) < self.total:
+            trial = self.study.ask(self.space)
+        else:
+            return None
+        name = _name(trial)
+        try:
+            job = self.sweep.job(trial.number, name, _chosen(trial))
+            row = row_for(job)
+        except InputError as error:  # a corner of the space that the settings refuse
+            job = SweepJob(name, self.sweep.first)
+            row = Row(name, self._task, progress=Progress("failed", error=str(error)))
+        self.rows.append(row)
+        self.trials[row] = trial
+        return job, row
+
+    def should_prune(self, row: Row) -> bool:
+        trial, steps = self.trials[row], row.progress.evaluated_at
+        # A resumed trial may repeat an evaluation.
+        if steps not in self.study._storage.get_trial(trial._trial_id).intermediate_values:
+            trial.report(row.standing[0], steps)
+        is_due = self.settings.prune_after * row.budget <= steps < row.budget
+        return is_due and bool(trial.should_prune())
+
+    def job_ended(self, row: Row) -> None:
+        """An interrupted trial stays open, for the next start to resume."""
+        if (state := ENDINGS.get(row.progress.status)) is not None:
+            trial = self.trials[row]
+            trial.set_user_attr("budget", row.budget)
+            trial.set_user_attr("progress", {**dataclasses.asdict(row.progress), "warnings": []})
+            self.study.tell(trial, row.standing[0] if state == TrialState.COMPLETE else None, state)
+
+    def conclude(self) -> list[str]:
+        complete = self.study.get_trials(states=[TrialState.COMPLETE])
+        if not complete:
+            return ["No trial has finished."]
+        best = max(complete, key=lambda trial: self._earlier_row(trial).standing)
+        path = self.sweep.folder / "experiment" / "best.yaml"
+        job = self.sweep.job(best.number, _name(best), _chosen(best))
+        summary = f"Trial {best.number} of a search: {self._earlier_row(best).score}"
+        write_experiment(path, job.composed, self.sweep.composer, summary)
+        return [f"Best: {' '.join(_chosen(best))}", f"Its settings are in {path}"]
+
+    @property
+    def succeeded(self) -> bool:
+        statuses = {row.progress.status for row in self.rows}
+        return "finished" in statuses and statuses <= set(ENDINGS)
+
+    @property
+    def _task(self) -> str:
+        return str(self.sweep.first.raw["env"]["name"])
+
+    def _earlier_row(self, trial: FrozenTrial) -> Row:
+        progress = Progress(**trial.user_attrs.get("progress", {"status": "failed"}))
+        return Row(_name(trial), self._task, trial.user_attrs.get("budget", 0), progress)
+
+    def _require_same_search(self) -> None:
+        given = [*self.sweep.fixed, *(str(override.input_line) for override in self.sweep.swept)]
+        asked = sorted(item for item in given if key_of(item).partition(".")[0] not in INCIDENTAL)
+        before = self.study.user_attrs.get("overrides", asked)
+        has_results = self.study.get_trials(states=[TrialState.COMPLETE, TrialState.RUNNING])
+        if before != asked and has_results:
+            raise InputError(
+                f"{self.sweep.folder} holds a search over {' '.join(before)}. Repeat those "
+                "overrides to continue it, or choose another hydra.sweep.dir."
+            )
+        self.study.set_user_attr("overrides", asked)
+
+
+def _distribution(override: Override) -> BaseDistribution:
+    sweep = override.value()
+    if isinstance(sweep, IntervalSweep):
+        assert sweep.start is not None
+        assert sweep.end is not None
+        if isinstance(sweep.start, int) and isinstance(sweep.end, int):
+            return IntDistribution(sweep.start, sweep.end, log="log" in sweep.tags)
+        return FloatDistribution(sweep.start, sweep.end, log="log" in sweep.tags)
+    values = values_of(override)
+    if isinstance(sweep, RangeSweep) and isinstance(sweep.range(), range):
+        low, high = sorted([int(values[0]), int(values[-1])])
+        if not sweep.shuffle:
+            return IntDistribution(low, high, step=abs(int(sweep.step)))
+    return CategoricalDistribution(values)
+
+
+def _chosen(trial: Trial | FrozenTrial) -> list[str]:
+    return [f"{key}={value}" for key, value in sorted(trial.params.items())]
+
+
+def _name(trial: Trial | FrozenTrial) -> str:
+    rounded = {
+        key: f"{value:.3g}" if isinstance(value, float) else str(value)
+        for key, value in sorted(trial.params.items())
+    }
+    return safe_name({"trial": str(trial.number), **rounded})

@@ -1,0 +1,131 @@
+"""Keeps a launcher busy with a plan's jobs, and follows each to its end."""
+
+import dataclasses
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from rl_train.config.compose import Composed
+from rl_train.config.presets import overlay
+from rl_train.config.saved import saved_job
+from rl_train.runtime.settings import MOST_AUTO_THREADS, WorkerSettings
+from rl_train.runtime.signals import StopRequest
+from rl_train.sweeps.board import Board, Row
+from rl_train.sweeps.launcher import Handle, Launcher
+from rl_train.sweeps.mailbox import Mailbox
+from rl_train.sweeps.plan import Plan
+from rl_train.sweeps.run_folders import has_trained, mark_failed
+from rl_train.sweeps.worker import Order
+
+POLL_SECONDS = 0.1
+
+
+@dataclass
+class _Launched:
+    row: Row
+    order: Order
+    handle: Handle
+    judged_at: int = 0
+
+
+class Supervisor:
+    def __init__(
+        self, plan: Plan, launcher: Launcher, board: Board, at_once: int, mailboxes: Path
+    ) -> None:
+        self.plan, self.launcher, self.board = plan, launcher, board
+        self.at_once, self.mailboxes = at_once, mailboxes
+        self.cores_each = max((launcher.cores or 1) // at_once, 1)
+        self.active: list[_Launched] = []
+
+    def run(self, stop: StopRequest) -> None:
+        """Returns only when no job is running, whatever happens."""
+        try:
+            while not stop.signal:
+                if len(self.active) < self.at_once and self._launch_next():
+                    continue
+                if not self.active:
+                    return
+                self._poll()
+        finally:
+            self._stop_all()
+
+    def _launch_next(self) -> bool:
+        if (entry := self.plan.next_job()) is None:
+            return False
+        job, row = entry
+        if row.progress.status != "queued":
+            self._ended(row)
+            return True
+        mailbox = Mailbox(self.mailboxes / str(self.plan.rows.index(row)))
+        mailbox.folder.mkdir()
+        composed = with_threads(job.composed, self.cores_each)
+        order = Order(composed, cores_of(composed), mailbox, Path.cwd(), self.plan.prunes)
+        self.active.append(_Launched(row, order, self.launcher.submit(job.name, order)))
+        return True
+
+    def _poll(self) -> None:
+        time.sleep(POLL_SECONDS)
+        for launched in list(self.active):
+            done = launched.handle.done()  # asked first, so that the job's last word is read
+            self._read(launched)
+            if done:
+                self._settle(launched)
+        self.board.draw()
+
+    def _read(self, launched: _Launched) -> None:
+        row, mailbox = launched.row, launched.order.mailbox
+        if (progress := mailbox.progress()) is None:
+            return
+        # A resumed job knows nothing of its past until it has loaded its checkpoint.
+        progress.steps = progress.steps or row.progress.steps
+        progress.evaluation = progress.evaluation or row.progress.evaluation
+        row.progress = progress
+        if self.plan.prunes and progress.evaluated_at not in (0, launched.judged_at):
+            launched.judged_at = progress.evaluated_at
+            mailbox.give_verdict(progress.evaluated_at, self.plan.should_prune(row))
+
+    def _settle(self, launched: _Launched) -> None:
+        self.active.remove(launched)
+        progress, cause = launched.row.progress, launched.handle.close()
+        withdrawn = progress.status == "queued" and launched.order.mailbox.stop_is_asked
+        if progress.status in ("queued", "running") and not withdrawn:
+            progress.status, progress.error = "failed", cause
+        if progress.status == "failed":
+            mark_failed(launched.order.job, progress.error or cause)
+        self._ended(launched.row)
+
+    def _ended(self, row: Row) -> None:
+        self.plan.job_ended(row)
+        self.board.job_ended(row)
+
+    def _stop_all(self) -> None:
+        if self.active:
+            self.board.say("Stopping: each running job is writing a checkpoint.")
+        for launched in self.active:
+            launched.order.mailbox.ask_to_stop()
+            self._read(launched)
+            if launched.row.progress.status in ("queued", "interrupted"):
+                launched.handle.withdraw()
+        while self.active:
+            self._poll()
+
+
+def with_threads(job: Composed, cores: int) -> Composed:
+    """Gives a job with `device.threads=auto` its share, and records it, as it affects rounding."""
+    if job.raw["device"]["threads"] != "auto":
+        return job
+    threads = max(min(cores - _workers(job), MOST_AUTO_THREADS), 1)
+    if has_trained(job.run_dir):
+        threads = saved_job(job.run_dir).raw["device"]["threads"]
+    return dataclasses.replace(job, raw=overlay(job.raw, {"device": {"threads": threads}}))
+
+
+def cores_of(job: Composed) -> int:
+    """The fewest that it needs."""
+    threads = job.config().device.threads
+    return (1 if threads == "auto" else threads) + _workers(job)
+
+
+def _workers(job: Composed) -> int:
+    sampler = job.config().sampler
+    return sampler.workers if isinstance(sampler, WorkerSettings) else 0

@@ -1,0 +1,113 @@
+"""One job of a sweep, in the process that a launcher gave it."""
+
+import logging
+import os
+import signal
+import time
+import traceback
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rl_train.config.compose import Composed
+from rl_train.core.errors import Interrupted, describe
+from rl_train.runtime import folder
+from rl_train.runtime.display import Observer
+from rl_train.sweeps.mailbox import Mailbox, Progress
+from rl_train.sweeps.run_folders import mark_pruned
+
+POST_SECONDS = 0.5
+VERDICT_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that a launcher sends."""
+
+    job: Composed
+    cores: int
+    mailbox: Mailbox
+    launch_folder: Path
+    awaits_verdicts: bool
+
+
+def carry_out(order: Order) -> int | None:
+    """Starts or continues the job, and posts how it ended. Returns the signal that stopped it."""
+    os.chdir(order.launch_folder)
+    from rl_train.session import run_job
+
+    reporter = _Reporter(order)
+    progress, run_dir = reporter.progress, order.job.run_dir
+    logger, warnings = logging.getLogger("rl_train"), _Warnings(progress)
+    logger.addHandler(warnings)
+    try:
+        if order.mailbox.stop_is_asked:
+            progress.status = "queued"
+            return None
+        reporter.post()
+        summary = run_job(order.job, reporter, resume=folder.holds_run(run_dir)).summary
+        progress.steps, progress.evaluation = summary["steps"], summary["eval"]
+        progress.status = "finished"
+        if reporter.pruned and summary["steps"] < summary["budget"]:
+            mark_pruned(run_dir)
+            progress.status = "pruned"
+    except KeyboardInterrupt as interruption:
+        progress.status = "interrupted"
+        return interruption.signal if isinstance(interruption, Interrupted) else signal.SIGINT
+    except (Exception, SystemExit) as error:
+        if os.environ.get("HYDRA_FULL_ERROR") == "1":
+            traceback.print_exc()
+        progress.status, progress.error = "failed", describe(error)
+    finally:
+        logger.removeHandler(warnings)
+        reporter.post()
+    return None
+
+
+class _Reporter(Observer):
+    def __init__(self, order: Order) -> None:
+        self.mailbox, self.awaits_verdicts = order.mailbox, order.awaits_verdicts
+        self.progress = Progress("running")
+        self.pruned = False
+        self.posted = 0.0
+
+    def post(self) -> None:
+        self.posted = time.monotonic()
+        with suppress(OSError):  # the table is not worth a run
+            self.mailbox.post(self.progress)
+
+    def started(self, facts: Mapping[str, str], steps: int, budget: int) -> None:
+        self.progress.steps = steps
+
+    def advanced(self, steps: int) -> None:
+        self.progress.steps = steps
+        if time.monotonic() - self.posted >= POST_SECONDS:
+            self.post()
+            if self.mailbox.stop_is_asked:
+                signal.raise_signal(signal.SIGTERM)  # the run checkpoints after this round
+
+    def evaluated(self, steps: int, result: Mapping[str, Any]) -> bool:
+        self.progress.evaluation, self.progress.evaluated_at = dict(result), steps
+        self.post()
+        while self.awaits_verdicts and not self.mailbox.stop_is_asked:
+            if (verdict := self.mailbox.verdict(steps)) is not None:
+                self.pruned = verdict
+                break
+            # A job on a cluster can outlive its sweep.
+            self.awaits_verdicts = time.monotonic() - self.posted < VERDICT_SECONDS
+            time.sleep(0.02)
+        return self.pruned
+
+
+class _Warnings(logging.Handler):
+    """Hands warnings to the sweep, which shows each once, however many jobs raise it."""
+
+    def __init__(self, progress: Progress) -> None:
+        super().__init__(logging.WARNING)
+        self.progress = progress
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() not in self.progress.warnings:
+            self.progress.warnings.append(record.getMessage())
