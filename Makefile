@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+PEERS := .venv-peers
 
-.PHONY: run test test-full lint format learn tensorboard
+.PHONY: run test test-full lint format learn bench tensorboard
 
 run: $(READY)
 	$(BIN)/rl-train algo=td3 env=FetchPush
@@ -28,6 +29,9 @@ format: $(READY)-dev
 learn: $(READY)
 	set -f; $(BIN)/python scripts/learn.py $(CHECKS)
 
+bench: $(READY) $(PEERS)/.ready
+	$(BIN)/python scripts/bench/throughput.py $(PEERS)/bin/python
+
 tensorboard: $(READY)
 	$(BIN)/tensorboard --logdir outputs --host 127.0.0.1
 
@@ -41,3 +45,10 @@ $(READY): pyproject.toml constraints.txt | $(BIN)/pip
 $(READY)-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -c constraints.txt -e '.[dev]'
 	touch $(READY) $@
+
+# The peers are for the benchmark alone, so they get an environment of their own.
+$(PEERS)/.ready: constraints.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install -c constraints.txt torch gymnasium-robotics \
+		stable-baselines3==2.9.2 sb3-contrib sbx-rl==0.28.0
+	touch $@

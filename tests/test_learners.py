@@ -36,17 +36,17 @@ def test_discrete_methods_learn_the_bandit(algo):
     "algo",
     [
         *SHORT,
-        "ppo algo.distribution=beta",
+        "ppo algo.distribution=beta steps=5120 algo.lr=0.01",
         "ddpg",
         "td3",
         "sac algo.alpha=0.1",
-        "sac_v",
-        "sac_v algo.reparameterise=false",
+        "sac_v algo.alpha=0.1 algo.reward_scale=1 algo.inputs.normalise=true",
+        "sac_v algo.alpha=0.1 algo.reward_scale=1 algo.inputs.normalise=true algo.reparameterise=false",
         "redq algo.alpha=0.1 algo.actor_every=1 algo.critics=4",
     ],
 )
 def test_continuous_methods_learn_to_echo(algo):
-    result = train(f"algo={algo} env=odd_envs:Echo-v0", SCORED, SHORT.get(algo.split()[0], OFF))
+    result = train(SCORED, SHORT.get(algo.split()[0], OFF), f"algo={algo} env=odd_envs:Echo-v0")
     assert result.summary["eval"]["return_mean"] > -1.8  # the best constant action gets -3.75
 
 

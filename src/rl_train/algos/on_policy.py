@@ -1,7 +1,7 @@
 """What the on-policy learners share: critics, advantages, minibatches and diagnostics."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -52,7 +52,7 @@ class RewardScaler(Stateful):
 class OnPolicyLearner(Learner):
     """Subclasses write `improve`. Values, returns and advantages are `[..., signals]`."""
 
-    saved = ("actor", "critic", "optimiser", "reward_scaler")
+    saved: ClassVar[Sequence[str]] = ("actor", "critic", "optimiser", "reward_scaler")
     signal_count = 1  # the reward, and any other sums that need a critic
 
     def __init__(self, settings: OnPolicy, actor: StochasticActor, device: Device) -> None:

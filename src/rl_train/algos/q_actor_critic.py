@@ -1,7 +1,8 @@
 """What TD3 and SAC share: an actor, an ensemble of critics, and the critics' regression."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
@@ -20,7 +21,14 @@ VALUE_CHUNK = 2048
 
 
 class QActorCritic(Learner):
-    saved = ("actor", "critics", "target_critics", "actor_optimiser", "critic_optimiser", "updates")
+    saved: ClassVar[Sequence[str]] = (
+        "actor",
+        "critics",
+        "target_critics",
+        "actor_optimiser",
+        "critic_optimiser",
+        "updates",
+    )
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -169,5 +169,5 @@ def _is_goal_task(settings: Env) -> bool:
         return settings.goal_task
     from rl_train.envs.task import is_goal_env, make_stock_env
 
-    with make_stock_env(settings) as env:
+    with closing(make_stock_env(settings)) as env:
         return is_goal_env(env, Spec(env.observation_space, env.action_space))

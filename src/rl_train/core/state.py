@@ -1,5 +1,6 @@
 """Explicit state: a part lists the attributes that a checkpoint must hold."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +15,7 @@ class Stateful:
     `state_dict` and `load_state_dict`. Owners save; borrowers do not.
     """
 
-    saved: ClassVar[tuple[str, ...]] = ()
+    saved: ClassVar[Sequence[str]] = ()
 
     def state_dict(self) -> State:
         return {name: state_of(getattr(self, name)) for name in self._saved_names()}

@@ -122,7 +122,7 @@ class FoldSteps:
             batch["reward"], batch["terminated"], batch["valid"], self.gamma
         )
         at_last = last, np.arange(len(last))
-        folded = {
+        folded: Columns = {
             name: batch[name][0] for name in ("obs", "action", "row", "weight") if name in batch
         }
         return {

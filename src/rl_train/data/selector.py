@@ -1,5 +1,8 @@
 """Selectors choose the rows that a feed draws."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 import numpy as np
 
 from rl_train.core.protocols import Array, Columns
@@ -10,7 +13,7 @@ from rl_train.data.store import Arrival, Store
 class Selector(Stateful):
     """Draws uniformly. Subclasses weigh the rows."""
 
-    saved = ("rng",)
+    saved: ClassVar[Sequence[str]] = ("rng",)
     # Drawing many batches in one gather is much faster, but they cannot see each other's feedback.
     most_batches_at_once = 64
     listens_to: tuple[str, ...] = ()  # what it wants written back, beyond the store's columns

@@ -26,13 +26,13 @@ def with_fast_steps(env: AnyEnv) -> AnyEnv:
 
 
 class FetchStepper(gym.Wrapper[Any, Any, Any, Any]):
-    def __init__(self, env: AnyEnv) -> None:
+    def __init__(self, fetch: Any) -> None:
         import mujoco
 
-        super().__init__(env)
+        super().__init__(fetch)
         self.mujoco = mujoco
-        self.fetch: Any = env
-        self.model, self.data = model, _ = self.fetch.model, self.fetch.data
+        self.fetch = fetch
+        self.model, self.data = model, _ = fetch.model, fetch.data
         self.wrist = model.body("robot0:gripper_link").id
         self.grip = model.site("robot0:grip").id
         self.object = model.site("object0").id if self.fetch.has_object else None

@@ -85,7 +85,7 @@ class HindsightGoals(GoalQueue):
         penalty = value_penalty(self.value(aimed), self.value_bounds, self.diameter / s.lipschitz)
 
         cost = self.distance.table(self.points, targets)
-        for goal in (~np.isfinite(cost)).any(0).nonzero()[0]:
+        for goal in np.flatnonzero(~np.isfinite(cost).all(0)):
             lost = ~np.isfinite(cost[:, goal])
             straight = np.linalg.norm(self.points[lost] - targets[goal], axis=-1)
             cost[lost, goal] = UNREACHABLE * self.diameter + straight

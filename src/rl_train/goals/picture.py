@@ -1,5 +1,7 @@
 """The curriculum's goals as a picture: from above, and for goals with a height, from the side."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -21,7 +23,7 @@ def draw_goals(geometry: Geometry, starts: Array, targets: Array, history: list[
     return np.concatenate([_panel(geometry, list(axes), layers) for axes in views], axis=1)
 
 
-def _panel(geometry: Geometry, axes: list[int], layers: list[tuple[Array, object]]) -> Array:
+def _panel(geometry: Geometry, axes: list[int], layers: list[tuple[Array, Any]]) -> Array:
     low, high = geometry.low[axes], geometry.high[axes]
     scale = (PANEL - 2 * BORDER) / (high - low).max()
 
@@ -39,7 +41,7 @@ def _panel(geometry: Geometry, axes: list[int], layers: list[tuple[Array, object
         draw.rectangle(corners(centre - half, centre + half), "darkgray")
     for points, colour in layers:
         for point in points[:, axes]:
-            draw.ellipse(corners(point - 2 / scale, point + 2 / scale), colour)  # type: ignore[arg-type]
+            draw.ellipse(corners(point - 2 / scale, point + 2 / scale), colour)
     for (label, colour), left in zip(KEY, (BORDER, 70, 140), strict=True):
         draw.text((left, 4), label, colour)
     draw.text((BORDER, PANEL - 15), f"goal[{axes[0]}] across, goal[{axes[1]}] up", "gray")

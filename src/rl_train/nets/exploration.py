@@ -59,7 +59,7 @@ class Exploring(Policy):
             # Scaled so that the process keeps unit variance.
             mixed = correlation * carry["explore_gaussian"] + (1 - correlation**2) ** 0.5 * gaussian
             gaussian = np.where(seen.first[:, None], gaussian, mixed)
-        draws = {
+        draws: Columns = {
             "explore_coin": rng.random(count),
             "explore_gaussian": gaussian,
             "explore_uniform": self.actions.random(rng, count),

@@ -36,8 +36,8 @@ class BatchChoice:
         return None if gap is None else s.max_trade_off * math.exp(-gap / s.width**2)
 
     def __call__(self, batch: Columns) -> Columns:
-        windows = np.arange(batch["row"].shape[1])
-        windows = windows.reshape(-1, self.settings.candidates, self.batch_size)
+        shape = (-1, self.settings.candidates, self.batch_size)
+        windows = np.arange(batch["row"].shape[1]).reshape(shape)
         best = np.zeros(len(windows), int)
         if (weight := self.trade_off()) is not None:
             best = self._scores(batch["obs"][0], weight).reshape(len(windows), -1).argmax(1)

@@ -16,7 +16,7 @@ class HalfCheetahSpeedLimit(HalfCheetahEnv):
         EzPickle.__init__(self, speed_limit, **kwargs)
         self.speed_limit = speed_limit
 
-    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Array) -> Any:
         observation, reward, terminated, truncated, info = super().step(action)
         cost = float(info["x_velocity"] > self.speed_limit)
         return observation, reward, terminated, truncated, {**info, "cost": cost}

@@ -30,7 +30,7 @@ class Budget(gym.Env[Array, Array]):
         return np.ones(1, np.float32), amount, False, False, {"cost": max(amount, 0.0) ** 2}
 
 
-class ContextualBandit(gym.Env[int, int]):
+class ContextualBandit(gym.Env[Any, Any]):
     """Each step shows one of four cues, and pays 1 for the arm after it."""
 
     ARMS = 4
