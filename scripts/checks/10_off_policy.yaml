@@ -43,9 +43,9 @@ Robot tasks:
     targets: [{at_least: 0.9}]
   slide:
     run: algo=td3 env=FetchSlide eval.episodes=50
-    steps: 300_000
-    stop_at: 0.82
-    seeds: [1]
+    steps: 400_000
+    stop_at: 0.84
+    seeds: [2]
     targets: [{at_least: 0.7}]
   hand_reach:
     run: algo=td3 env=HandReach eval.episodes=30

@@ -54,12 +54,14 @@
   set:
     relabel: {trivial_distance: 0.01}
 
-# Hindsight would otherwise teach the arm to knock the cube off the table.
-- when: {env: [FetchPush, FetchPushDense, FetchPickAndPlace, FetchPickAndPlaceDense], relabel: [auto, her]}
+# Hindsight would otherwise teach the arm to knock the object off the table.
+- when:
+    env: [FetchPush, FetchPickAndPlace, FetchSlide, FetchP*Dense, FetchSlideDense]
+    relabel: [auto, her]
   set:
     relabel: {margin: 0.08}
 
-- when: {algo: [ddpg, td3, sac], env: FetchP*}
+- when: {algo: [ddpg, td3, sac], env: [FetchP*, FetchSlide*]}
   set:
     algo: {action_penalty: 0.3}
 
@@ -101,13 +103,13 @@
 # A strike must be precise, which takes a falling learning rate and quieter exploration.
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchSlide*}
   set:
-    steps: 300_000
+    steps: 400_000
     eval: {every: 20_000}
     algo:
       gamma: 0.98
       lr_schedule: linear
-      explore: {final_scale: 0.1, decay_fraction: 0.6}
-    replay: {capacity: 150_000}
+      n_step: 4
+      explore: {final_scale: 0.25}
 
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: Hand*}
   set:
