@@ -64,7 +64,7 @@ def carry(height):
             yield from move(world, [*world.thing[:2], height])
             yield from move(world, [*world.goal[:2], height])
         while True:
-            yield [*20 * (world.goal + [0, 0, 0.01] - world.thing), SHUT]
+            yield [*20 * (np.add(world.goal, [0, 0, 0.01]) - world.thing), SHUT]
 
     return controller
 

@@ -61,7 +61,7 @@ def train_until(step, *texts, folder):
 def assembled(*texts):
     """A run's parts and its sampler, for tests that look inside."""
     config = Composer().compose(overrides(QUIET, *texts)).config()
-    with closing(Task(config.env)) as task:
+    with closing(Task(config.env, config.run.seed)) as task:
         run, _ = assemble(config, task, threads=1)
         with open_sampler(config, run) as sampler:
             yield run, sampler

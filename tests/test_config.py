@@ -58,6 +58,7 @@ def test_every_spelling_of_a_task_gets_its_preset():
     usual = settings("algo=td3 env=FetchPush")
     assert usual["algo.gamma"] == 0.95
     assert settings("algo=TD3 env=fetchpush") == settings("algo=td3 env=FetchPush-v4") == usual
+    assert settings("env=rl_train:Plane-v0") == settings("env=Plane")
 
 
 def test_shorthands_are_ddpg_with_a_part():
@@ -87,7 +88,10 @@ def test_an_experiment_beats_presets_and_the_command_line_beats_it(encoding, tmp
     ]
 
 
-@pytest.mark.parametrize("text", ["seed: 1\nalgo:\n\tlr: 1\n", "seed: 1\nalgo:\n  gama: 0.9\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["seed: 1\nalgo:\n\tlr: 1\n", "seed: 1\nalgo:\n  gama: 0.9\n", "seed: 1\nalgo:\n  lr:\n"],
+)
 def test_a_bad_experiment_is_refused_with_file_and_line(text, tmp_path):
     (tmp_path / "experiment").mkdir()
     (tmp_path / "experiment/mine.yaml").write_text(text)

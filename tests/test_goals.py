@@ -15,7 +15,7 @@ from rl_train.goals.graph import GraphDistance
 from rl_train.goals.matching import choose_points, match, value_penalty
 from rl_train.goals.settings import GoalGan
 
-HGG = f"algo=ddpg {SMALL_OFF_POLICY} env=Plane env.num_envs=1 goals=hgg goals.episodes=4 goals.noise=0"
+HGG = f"algo=hgg {SMALL_OFF_POLICY} env=Plane env.num_envs=1 goals.episodes=4 goals.noise=0"
 WALLED = Geometry(np.zeros(2), np.full(2, 20.0), np.array([[[8, 10], [8, 0.25]]]), 0.15)
 
 

@@ -15,6 +15,7 @@ from rl_train.nets.mlp import Mlp
 SCORED = "eval.episodes=10 algo.hidden=[32,32] algo.gamma=0.3"
 OFF = "algo.learning_starts=200 algo.batch_size=64 algo.updates_per_step=0.5 algo.lr=5e-3 steps=800"
 ON = "algo.rollout=128 env.num_envs=8 algo.batch_size=128 steps=2560 algo.lr=5e-3"
+SAC_V = "sac_v algo.alpha=0.1 algo.reward_scale=1 algo.inputs.normalise=true"
 SHORT = {
     "a2c": f"{ON} algo.rollout=32",
     "trac": f"{ON} algo.rollout=32",
@@ -40,8 +41,8 @@ def test_discrete_methods_learn_the_bandit(algo):
         "ddpg",
         "td3",
         "sac algo.alpha=0.1",
-        "sac_v algo.alpha=0.1 algo.reward_scale=1 algo.inputs.normalise=true",
-        "sac_v algo.alpha=0.1 algo.reward_scale=1 algo.inputs.normalise=true algo.reparameterise=false",
+        SAC_V,
+        f"{SAC_V} algo.reparameterise=false",
         "redq algo.alpha=0.1 algo.actor_every=1 algo.critics=4",
     ],
 )

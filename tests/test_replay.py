@@ -130,7 +130,7 @@ def test_weighted_episodes_fill_their_share_and_evicted_ones_lose_their_weight()
         }
         rows = run.feed.selector.pick(20, 100)[0]
     assert set(rows.ravel()) <= live
-    assert set(rows[:, :50].ravel()) & set(np.concatenate(episodes)) == far
+    assert set(rows[:, :50].ravel()) & set(np.concatenate(episodes)) == far & live
 
 
 def test_priorities_set_the_odds_and_weights_undo_them():

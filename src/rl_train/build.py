@@ -21,6 +21,8 @@ from rl_train.runtime.sampler import InlineSampler, Sampler
 from rl_train.runtime.settings import MOST_AUTO_THREADS, RaySettings, WorkerSettings
 from rl_train.runtime.workers import Link, WorkerSampler
 
+DEFAULT_CAPACITY = 1_000_000
+
 
 def choose_threads(config: Config) -> int:
     if config.device.threads != "auto":
@@ -35,7 +37,7 @@ def assemble(config: Config, task: Task, threads: int) -> tuple[Assembly, dict[s
     parts, traits = resolve_parts(config, task.traits())
     seed = config.run.seed
     torch.manual_seed(draw_seed(stream(seed, "torch")))
-    capacity = config.flat().get("replay.capacity", config.run.steps)
+    capacity = config.flat().get("replay.capacity") or min(config.run.steps, DEFAULT_CAPACITY)
     run = Assembly(task, device, seed, Clock(config.run.steps), traits, capacity)
     for part in parts.values():
         part.attach(run)

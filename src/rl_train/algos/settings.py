@@ -84,7 +84,7 @@ class OffPolicy(Algo):
     """Settings of a method that learns from replayed n-step transitions."""
 
     learning_starts: CountOrZero = 1000  # steps of uniform actions before the first update
-    updates_per_step: Positive = 1.0
+    updates_per_step: NonNegative = 1.0
     round_steps: Count = 16  # steps, over all environments, between bursts of updates
     n_step: Count = 1
     reward_scale: Positive = 1.0

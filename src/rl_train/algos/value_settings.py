@@ -20,7 +20,7 @@ class ValueMethod(OffPolicy):
     batch_size: Count = 128
     hidden: Widths = [96, 96]
     max_grad_norm: Positive | None = 10.0
-    updates_per_step: Positive = 0.25
+    updates_per_step: NonNegative = 0.25
     round_steps: Count = 64
     tau: Fraction = 0.02
     explore: Exploration = Exploration(epsilon=1.0, final_scale=0.04, decay_fraction=0.16)

@@ -45,7 +45,8 @@ class Catalogue:
 
     def find(self, group: str, spelling: str) -> str | None:
         """The option that `spelling` means: in any letter case, or a task by its Gymnasium id."""
-        options, wanted = self.options(group), spelling.lower()
+        options = self.options(group)
+        wanted = re.sub(r"^(rl_train|gymnasium_robotics):", "", spelling.lower())
         if spelling in options:
             return spelling
         by_name = (name for name in options if name.lower() == wanted)

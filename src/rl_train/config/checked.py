@@ -21,10 +21,18 @@ NAMED_GROUPS = ("env", *PART_GROUPS)
 FRONT_END_KEYS = ("recipe", "resume", "launcher", "search")
 
 
-class UnknownKey(InputError):
-    def __init__(self, key: str, known: Mapping[str, Any]) -> None:
-        super().__init__(f"Unknown setting {key}. Did you mean {nearest(key, known)}?")
-        self.key = key
+class BadSetting(InputError):
+    key: str  # by which the composer finds the file and line
+
+
+def bad_setting(key: str, message: str) -> BadSetting:
+    error = BadSetting(message)
+    error.key = key
+    return error
+
+
+def unknown_key(key: str, known: Mapping[str, Any]) -> BadSetting:
+    return bad_setting(key, f"Unknown setting {key}. Did you mean {nearest(key, known)}?")
 
 
 @dataclass(frozen=True)
@@ -87,9 +95,9 @@ def _first_problem(error: ValidationError, group: str, cls: type[Settings]) -> I
     known = dict(flatten(cls.model_construct().model_dump(), prefix))
     key = (prefix + ".".join(map(str, problem["loc"]))).rstrip(".")
     if problem["type"] == "extra_forbidden":
-        return UnknownKey(key, known)
+        return unknown_key(key, known)
     # The location goes on into list items and the arms of a union.
     key = next((name for name in known if f"{key}.".startswith(f"{name}.")), key)
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     subject = f"{key}={problem['input']}" if problem["loc"] else f"The {group} settings"
-    return InputError(f"{subject}: {reason}.")
+    return bad_setting(key, f"{subject}: {reason}.")

@@ -21,7 +21,15 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from rl_train.config.catalogue import Catalogue
-from rl_train.config.checked import NAMED_GROUPS, Config, UnknownKey, check, check_node, flatten
+from rl_train.config.checked import (
+    NAMED_GROUPS,
+    BadSetting,
+    Config,
+    check,
+    check_node,
+    flatten,
+    unknown_key,
+)
 from rl_train.config.overrides import key_of, quoted
 from rl_train.config.presets import overlay, preset_for
 from rl_train.config.sources import Files, Implied, read_text
@@ -121,7 +129,7 @@ class Composer:
     def _explaining(self, overrides: Sequence[str]) -> Iterator[None]:
         try:
             yield
-        except UnknownKey as error:
+        except BadSetting as error:
             raise InputError(self._where_written(error.key, overrides) + str(error)) from error
         except (HydraException, OmegaConfBaseException) as error:
             raise self._in_our_words(error, overrides) from error
@@ -139,7 +147,7 @@ class Composer:
                 return InputError(f"A new entry needs a plus sign: +{unknown[1]}=...")
             others = [item for item in overrides if key_of(item) != unknown[1]]
             known = dict(flatten(plain(self.load(others, {}), resolve=False)))
-            return UnknownKey(unknown[1], {**known, **dict.fromkeys(NAMED_GROUPS)})
+            return unknown_key(unknown[1], {**known, **dict.fromkeys(NAMED_GROUPS)})
         if ambiguous := re.match(r"Ambiguous value for argument '(.*)'", str(error)):
             return InputError(f"{ambiguous[1]} is a sweep: add -m, or put a list in brackets.")
         return InputError(" ".join(str(error).strip().splitlines()[:2]).strip())

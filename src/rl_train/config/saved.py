@@ -47,6 +47,8 @@ def resumed_job(overrides: Sequence[str], config_dir: str | Path | None) -> Comp
     raw, given = saved.raw, [item for item in overrides if key_of(item) != "resume"]
     for key in map(key_of, given):
         text = value_of(given, key) or ""
+        if key == "hydra.run.dir" and Path(text).resolve() == saved.run_dir:
+            continue
         if key.startswith("hydra."):
             raise InputError(f"resume= continues in the run's own folder; leave out {key}.")
         if isinstance(raw.get(key), dict):  # a group, whose option is known by its name

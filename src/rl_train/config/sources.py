@@ -64,10 +64,12 @@ class Files(FileConfigSource):
     def load_config(self, config_path: str) -> ConfigResult:
         path = Path(self.path, self._normalize_file_name(config_path))
         text = read_text(path)
-        header = self._get_header_dict(text)
+        header, content = self._get_header_dict(text), parse_yaml(text, path)
+        if not content:
+            raise InputError(f"{path} has no settings in it.")
         if config_path.startswith("experiment/") and header["package"] is None:
             header["package"] = "_global_"  # an experiment can only mean the whole config
-        return ConfigResult(self.provider, self.full_path(), parse_yaml(text, path), header)
+        return ConfigResult(self.provider, self.full_path(), content, header)
 
 
 class Implied(ConfigSource):

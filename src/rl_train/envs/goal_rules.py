@@ -55,7 +55,9 @@ class _Rule:
 class GoalRules:
     """Takes and returns flat rows. What it knows of the task it finds by trying a few goals."""
 
-    def __init__(self, env: AnyEnv, obs: Observations, seen: Array, infos: Array) -> None:
+    def __init__(
+        self, env: AnyEnv, obs: Observations, seen: Array, paid: Array, infos: Array
+    ) -> None:
         self.obs = obs
         achieved, desired = seen[:, obs.achieved], seen[:, obs.desired]
         # Pairs at the goal, at the task's own distance from it, and in between.
@@ -79,8 +81,8 @@ class GoalRules:
         self.reads_info = any(rule is not None and rule.reads_info for rule in rules)
         self._warned = False
 
-        # A sparse task pays one amount at the goal and another elsewhere.
-        levels = np.unique(rewards)
+        # A sparse task pays one amount at the goal and another elsewhere, in its steps too.
+        levels = np.unique(np.concatenate([rewards, paid]).astype(np.float32))
         self.reward_range: tuple[float, float] | None = None
         if len(levels) == 2 and not self._reward.reads_info:
             self.reward_range = float(levels[0]), float(levels[1])

@@ -8,7 +8,7 @@ import numpy as np
 
 from rl_train.core.errors import InputError, RunError, describe
 from rl_train.core.protocols import Array, Start
-from rl_train.core.rng import draw_seed
+from rl_train.core.rng import draw_seed, stream
 from rl_train.core.spec import Spec
 from rl_train.envs.episode import FlatEnv, Outcome
 from rl_train.envs.fetch_stepper import with_fast_steps
@@ -37,14 +37,15 @@ def is_goal_env(env: AnyEnv, spec: Spec) -> bool:
 
 
 class Task:
-    def __init__(self, settings: Env) -> None:
+    def __init__(self, settings: Env, seed: int) -> None:
         self.settings = settings
+        self.trial_rng = stream(seed, "trial")
         env = make_stock_env(settings)
         self.spec = Spec(env.observation_space, env.action_space)
         # For parts that need to look at the task. Never used for collecting.
         self.spare = FlatEnv(env, self.spec)
         self.horizon: int | None = env.spec.max_episode_steps if env.spec else None
-        _require_gymnasium_api(env, settings.id)
+        _require_gymnasium_api(env, settings.id, draw_seed(self.trial_rng))
         self._trial = self._try_out(TRIAL_EPISODES if is_goal_env(env, self.spec) else 1)
         self.has_cost = any("cost" in outcome.info for outcome in self._trial)
 
@@ -54,7 +55,8 @@ class Task:
             return None
         seen = np.stack([outcome.obs for outcome in self._trial])
         infos = np.array([outcome.info for outcome in self._trial], object)
-        return GoalRules(self.spare.env, self.spec.obs, seen, infos)
+        paid = np.array([outcome.reward for outcome in self._trial])
+        return GoalRules(self.spare.env, self.spec.obs, seen, paid, infos)
 
     def traits(self) -> set[str]:
         action = self.spec.action
@@ -98,11 +100,10 @@ class Task:
         self.spare.env.close()
 
     def _try_out(self, episodes: int) -> list[Outcome]:
-        rng = np.random.default_rng(0)
         outcomes = []
-        for seed, action in enumerate(self.spec.action.random(rng, episodes)):
+        for action in self.spec.action.random(self.trial_rng, episodes):
             try:
-                self.spare.reset(Start(seed))
+                self.spare.reset(Start(draw_seed(self.trial_rng)))
                 outcome = self.spare.step(action)
             except Exception as error:
                 if isinstance(error, ValueError) and "to unpack" in str(error):
@@ -118,16 +119,16 @@ class Task:
         # A `goal` attribute may be a mere record, so see whether the task follows it.
         goal = self._trial[1].obs[self.spec.obs.achieved]
         try:
-            self.spare.reset(Start(0, goal))
-            outcome = self.spare.step(self.spec.action.random(np.random.default_rng(0), 1)[0])
+            self.spare.reset(Start(draw_seed(self.trial_rng), goal))
+            outcome = self.spare.step(self.spec.action.random(self.trial_rng, 1)[0])
         except (AttributeError, TypeError, ValueError):
             return False
         return bool(np.allclose(outcome.obs[self.spec.obs.desired], goal, atol=1e-5))
 
 
-def _require_gymnasium_api(env: AnyEnv, env_id: str) -> None:
+def _require_gymnasium_api(env: AnyEnv, env_id: str, seed: int) -> None:
     parameters = inspect.signature(env.unwrapped.reset).parameters.values()
     takes_seed = any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
-    result = env.reset(seed=0) if takes_seed else None
+    result = env.reset(seed=seed) if takes_seed else None
     if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
         raise InputError(f"env={env_id} follows the old gym interface: {NEEDED_API}.")

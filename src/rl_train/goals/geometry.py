@@ -68,7 +68,7 @@ def _field(task: Task, obstacles: Array) -> tuple[Array, Array]:
     space = obs.goal_space
     if isinstance(space, spaces.Box) and space.is_bounded() and np.abs(space.high).max() < 1e6:
         return space.low.ravel().astype(float), space.high.ravel().astype(float)
-    _, starts = task.draw_starts(np.random.default_rng(0), SURVEY_RESETS)
+    _, starts = task.draw_starts(task.trial_rng, SURVEY_RESETS)
     seen = np.concatenate([starts[:, obs.achieved], starts[:, obs.desired]])
     padding = 0.25 * np.linalg.norm(np.ptp(seen, axis=0)) + 1e-3
     centres, halves = obstacles[:, 0], obstacles[:, 1]

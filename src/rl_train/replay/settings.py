@@ -10,8 +10,11 @@ if TYPE_CHECKING:
     from rl_train.assembly import Assembly
 
 
-class Uniform(Part):
-    capacity: Count = 1_000_000
+class Replay(Part):
+    capacity: Count | None = None  # steps kept; None: all of the run's, up to a million
+
+
+class Uniform(Replay):
     # On a goal task, this share of each batch comes from episodes whose achieved goal moved.
     moved_share: Fraction = 0.0
     moved_distance: Positive = 0.02
@@ -29,8 +32,7 @@ class Uniform(Part):
             run.notes.append(f"{self.moved_share:.0%} of each batch from episodes that {favoured}")
 
 
-class Energy(Part):
-    capacity: Count = 1_000_000
+class Energy(Replay):
     share: Fraction = 1.0  # of each batch; the rest is uniform
     step_seconds: Positive = 0.04
     max_gain: Positive = 0.5  # of energy in one step, in joules a kilogram
@@ -69,8 +71,7 @@ class Curriculum(Energy):
         run.reporters.append(lambda: {"goals/trade_off": choice.trade_off() or 0.0})
 
 
-class Prioritized(Part):
-    capacity: Count = 1_000_000
+class Prioritized(Replay):
     exponent: NonNegative = 0.6
     correction: Fraction = 0.4  # the importance weights' exponent, which rises to 1
     floor: Positive = 1e-6

@@ -96,7 +96,7 @@ class Recorder(Stateful):
     def save_latest_policy(self) -> None:
         self._save_policy(self.folder / "policy.safetensors")
 
-    def summarise(self, status: str, error: str | None = None) -> dict[str, Any]:
+    def summarise(self, status: str, error: str | None = None) -> None:
         main_job = self.run.jobs.get("algo")
         summary = {
             "status": status,
@@ -109,7 +109,6 @@ class Recorder(Stateful):
             **({"error": error} if error else {}),
         }
         write_summary(self.folder, summary)
-        return summary
 
     def state_dict(self) -> State:
         now = {"earlier_seconds": self.wall_seconds, "log_lengths": self.logs.lengths()}

@@ -1,0 +1,64 @@
+"""How a run describes itself: in its summary, to TensorBoard and on screen."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from rl_train.assembly import Assembly
+from rl_train.config.checked import Config
+from rl_train.config.compose import Composed
+from rl_train.core.settings import Part
+from rl_train.runtime import folder
+
+
+def identity(config: Config) -> dict[str, Any]:
+    return {
+        "algo": config.parts["algo"].name,
+        "env": config.env.name,
+        "seed": config.run.seed,
+        "versions": folder.versions(),
+    }
+
+
+def facts(config: Config, run: Assembly, parts: Mapping[str, Part]) -> dict[str, Any]:
+    """The entries of summary.json that do not change as the run goes on."""
+    where = run.device.where
+    hardware = {
+        "device": torch.cuda.get_device_name(where) if where.type == "cuda" else where.type,
+        "precision": run.device.precision,
+        "threads": torch.get_num_threads(),
+        "processor": folder.processor_name(),
+        "cores": folder.usable_cores(),
+    }
+    names = {group: part.name for group, part in parts.items()}
+    return {**identity(config), "parts": names, "hardware": hardware}
+
+
+def hparams(job: Composed, config: Config) -> dict[str, Any]:
+    # The files that were chosen come first: `+experiment=` may be swept, and is no setting.
+    choices = job.hydra.get("runtime", {}).get("choices", {})
+    files = {key: name for key, name in choices.items() if key.isidentifier()}
+    return {
+        key.removesuffix(".name"): value if isinstance(value, bool | int | float) else str(value)
+        for key, value in {**files, **config.flat()}.items()
+        if not key.startswith("env.knowledge")
+    }
+
+
+def panel(
+    config: Config, run: Assembly, parts: Mapping[str, Part], run_dir: Path
+) -> dict[str, str]:
+    knowledge = {"features": bool(run.task.ignored_inputs()), "mirrors": "mirrors" in run.kept}
+    chosen = [f"{group}={part.name}" for group, part in parts.items() if part.name != "none"]
+    threads = torch.get_num_threads()
+    return {
+        "task": f"{config.env.name} ({config.env.id}) x {config.env.num_envs}",
+        "parts": "; ".join([" ".join(chosen), *run.notes]),
+        "task knowledge": ", ".join(f"{k} {'on' if on else 'off'}" for k, on in knowledge.items()),
+        "run": f"{config.run.steps:,} steps, seed {run.seed}, recipe {config.raw['recipe']}",
+        "device": f"{run.device.where}, {run.device.precision}, threads {threads}, "
+        f"sampler {config.sampler.name}",
+        "folder": str(run_dir),
+    }
