@@ -103,7 +103,9 @@ def test_a_bad_experiment_is_refused_with_file_and_line(text, tmp_path):
 def test_presets_name_real_options(recipe, rule):
     for group, wanted in rule["when"].items():
         for pattern in wanted if isinstance(wanted, list) else [wanted]:
-            assert group == "goal_task" or fnmatch.filter(Catalogue().options(group), pattern)
+            assert group in ("goal_task", "features") or fnmatch.filter(
+                Catalogue().options(group), pattern
+            )
 
 
 @pytest.mark.sampled(12)
@@ -112,11 +114,12 @@ def test_presets_set_real_keys_for_everything_that_they_match(recipe, rule):
     when = {
         key: value if isinstance(value, list) else [value] for key, value in rule["when"].items()
     }
+    features = f"env.features={when.pop('features', [True])[0]}"
     when.setdefault("env", ["Plane" if when.pop("goal_task", False) else "Pendulum"])
     for turn in range(max(map(len, when.values()))):
         patterns = {group: wanted[turn % len(wanted)] for group, wanted in when.items()}
         chosen = {g: fnmatch.filter(Catalogue().options(g), p)[0] for g, p in patterns.items()}
-        found = settings(" ".join([f"recipe={recipe}", *map("=".join, chosen.items())]))
+        found = settings(" ".join([f"recipe={recipe}", features, *map("=".join, chosen.items())]))
         assert all(found[f"{group}.name"] == name for group, name in chosen.items())
 
 

@@ -11,7 +11,8 @@ Robot tasks:
   push_no_knowledge:
     run: algo=td3 env=FetchPush env.features=false env.mirrors=false eval.episodes=30
     steps: 200_000
-    stop_at: 1.0
+    stop_at: 0.96
+    seeds: [11, 12, 13]
     targets: [{at_least: 0.9}]
   push_sac:
     run: algo=sac env=FetchPush eval.episodes=30

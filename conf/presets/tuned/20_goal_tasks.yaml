@@ -83,6 +83,13 @@
 - when: {algo: [ddpg, sac, sac_v], env: FetchPush*}
   set: {steps: 100_000}
 
+# With absolute positions in view, the critic memorises the first few pushes. It takes many more
+# of them to generalise, so exploration stays bold and nothing decays.
+- when: {algo: [ddpg, td3, sac], env: FetchPush*, features: false}
+  set:
+    steps: 200_000
+    algo: {n_step: 2, action_penalty: 0.05, lr_schedule: constant, explore: {final_scale: 1.0}}
+
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchPickAndPlace*}
   set:
     steps: 200_000

@@ -103,8 +103,9 @@ class Composer:
         cfg = self.load(choosing, {})
         names = {group: self._name(cfg, group) for group in NAMED_GROUPS}
         with self._explaining(overrides):
-            goal_task = _is_goal_task(check_node(plain(cfg.env), "env", Env))
-        choices = {**names, "recipe": cfg.recipe, "goal_task": goal_task}
+            env = check_node(plain(cfg.env), "env", Env)
+            goal_task = _is_goal_task(env)
+        choices = {**names, "recipe": cfg.recipe, "goal_task": goal_task, "features": env.features}
         found = {group: {"name": name} for group, name in names.items()}
         found["env"]["goal_task"] = goal_task
         return self.load(overrides, overlay(preset_for(self.catalogue, choices), found))

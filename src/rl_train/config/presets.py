@@ -22,7 +22,7 @@ def rules(catalogue: Catalogue, recipe: str) -> Iterator[dict[str, Any]]:
 
 
 def preset_for(catalogue: Catalogue, choices: Mapping[str, Any]) -> dict[str, Any]:
-    """`choices` has each group's option, `recipe` among them, and `goal_task`."""
+    """`choices` has each group's option, `recipe` among them, `goal_task` and `features`."""
     merged: dict[str, Any] = {}
     for rule in rules(catalogue, choices["recipe"]):
         if all(_matches(choices.get(key), wanted) for key, wanted in rule["when"].items()):
