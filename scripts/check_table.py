@@ -31,6 +31,7 @@ class Check(Settings):
     run: str  # overrides, separated by spaces
     steps: int
     stop_at: float | None = None
+    until: str | None = None  # stop where this earlier check's run of the same seed stopped
     seeds: list[int] = [1, 2, 3]
     episodes: int = 100
     targets: list[Target] = []  # none: a baseline, published beside the others

@@ -8,6 +8,7 @@ environment that the run has never seen.
 import argparse
 import fnmatch
 import json
+import math
 import multiprocessing
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from check_table import RESULTS, ROOT, Check, load_checks
+from filelock import FileLock
 from results_page import verdict, write_page
 
 from rl_train.api import train_observed
@@ -28,23 +30,43 @@ from rl_train.runtime.folder import holds_run, processor_name, usable_cores
 SCORING_SEED = 1_000_000
 
 
-def run_seed(check: Check, seed: int, folder: Path) -> dict[str, Any]:
-    done = folder / "scored.json"
-    if done.exists():
+class StopAt(Observer):
+    def __init__(self, step: float) -> None:
+        self.step = step
+
+    def evaluated(self, steps: int, evaluation: dict[str, Any]) -> bool:
+        return steps >= self.step
+
+
+def run_seed(name: str, seed: int, runs: Path, device: str) -> dict[str, Any]:
+    """Runs a check once, however many others ask for its result."""
+    folder = runs / name / f"seed{seed}"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        done = folder / "scored.json"
+        if not done.exists():
+            done.write_text(json.dumps(train_and_score(load_checks()[name], seed, folder, device)))
         return json.loads(done.read_text())
+
+
+def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[str, Any]:
+    runs = folder.parent.parent
+    last = run_seed(check.until, seed, runs, device)["steps"] if check.until else math.inf
     began = time.process_time()
-    fresh = [*check.overrides(), f"seed={seed}", "device.threads=1", f"hydra.run.dir={folder}"]
+    fresh = [*check.overrides(), f"seed={seed}", f"device={device}", "device.threads=1"]
+    fresh.append(f"hydra.run.dir={folder}")
     resumed = holds_run(folder)
-    summary = train_observed([f"resume={folder}"] if resumed else fresh, None, Observer()).summary
+    summary = train_observed([f"resume={folder}"] if resumed else fresh, None, StopAt(last)).summary
     cpu_seconds = None if resumed else round(time.process_time() - began)
 
     def score(policy: Path) -> dict[str, Any]:
         return score_stored(policy, None, check.episodes, SCORING_SEED)
 
-    record = {
+    return {
         "seed": seed,
         "steps": summary["steps"],
         "cpu_seconds": cpu_seconds,
+        "device": summary["hardware"]["device"],
         "precision": summary["hardware"]["precision"],
         "eval": score(folder),
         "earlier": {
@@ -53,8 +75,6 @@ def run_seed(check: Check, seed: int, folder: Path) -> dict[str, Any]:
             if step < summary["steps"]
         },
     }
-    done.write_text(json.dumps(record))
-    return record
 
 
 def commit() -> str:
@@ -66,6 +86,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["*"], help="names or patterns; default: all")
     parser.add_argument("--jobs", type=int, default=usable_cores())
+    parser.add_argument("--device", default="cpu")
     parser.add_argument("--runs", type=Path, help="default: outputs/learn/<commit>")
     parser.add_argument("--results", type=Path, default=RESULTS, help="where results are written")
     args = parser.parse_args()
@@ -81,8 +102,7 @@ def main() -> int:
     with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
         pending = {
             name: [
-                pool.submit(run_seed, table[name], seed, runs / name / f"seed{seed}")
-                for seed in table[name].seeds
+                pool.submit(run_seed, name, seed, runs, args.device) for seed in table[name].seeds
             ]
             for name in names
         }

@@ -61,9 +61,11 @@ def number(value: float) -> str:
 
 def row(name: str, check: Check) -> str:
     command = f"`{name}`<br>`{' '.join(check.overrides())}`"
+    if check.until:
+        command += f"<br>stopped where `{check.until}` stopped"
     if (result := read(name)) is None:
         targets = "<br>".join(map(str, check.targets)) or "baseline"
-        return f"| {command} | {targets}: **not run** | | | | |"
+        return f"| {command} | {targets}: **not run** | | | | | |"
     runs = result["runs"]
     judged = [(target, *verdict(target, runs)) for target in check.targets]
     targets = [f"{t}: {figure}, {'met' if met else '**missed**'}" for t, figure, met in judged]
@@ -74,6 +76,7 @@ def row(name: str, check: Check) -> str:
         "; ".join(map(number, figures(Target(), runs))) + f" ({check.episodes} episodes)",
         "; ".join(f"{run['steps']:,}" for run in runs),
         f"{median(seconds):.0f}" if seconds else "",
+        f"{runs[0].get('device', 'cpu')}, {runs[0]['precision']}",
         result["commit"],
     ]
     return f"| {' | '.join(cells)} |"
@@ -86,8 +89,8 @@ def page() -> str:
     for section, names in groupby(checks, key=lambda name: checks[name].section):
         lines += [
             f"\n## {section}\n",
-            "| Check | Target: measured | Score by seed | Steps by seed | CPU seconds | Commit |",
-            "|---|---|---|---|---|---|",
+            "| Check | Target: measured | Scores | Steps | CPU seconds | Device | Commit |",
+            "|---|---|---|---|---|---|---|",
             *(row(name, checks[name]) for name in names),
         ]
     return "\n".join(lines) + "\n"

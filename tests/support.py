@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+import yaml
 from safetensors.numpy import load_file
 
 from rl_train.api import train_observed
@@ -24,6 +25,10 @@ ROOT = TESTS.parent
 QUIET = "device=cpu device.threads=1 eval.episodes=1 eval.every=0"
 SMALL = "algo.hidden=[16,16] algo.batch_size=16"
 SMALL_OFF_POLICY = f"{SMALL} algo.learning_starts=40 algo.round_steps=20 algo.updates_per_step=0.25"
+RESUME_CASES = {
+    name: case.replace("OFF", SMALL_OFF_POLICY).replace("SMALL", SMALL)
+    for name, case in yaml.safe_load((TESTS / "resume_cases.yaml").read_text()).items()
+}
 
 
 def overrides(*texts):

@@ -1,12 +1,10 @@
 import pytest
-import yaml
 from safetensors.numpy import load_file
-from support import SMALL, SMALL_OFF_POLICY, TESTS, metrics, resume, train, train_until, weights
+from support import RESUME_CASES, metrics, resume, train, train_until, weights
 
 from rl_train.config.catalogue import Catalogue
 from rl_train.config.checked import PART_GROUPS
 
-CASES = yaml.safe_load((TESTS / "resume_cases.yaml").read_text())
 RUN = "steps=300 eval.every=200 log.every=50"
 
 
@@ -21,9 +19,9 @@ def last_checkpoint(folder):
     return {name: array.tobytes() for name, array in arrays.items()}
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", RESUME_CASES)
 def test_a_run_interrupted_in_mid_episode_ends_as_one_left_alone(name, tmp_path):
-    case = CASES[name].replace("OFF", SMALL_OFF_POLICY).replace("SMALL", SMALL)
+    case = RESUME_CASES[name]
     alone = train(RUN, case)
     train_until(130, RUN, case, folder=tmp_path / "stopped")
     halfway = weights(tmp_path / "stopped")
@@ -38,6 +36,6 @@ def test_a_run_interrupted_in_mid_episode_ends_as_one_left_alone(name, tmp_path)
 
 @pytest.mark.parametrize("group", [*PART_GROUPS, "sampler"])
 def test_every_shipped_option_has_a_resume_case(group):
-    listed = {item for case in CASES.values() for item in case.split()}
+    listed = {item for case in RESUME_CASES.values() for item in case.split()}
     shipped = {f"{group}={name}" for name in Catalogue().options(group)}
     assert shipped - listed - {"goals=none", "sampler=inline"} == set()

@@ -6,57 +6,13 @@ is given its best result over the repeats and over its thread settings.
 
 import argparse
 import json
-import os
 import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+
+from rate import WORKS, our_rate
 
 from rl_train.runtime.folder import processor_name, usable_cores
-
-
-class Work(NamedTuple):
-    overrides: str
-    warm_up: int
-    steps: int
-    mflop_per_step: float  # in matrix products
-
-
-def products(width: int, depth: int, inputs: int, rows: float) -> float:
-    """MFLOP of one pass through one network."""
-    return 2 * rows * (inputs * width + (depth - 1) * width**2) / 1e6
-
-
-OFF_POLICY = "recipe=paper algo.learning_starts=100 algo.updates_per_step=1 algo.round_steps=20"
-WORKS = {
-    # Passes in an update: 3 for the target, 6 for the critics, and 5 for every other actor step.
-    "td3_her": Work(
-        f"algo=td3 env=FetchPush {OFF_POLICY} algo.target_every=2",
-        200,
-        400,
-        11.5 * products(256, 3, 33, 256),
-    ),
-    "sac": Work(f"algo=sac env=HalfCheetah {OFF_POLICY}", 200, 400, 16 * products(256, 2, 20, 256)),
-    "ppo": Work("algo=ppo env=HalfCheetah recipe=paper", 2048, 4096, 6 * products(64, 2, 17, 10)),
-}
-
-
-def ours(work: Work, settings: str) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        run = (
-            f"{work.overrides} {settings} device=cpu steps={work.warm_up + work.steps} "
-            f"log.every={work.warm_up} eval.every=0 eval.episodes=1 hydra.run.dir={folder}"
-        )
-        command = [sys.executable, "-m", "rl_train.cli.train", *run.split()]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"rl-train {run} failed")
-        first, *_, last = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
-    seconds = last["time/wall_seconds"] - first["time/wall_seconds"] - last["time/eval_seconds"]
-    return work.steps / seconds, usage.ru_maxrss / 1024
 
 
 def peer(python: str, library: str, name: str, threads: int) -> tuple[float, float]:
@@ -104,8 +60,8 @@ def main() -> None:
             results.append(("SBX", peer(args.peers_python, "sbx", name, cores)))
             for precision in peaks if name != "ppo" else ["fp32"]:
                 for sampler in ("inline", "process"):
-                    settings = f"device.precision={precision} sampler={sampler}"
-                    results.append((f"{precision}, {sampler}", ours(work, settings)))
+                    settings = f"device=cpu device.precision={precision} sampler={sampler}"
+                    results.append((f"{precision}, {sampler}", our_rate(work, settings)))
         best = {who: max(r for w, r in results if w == who) for who, _ in results}
         for who, (rate, megabytes) in best.items():
             peak = peaks.get(who.partition(",")[0])

@@ -26,8 +26,10 @@ Goal curricula:
     stop_at: 1.0
     targets: [{at_least: 0.9}]
   far_push_her:
-    run: algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false eval.keep_policies=30
+    run: algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false
     steps: 300_000
+    until: far_push_hgg
+    targets: [{at_most: 0.49}]
   far_pick_hgg:
     <<: *far_push
     run: algo=ddpg env=FetchPickAndPlaceInterval env.features=false env.mirrors=false goals=hgg
@@ -36,6 +38,7 @@ Goal curricula:
   far_pick_her:
     run: algo=ddpg env=FetchPickAndPlaceInterval env.features=false env.mirrors=false
     steps: 500_000
+    until: far_pick_hgg
     seeds: [1]
   pick_obstacle_graph_hgg:
     run: algo=ddpg env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg

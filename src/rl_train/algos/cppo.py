@@ -46,6 +46,7 @@ class PidMultiplier(Stateful):
 class CPPOLearner(PPOLearner):
     saved = ("multiplier", "balance", "episode_cost")
     signal_count = 2
+    steps_alike = False
     settings: CPPO
 
     def __init__(self, settings: CPPO, actor: StochasticActor, device: Device) -> None:

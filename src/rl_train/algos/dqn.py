@@ -23,6 +23,8 @@ class DQNLearner(QLearner):
 class NextAction:
     """Adds the action that followed each transition; -1 where none did."""
 
+    is_blind = True
+
     def __init__(self, store: Store) -> None:
         self.store = store
 

@@ -17,6 +17,7 @@ from rl_train.nets.inputs import Normaliser
 from rl_train.nets.mlp import Mlp
 from rl_train.nets.stochastic import StochasticActor
 from rl_train.nets.trust_region import TrustRegion
+from rl_train.ops.cuda_graphs import Captured
 from rl_train.ops.policy_losses import explained_variance, standardised
 from rl_train.ops.returns import generalised_advantage
 
@@ -50,10 +51,11 @@ class RewardScaler(Stateful):
 
 
 class OnPolicyLearner(Learner):
-    """Subclasses write `improve`. Values, returns and advantages are `[..., signals]`."""
+    """Subclasses write `step` or `improve`. Values, returns and advantages are `[..., signals]`."""
 
     saved: ClassVar[Sequence[str]] = ("actor", "critic", "optimiser", "reward_scaler")
     signal_count = 1  # the reward, and any other sums that need a critic
+    steps_alike = True  # `step` reads no Python number that changes, so CUDA may capture it
 
     def __init__(self, settings: OnPolicy, actor: StochasticActor, device: Device) -> None:
         self.settings, self.actor, self.distribution = settings, actor, actor.distribution
@@ -61,10 +63,21 @@ class OnPolicyLearner(Learner):
         self.optimiser = settings.optimise(self.optimised())
         self.reward_scaler = RewardScaler(settings.gamma)
         self.trust_region = TrustRegion(actor, self.distribution.step_size, settings.trust_region)
+        self.captured_step = Captured(self.step, device.where)
 
     def improve(self, data: Batch, clock: Clock) -> Metrics:
         """Learns from the `[time, env]` columns that `estimate` made."""
+        return self.take_steps(data, clock)
+
+    def step(self, minibatch: Batch, clock: Clock) -> Update:
         raise NotImplementedError
+
+    def take_steps(self, data: Batch, clock: Clock, epochs: int = 1) -> Metrics:
+        s = self.settings
+        as_graph = self.steps_alike and not (s.recurrent or s.trust_region)
+        for minibatch in self.minibatches(data, epochs):
+            update = self.captured_step(minibatch, clock, len(minibatch["x"]) if as_graph else None)
+        return dict(update.metrics)
 
     def optimised(self) -> list[Tensor]:
         return [*self.actor.parameters(), *self.critic.parameters()]

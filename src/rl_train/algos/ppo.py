@@ -4,7 +4,7 @@ from torch import Tensor
 
 from rl_train.algos.on_policy import Metrics, OnPolicyLearner
 from rl_train.algos.on_policy_settings import PPO
-from rl_train.core.protocols import Batch
+from rl_train.core.protocols import Batch, Update
 from rl_train.core.schedule import Clock, decayed
 from rl_train.ops.policy_losses import capped_ratio, clipped_surrogate_loss, value_errors
 
@@ -13,14 +13,18 @@ class PPOLearner(OnPolicyLearner):
     settings: PPO
 
     def improve(self, data: Batch, clock: Clock) -> Metrics:
-        s, clip = self.settings, self.clip(clock)
-        for minibatch in self.minibatches(data, s.epochs):
-            params, value = self.predict(minibatch)
-            ratio = self.ratio(params, minibatch)
-            errors = value_errors(value, minibatch["target"], minibatch["old_value"], s.value_clip)
-            policy_loss = self.policy_loss(ratio, minibatch["advantage"], clip)
-            metrics = self.descend(policy_loss, self.value_loss(errors), params, minibatch, clock)
-        return {**metrics, "clip_fraction": ((ratio - 1).abs() > clip).float()}
+        metrics = self.take_steps(data, clock, self.settings.epochs)
+        clipped = (metrics.pop("ratio") - 1).abs() > self.clip(clock)
+        return {**metrics, "clip_fraction": clipped.float()}
+
+    def step(self, minibatch: Batch, clock: Clock) -> Update:
+        s = self.settings
+        params, value = self.predict(minibatch)
+        ratio = self.ratio(params, minibatch)
+        errors = value_errors(value, minibatch["target"], minibatch["old_value"], s.value_clip)
+        policy_loss = self.policy_loss(ratio, minibatch["advantage"], self.clip(clock))
+        metrics = self.descend(policy_loss, self.value_loss(errors), params, minibatch, clock)
+        return Update({**metrics, "ratio": ratio})
 
     def clip(self, clock: Clock) -> float:
         return self.settings.clip * decayed(self.settings.clip_schedule, clock.progress)

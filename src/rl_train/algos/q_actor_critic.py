@@ -1,7 +1,7 @@
 """What TD3 and SAC share: an actor, an ensemble of critics, and the critics' regression."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -57,10 +57,15 @@ class QActorCritic(Learner):
             values.append(self.critics.q(x, self.actor.best(x), member=0))
         return torch.cat(values).cpu().numpy()
 
-    def begin(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Counts an update, and returns the networks' inputs now and after the transition."""
+    def prepare(self) -> Hashable:
         self.updates += 1
-        return self.actor.inputs.of_transitions(batch, self.updates - 1)
+        if self.settings.trust_region:  # it measures each step on the host
+            return None
+        return self.actor_is_due, self.targets_are_due, self.actor.inputs.observes_at(self.updates)
+
+    def begin(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The networks' inputs now and after the transition."""
+        return self.actor.inputs.of_transitions(batch, self.updates)
 
     def fit_critics(self, x: Tensor, batch: Batch, next_value: Tensor, clock: Clock) -> Update:
         target = torch.addcmul(batch["reward"], batch["discount"], next_value)

@@ -1,5 +1,7 @@
 """What DQN and C51 share: everything but the loss between a prediction and its target."""
 
+from collections.abc import Hashable
+
 import torch
 from torch import Tensor
 
@@ -23,10 +25,17 @@ class QLearner(Learner):
         """Each sample's loss and priority, from `[batch, atoms]` outputs now and at its end."""
         raise NotImplementedError
 
+    def prepare(self) -> Hashable:
+        self.updates += 1
+        return self.target_is_due, self.network.inputs.observes_at(self.updates)
+
+    @property
+    def target_is_due(self) -> bool:
+        return self.updates % self.settings.target_every == 0
+
     def update(self, batch: Batch, clock: Clock) -> Update:
         s, network = self.settings, self.network
         x, next_x = network.inputs.of_transitions(batch, self.updates)
-        self.updates += 1
 
         def normal(size: int) -> Tensor:
             return torch.randn(size, device=x.device)
@@ -42,7 +51,7 @@ class QLearner(Learner):
         loss = (losses * batch["weight"] if "weight" in batch else losses).mean()
         norm = self.optimiser.minimise(loss, clock.progress)
 
-        if self.updates % s.target_every == 0:
+        if self.target_is_due:
             follow(self.target, network, s.tau)
         metrics = {"critic_loss": loss, "q": network.means(taken.detach()), "grad_norm": norm}
         return Update(metrics, write_back={"priority": priority.detach()})

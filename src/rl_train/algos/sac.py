@@ -112,6 +112,9 @@ class SACLearner(QActorCritic):
         s = self.settings
         if s.target_critics is None:
             return self.target_critics.q(x, action).amin(0)
+        if x.is_cuda:  # all members cost no more than two, and the choice stays on the device
+            chosen = torch.rand(s.critics, device=x.device).argsort()[: s.target_critics]
+            return self.target_critics.q(x, action).index_select(0, chosen).amin(0)
         subset = torch.randperm(s.critics)[: s.target_critics].tolist()
         return torch.stack([self.target_critics.q(x, action, member) for member in subset]).amin(0)
 

@@ -23,8 +23,8 @@ class VTraceLearner(Learner):
 
     def update(self, batch: Batch, clock: Clock) -> Update:
         s, distribution, valid = self.settings, self.actor.distribution, batch["valid"]
-        x, next_x = self.actor.inputs.of_transitions(batch, self.updates)
         self.updates += 1
+        x, next_x = self.actor.inputs.of_transitions(batch, self.updates)
         params, value = self.actor.params(x), self.critic.forward(x).squeeze(-1)
         log_prob = distribution.log_prob(params, batch["action"])
 

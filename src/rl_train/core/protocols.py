@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
@@ -53,6 +53,14 @@ class Update:
 
 
 class Learner(Stateful):
+    def prepare(self) -> Hashable:
+        """Called before each update. None, or a name for the branches that the update will take.
+
+        With a name, CUDA replays the update as a graph. All that changes on the host, such as a
+        count of updates, must then change here.
+        """
+        return None
+
     def update(self, batch: Batch, clock: Clock) -> Update:
         raise NotImplementedError
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from rl_train.core.state import Stateful
 
@@ -28,7 +28,8 @@ def decayed(decay: Decay, progress: float) -> float:
     if decay == "linear":
         return 1.0 - progress
     if decay == "cosine":
-        return 0.5 * (1.0 + math.cos(math.pi * progress))
+        angle: Any = math.pi * progress  # a tensor, inside a CUDA graph
+        return 0.5 * (1.0 + (angle.cos() if hasattr(angle, "cos") else math.cos(angle)))
     return 1.0
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from enum import IntEnum, auto
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from rl_train.core.protocols import Array, Batch, Columns, Transform
+from rl_train.data.resident import ResidentObservations
 from rl_train.data.selector import Selector
 from rl_train.data.store import Store
 from rl_train.ops.returns import n_step_return
@@ -97,6 +99,20 @@ class ReplayFeed(Feed):
         if wanted:
             self.selector.feedback(batch["row"].cpu().numpy(), wanted)
 
+    @cached_property
+    def resident(self) -> ResidentObservations | None:
+        """Transforms run on the host, so any that reads observations keeps them there."""
+        blind = all(getattr(transform, "is_blind", False) for _, transform in self.transforms)
+        if blind and ResidentObservations.fits(self.store, self.device):
+            return ResidentObservations(self.store, self.device)
+        return None
+
+    def _prepare(self, columns: Columns) -> Batch:
+        batch = super()._prepare(columns)
+        if self.resident is not None:
+            batch.update({name: self.resident.look_up(batch[name]) for name in ("obs", "next_obs")})
+        return batch
+
     def _windows(self, batches: int) -> Columns:
         picked, weight = self.selector.pick(batches, self.batch_size)
         starts = picked.ravel()
@@ -104,7 +120,11 @@ class ReplayFeed(Feed):
         if self.window > 1:
             room = (self.store.age if self.across_episodes else self.store.steps_after)(starts)
         offsets = np.arange(self.window)[:, None] + np.zeros_like(starts)
-        columns = self.store.gather(self.store.later(starts, np.minimum(offsets, room)))
+        rows = self.store.later(starts, np.minimum(offsets, room))
+        if self.resident is None:
+            columns = self.store.gather(rows)
+        else:
+            columns = {**self.store.gather_unobserved(rows), **self.resident.places(rows)}
         columns["valid"] = offsets <= room
         if weight is not None:
             columns["weight"] = np.tile(weight.ravel().astype(np.float32), (self.window, 1))
@@ -113,6 +133,8 @@ class ReplayFeed(Feed):
 
 class FoldSteps:
     """Folds each window into one transition: an n-step `reward`, and the `discount` after it."""
+
+    is_blind = True  # it moves observations about, and never looks into them
 
     def __init__(self, gamma: float, reward_scale: float = 1.0) -> None:
         self.gamma, self.reward_scale = gamma, reward_scale

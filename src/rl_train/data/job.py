@@ -7,6 +7,7 @@ from rl_train.core.protocols import Learner
 from rl_train.core.schedule import Clock, Schedule
 from rl_train.core.state import Stateful
 from rl_train.data.feed import Feed
+from rl_train.ops.cuda_graphs import Captured
 
 
 class Job(Stateful):
@@ -14,6 +15,7 @@ class Job(Stateful):
 
     def __init__(self, learner: Learner, feed: Feed, schedule: Schedule) -> None:
         self.learner, self.feed, self.schedule = learner, feed, schedule
+        self.update = Captured(learner.update, feed.device)
         self.updates = 0
         self.metrics: dict[str, float] = {}  # the latest value of each
 
@@ -21,7 +23,7 @@ class Job(Stateful):
         """Makes the updates that have fallen due."""
         metrics = {}
         for batch in self.feed.batches(self.schedule.total(clock) - self.updates):
-            update = self.learner.update(batch, clock)
+            update = self.update(batch, clock, self.learner.prepare())
             self.feed.write_back(batch, update.write_back)
             metrics.update(update.metrics)
             self.updates += 1

@@ -90,12 +90,16 @@ class Store:
 
     def gather(self, rows: Array) -> Columns:
         """Copies of every column at `rows`, with `next_obs` and `row`."""
+        observations = {"obs": self["obs"].take(rows, axis=0), "next_obs": self.next_obs(rows)}
+        return {**self.gather_unobserved(rows), **observations}
+
+    def gather_unobserved(self, rows: Array) -> Columns:
         batch = {
             name: column.take(rows, axis=0)
             for name, column in self.columns.items()
-            if name not in ("step", "length", "final")
+            if name not in ("obs", "step", "length", "final")
         }
-        return {**batch, "next_obs": self.next_obs(rows), "row": rows}
+        return {**batch, "row": rows}
 
     def add(self, rollout: Columns) -> Arrival:
         """Appends `[time, env]` columns, which include obs, next_obs, first and both end flags."""

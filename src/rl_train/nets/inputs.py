@@ -79,9 +79,12 @@ class Inputs(nn.Module):
         x = self._features(obs)
         return x if self.normaliser is None else self.normaliser.forward(x)
 
-    def of_transitions(self, batch: Batch, updates: int) -> tuple[Tensor, Tensor]:
+    def observes_at(self, update: int) -> bool:
+        return self.normaliser is not None and update % OBSERVE_EVERY == 1
+
+    def of_transitions(self, batch: Batch, update: int) -> tuple[Tensor, Tensor]:
         """The inputs before and after replayed transitions, which now and then are observed."""
-        if self.normaliser is not None and updates % OBSERVE_EVERY == 0:
+        if self.observes_at(update):
             self.observe(torch.cat([batch["obs"], batch["next_obs"]]))
         return self.forward(batch["obs"]), self.forward(batch["next_obs"])
 

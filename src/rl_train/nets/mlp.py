@@ -96,7 +96,8 @@ class Mlp(nn.Module):
         cache, flat = self._cache, self.flat
         if cache.address != flat.data_ptr():
             cache = self._cache = _Cache(flat.data_ptr())
-        if bf16 and cache.version != flat._version:
+        # A CUDA graph's writes leave the version as it was.
+        if bf16 and (cache.version != flat._version or flat.is_cuda):
             if cache.rounded is None:
                 cache.rounded = torch.empty_like(flat, dtype=torch.bfloat16)
             cache.rounded.copy_(flat.detach())

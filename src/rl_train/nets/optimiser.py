@@ -80,7 +80,7 @@ class Optimiser(Stateful):
         for parameter, raw, square in zip(self.parameters, gradients, self.squares, strict=True):
             gradient = raw.add(parameter, alpha=self.weight_decay) if self.weight_decay else raw
             square.lerp_(gradient.square(), 1 - RMSPROP_DECAY)
-            parameter.addcdiv_(gradient, square.sqrt().add_(self.eps), value=-lr)
+            parameter.addcdiv_(gradient * -lr, square.sqrt().add_(self.eps))
 
 
 def gradient_norm(gradients: Sequence[Tensor]) -> Tensor:

@@ -1,6 +1,7 @@
 """The acting side of a method."""
 
-from typing import Any, ClassVar
+import copy
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import torch
@@ -17,12 +18,26 @@ class Policy(nn.Module):
     the policy clears where `seen.first`; its randomness is `explore.rng`.
     """
 
+    # Acting on a few rows is quicker on the CPU than a trip to a GPU, unless it is heavy work.
+    acts_on_device = False
+
     def initial(self, count: int) -> Columns:
         return {}
 
     def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
         """Called without gradients. With no `explore`, the policy's best guess."""
         raise NotImplementedError
+
+
+PolicyT = TypeVar("PolicyT", bound=Policy)
+
+
+def for_acting(policy: PolicyT) -> PolicyT:
+    """`policy` itself, or a copy on the CPU if that is quicker."""
+    on_cpu = all(parameter.is_cpu for parameter in policy.parameters())
+    if on_cpu or any(getattr(part, "acts_on_device", False) for part in policy.modules()):
+        return policy
+    return copy.deepcopy(policy).cpu()
 
 
 class SavedPolicy(Policy):

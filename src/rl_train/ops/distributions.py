@@ -51,7 +51,7 @@ class Categorical(Distribution):
     def __init__(self, choices: Sequence[int]) -> None:
         self.choices = list(choices)
         self.size = sum(choices)
-        self.offsets = np.cumsum([0, *choices[:-1]])
+        self.offsets = np.cumsum([0, *choices[:-1]]).tolist()
 
     def log_probs(self, params: Tensor) -> Tensor:
         if len(self.choices) == 1:
@@ -59,7 +59,9 @@ class Categorical(Distribution):
         return torch.cat([logits.log_softmax(-1) for logits in params.split(self.choices, -1)], -1)
 
     def log_prob(self, params: Tensor, action: Tensor) -> Tensor:
-        return self.log_probs(params).gather(-1, action + action.new_tensor(self.offsets)).sum(-1)
+        if len(self.choices) > 1:
+            action = torch.stack([action[..., i] + at for i, at in enumerate(self.offsets)], -1)
+        return self.log_probs(params).gather(-1, action).sum(-1)
 
     def entropy(self, params: Tensor) -> Tensor:
         log_p = self.log_probs(params)

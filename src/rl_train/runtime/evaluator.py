@@ -8,7 +8,7 @@ import numpy as np
 
 from rl_train.core.protocols import Array, Episode, Start
 from rl_train.envs.episode import FlatEnv, Outcome
-from rl_train.nets.policy import SavedPolicy
+from rl_train.nets.policy import SavedPolicy, for_acting
 from rl_train.runtime.player import Player
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Evaluator:
     def play(
         self, policy: SavedPolicy, seeds: Sequence[int], watchers: Sequence[Watcher] = ()
     ) -> list[Episode]:
-        player = Player(policy)
+        player = Player(for_acting(policy))
         return [self._episode(player, Start(seed), watchers) for seed in seeds]
 
     def _episode(self, player: Player, start: Start, watchers: Sequence[Watcher]) -> Episode:

@@ -3,7 +3,7 @@
 from rl_train.core.protocols import Curriculum
 from rl_train.core.schedule import Clock
 from rl_train.core.state import Stateful
-from rl_train.nets.policy import Policy
+from rl_train.nets.policy import Policy, for_acting
 from rl_train.runtime.collector import Collector, NextStart, Recipe, Rollout
 
 
@@ -19,15 +19,18 @@ class Sampler(Stateful):
 
 
 class InlineSampler(Sampler):
-    """Collects in the learner's process, with the live policy."""
+    """Collects in the learner's process, with the latest weights."""
 
     saved = ("collector",)
 
     def __init__(self, recipe: Recipe, policy: Policy, curriculum: Curriculum | None) -> None:
         super().__init__(curriculum)
-        self.collector = Collector(recipe, policy, range(recipe.env.num_envs))
+        self.policy = policy
+        self.collector = Collector(recipe, for_acting(policy), range(recipe.env.num_envs))
 
     def collect(self, length: int, clock: Clock) -> Rollout:
+        if self.collector.policy is not self.policy:
+            self.collector.policy.load_state_dict(self.policy.state_dict())
         return self.collector.collect(length, clock, self.next_start)
 
     def close(self) -> None:

@@ -1,0 +1,84 @@
+"""Replaying an update as one CUDA graph: these networks are so small that launches are the cost."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from rl_train.core.protocols import Batch, Update
+from rl_train.core.schedule import Clock
+
+
+class _DeviceClock(Clock):
+    """A graph would freeze a Python number, so schedules read their progress from the device."""
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__(budget=1)
+        self.share = torch.zeros((), device=device)
+        self.steps = -1
+
+    def follow(self, clock: Clock) -> None:
+        if self.steps != clock.steps:
+            self.load_state_dict(clock.state_dict())
+            self.share.fill_(clock.progress)
+
+    @property
+    def progress(self) -> Any:
+        return self.share
+
+
+class _Graph(NamedTuple):
+    graph: torch.cuda.CUDAGraph
+    inputs: Batch
+    result: Update
+
+
+class Captured:
+    """Calls `update`. On CUDA, each `variant` runs once as it is, and from then on as a graph.
+
+    Calls of equal variant must launch the same kernels and change nothing on the host. A variant
+    of None is never captured. A result is valid until the next call of its variant.
+    """
+
+    def __init__(self, update: Callable[[Batch, Clock], Update], device: torch.device) -> None:
+        self.update, self.on_cuda = update, device.type == "cuda"
+        self.graphs: dict[Hashable, _Graph | None] = {}
+        if self.on_cuda:
+            self.clock, self.stream = _DeviceClock(device), torch.cuda.Stream(device)
+
+    def __call__(self, batch: Batch, clock: Clock, variant: Hashable) -> Update:
+        if variant is None or not self.on_cuda:
+            return self.update(batch, clock)
+        self.clock.follow(clock)
+        if variant not in self.graphs:
+            self.graphs[variant] = None
+            return self._warm_up(batch)
+        graph = self.graphs[variant] = self.graphs[variant] or self._capture(batch)
+        for name, column in graph.inputs.items():
+            column.copy_(batch[name])
+        graph.graph.replay()
+        return graph.result
+
+    def _warm_up(self, batch: Batch) -> Update:
+        """On the stream of the capture, for which libraries set up their workspaces."""
+        self.stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self.stream):
+            result = self._detached(_own_copy(batch))
+        torch.cuda.current_stream().wait_stream(self.stream)
+        return result
+
+    def _capture(self, batch: Batch) -> _Graph:
+        graph, inputs = torch.cuda.CUDAGraph(), _own_copy(batch)
+        with torch.cuda.graph(graph, stream=self.stream):
+            return _Graph(graph, inputs, self._detached(inputs))
+
+    def _detached(self, batch: Batch) -> Update:
+        result = self.update(batch, self.clock)
+        metrics = {k: v.detach() if isinstance(v, Tensor) else v for k, v in result.metrics.items()}
+        return Update(metrics, result.write_back)
+
+
+def _own_copy(batch: Batch) -> Batch:
+    # One memory layout for the warm-up and the graph, so that both round alike.
+    return {k: v.clone(memory_format=torch.contiguous_format) for k, v in batch.items()}

@@ -1,0 +1,84 @@
+"""These need a GPU, and skip without one."""
+
+import pytest
+import torch
+from support import (
+    RESUME_CASES,
+    SMALL_OFF_POLICY,
+    assembled,
+    fill,
+    resume,
+    train,
+    train_until,
+    weights,
+)
+
+import rl_train
+from rl_train.ops.cuda_graphs import Captured
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+RUN = "device=cuda steps=300"
+REPLAYING = ["ddpg", "td3", "sac", "sac_v", "redq", "push", "dqn", "sarsa", "c51", "rainbow"]
+PPO = "algo=ppo env=Pendulum algo.rollout=50 algo.batch_size=16 algo.clip_schedule=cosine"
+
+
+@pytest.mark.parametrize("name", [name for name in RESUME_CASES if name != "ray"])
+def test_resume_is_exact(name, tmp_path):
+    alone = train(RESUME_CASES[name], RUN)
+    train_until(130, RESUME_CASES[name], RUN, folder=tmp_path / "stopped")
+    assert weights(resume(tmp_path / "stopped").run_dir) == weights(alone.run_dir)
+
+
+@pytest.mark.parametrize("case", [*(RESUME_CASES[name] for name in REPLAYING), PPO])
+def test_graphs_end_with_the_weights_of_plain_launches(case, monkeypatch):
+    replays = []
+    replay = torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda g: replays.append(replay(g)))
+    with_graphs = train(case, RUN, "algo.lr_schedule=cosine")
+    assert len(replays) > 50
+
+    def launch(self, batch, clock, variant):
+        self.clock.follow(clock)
+        return self.update(batch, clock) if variant is None else self._warm_up(batch)
+
+    monkeypatch.setattr(Captured, "__call__", launch)
+    assert weights(train(case, RUN, "algo.lr_schedule=cosine").run_dir) == weights(
+        with_graphs.run_dir
+    )
+
+
+@pytest.mark.parametrize("name", REPLAYING)
+def test_an_update_never_waits_for_the_host(name):
+    with assembled(RESUME_CASES[name], RUN) as (run, sampler):
+        fill(run, sampler, 100)
+        job = run.jobs["algo"]
+        batches = list(job.feed.batches(12))
+        torch.cuda.set_sync_debug_mode("error")
+        try:
+            for batch in batches:
+                job.learner.prepare()
+                update = job.learner.update(batch, run.clock)
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+        assert update.metrics["critic_loss"].is_cuda
+
+
+def test_the_replay_on_the_device_holds_what_the_host_does():
+    settings = "algo=dqn env=CartPole env.num_envs=3 replay.capacity=90 algo.n_step=3"
+    with assembled(SMALL_OFF_POLICY, settings, RUN) as (run, sampler):
+        for length in [7, 1, 25, 25, 3] * 4:
+            fill(run, sampler, length)
+            for batch in run.feed.batches(0 if length == 25 else 8):
+                batch = {name: column.cpu().numpy() for name, column in batch.items()}
+                assert (batch["obs"] == run.store["obs"][batch["row"]]).all()
+                assert (batch["next_obs"] == run.store.next_obs(batch["last_row"])).all()
+        assert run.feed.resident.table.is_cuda
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_policy_learned_on_the_gpu_acts_on_the_cpu(precision):
+    settings = "algo=sac env=odd_envs:Echo-v0 algo.alpha=0.1 algo.gamma=0.3 algo.lr=2e-3 steps=2000"
+    result = train(settings, f"device=cuda device.precision={precision} eval.episodes=10")
+    assert result.summary["eval"]["return_mean"] > -1.8  # the best constant action gets -3.75
+    policy = rl_train.load_policy(result.run_dir)
+    assert policy.act(policy.observation_space.sample()) in policy.action_space
