@@ -8,6 +8,11 @@ Robot tasks:
       - {at_least: 0.9, at: 40_000}
       - {at_least: 0.9, over: all}
       - {at_least: 0.95}
+  push_bf16:
+    run: algo=td3 env=FetchPush device.precision=bf16
+    steps: 60_000
+    seeds: [11, 12, 13, 14, 15]
+    targets: [{at_least: 0.9, at: 40_000}, {at_least: 0.95}]
   push_no_knowledge:
     run: algo=td3 env=FetchPush env.features=false env.mirrors=false eval.episodes=30
     steps: 200_000
@@ -79,4 +84,6 @@ Off-policy control:
     seeds: [1]
     episodes: 20
     targets: [{at_least: 5_500}]
-  cheetah_sac: {<<: *cheetah, run: algo=sac env=HalfCheetah eval.every=10_000 eval.episodes=3}
+  cheetah_sac:
+    <<: *cheetah
+    run: algo=sac env=HalfCheetah eval.every=10_000 eval.episodes=3

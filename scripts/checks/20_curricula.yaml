@@ -20,35 +20,48 @@ Goal curricula:
     <<: *plane
     run: algo=ddpg env=PlaneWall goals=graph_hgg replay=curriculum
     targets: [{at_least: 0.9}]
-  far_push_hgg: &far_push
-    run: algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false goals=hgg
+  far_push_hgg:
+    run: >-
+      algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false replay=energy
+      eval.episodes=60 goals=hgg
     steps: 300_000
-    stop_at: 1.0
+    stop_at: 0.96
     targets: [{at_least: 0.9}]
   far_push_her:
-    run: algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false
+    run: algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false replay=energy
     steps: 300_000
     until: far_push_hgg
     targets: [{at_most: 0.49}]
   far_pick_hgg:
-    <<: *far_push
-    run: algo=ddpg env=FetchPickAndPlaceInterval env.features=false env.mirrors=false goals=hgg
+    run: >-
+      algo=ddpg env=FetchPickAndPlaceInterval env.features=false env.mirrors=false replay=energy
+      sampler=process eval.episodes=60 goals=hgg
     steps: 500_000
+    stop_at: 0.96
     seeds: [1]
+    targets: [{at_least: 0.9}]
   far_pick_her:
-    run: algo=ddpg env=FetchPickAndPlaceInterval env.features=false env.mirrors=false
+    run: >-
+      algo=ddpg env=FetchPickAndPlaceInterval env.features=false env.mirrors=false replay=energy
+      sampler=process eval.episodes=5
     steps: 500_000
-    until: far_pick_hgg
     seeds: [1]
-  pick_obstacle_graph_hgg:
-    run: algo=ddpg env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg
+  pick_obstacle_graph_hgg: &obstacle
+    run: >-
+      algo=ddpg env=FetchPickObstacle env.features=false env.mirrors=false replay=energy
+      sampler=process eval.episodes=25 goals=graph_hgg
     steps: 500_000
-    stop_at: 1.0
+    stop_at: 0.96
     seeds: [1]
     targets: [{at_least: 0.85}]
+  pick_obstacle_lifts_first:
+    <<: *obstacle
+    run: >-
+      algo=ddpg env=FetchPickObstacle env.features=false env.mirrors=false algo.explore.hold=2
+      relabel.trivial_distance=0.01 sampler=process eval.episodes=25 goals=graph_hgg
   labyrinth_graph_hgg:
-    run: algo=ddpg env=FetchPushLabyrinth env.features=false env.mirrors=false goals=graph_hgg
+    <<: *obstacle
+    run: >-
+      algo=ddpg env=FetchPushLabyrinth env.features=false env.mirrors=false replay=energy
+      sampler=process sampler.workers=2 eval.episodes=25 goals=graph_hgg
     steps: 1_000_000
-    stop_at: 1.0
-    seeds: [1]
-    targets: [{at_least: 0.85}]

@@ -17,4 +17,4 @@
   set:
     steps: 1_000_000
     eval: {every: 20_000, episodes: 5}
-    algo: {learning_starts: 10_000}
+    algo: {learning_starts: 10_000, lr: 1e-3, round_steps: 50}

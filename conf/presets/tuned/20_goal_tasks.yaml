@@ -84,11 +84,23 @@
   set: {steps: 100_000}
 
 # With absolute positions in view, the critic memorises the first few pushes. It takes many more
-# of them to generalise, so exploration stays bold and nothing decays.
-- when: {algo: [ddpg, td3, sac], env: FetchPush*, features: false}
+# of them to generalise, so the warm-up is long, targets move slowly and exploration stays bold.
+- when: {algo: [ddpg, td3, sac], env: [FetchPush, FetchPushDense], features: false}
   set:
     steps: 200_000
-    algo: {n_step: 2, action_penalty: 0.05, lr_schedule: constant, explore: {final_scale: 1.0}}
+    algo:
+      hidden: [256, 256, 256]
+      gamma: 0.98
+      n_step: 2
+      target_every: 5
+      learning_starts: 10_000
+      action_penalty: 0.5
+      lr_schedule: constant
+      explore: {epsilon: 0.3, final_scale: 1.0}
+
+- when: {env: [FetchPush, FetchPushDense], features: false, replay: uniform}
+  set:
+    replay: {moved_share: 0.8}
 
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchPickAndPlace*}
   set:

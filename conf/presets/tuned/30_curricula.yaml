@@ -6,21 +6,55 @@
     eval: {every: 2_000}
     algo: {hidden: [64, 64], batch_size: 128, round_steps: 400, updates_per_step: 0.2}
 
-- when: {algo: [ddpg, td3, sac, sac_v, redq], env: [FetchPushInterval, FetchPushObstacle]}
-  set:
-    steps: 300_000
-    algo: {gamma: 0.98}
-
+# Ren et al.'s learner, with two-step returns and quicker targets.
 - when:
-    algo: [ddpg, td3, sac, sac_v, redq]
-    env: [FetchPickAndPlaceInterval, FetchPick*Obstacle, FetchPushLabyrinth, FetchPickAndThrow]
+    algo: [ddpg, td3, sac, sac_v]
+    env: &far [FetchP*Interval, FetchP*Obstacle, FetchPushLabyrinth, FetchPickAndThrow]
   set:
     steps: 500_000
     eval: {every: 20_000}
-    algo: {gamma: 0.98}
+    algo:
+      hidden: [256, 256, 256]
+      output_scale: 1.0
+      gamma: 0.98
+      n_step: 2
+      updates_per_step: 0.4
+      target_every: 5
+      learning_starts: 5_000
+      lr_schedule: linear
 
-- when: {algo: [ddpg, td3, sac, sac_v, redq], env: [FetchPushLabyrinth, FetchPickAndThrow]}
-  set: {steps: 1_000_000}
+- when: {algo: [ddpg, td3], env: *far}
+  set:
+    algo:
+      action_penalty: 1.0
+      explore: {epsilon: 0.3, hold: 1, final_scale: 1.0}
+
+- when: {env: *far, relabel: [auto, her]}
+  set:
+    relabel: {probability: 0.8, trivial_distance: 0.0}
+
+- when: {env: *far, replay: [energy, curriculum]}
+  set:
+    replay: {share: 1.0}
+
+- when: {algo: [ddpg, td3, sac, sac_v], env: [FetchPushInterval, FetchPushObstacle]}
+  set:
+    steps: 300_000
+    eval: {every: 10_000}
+
+# Grasping is found late, so the learning rate must last.
+- when: {algo: [ddpg, td3, sac, sac_v], env: FetchPick*Obstacle}
+  set:
+    algo: {lr_schedule: constant, updates_per_step: 0.3}
+
+- when: {algo: [ddpg, td3, sac, sac_v], env: [FetchPushLabyrinth, FetchPickAndThrow]}
+  set:
+    steps: 1_000_000
+    algo: {updates_per_step: 0.2}
+
+- when: {goals: [hgg, graph_hgg], env: [FetchPick*Obstacle, FetchPushLabyrinth, FetchPickAndThrow]}
+  set:
+    goals: {episodes: 25}
 
 - when: {goals: [hgg, graph_hgg], env: Plane*}
   set:
@@ -29,7 +63,3 @@
 - when: {replay: curriculum, env: Plane*}
   set:
     replay: {width: 1.5, share: 0.0}
-
-- when: {replay: curriculum, env: [FetchP*, FetchSlide*]}
-  set:
-    replay: {share: 0.5}
