@@ -128,7 +128,7 @@ def _propagate(x: Tensor, layers: Layers, activation: str) -> list[Tensor]:
     """The input of each layer, then the output."""
     activate_ = NONLINEARITIES[activation].apply_
     stacked = layers[0][0].dim() == 3
-    affine = torch.baddbmm if stacked else torch.addmm
+    affine = _stacked_affine if stacked else torch.addmm
     trace = []
     for depth, (weight, bias) in enumerate(layers):
         if depth > 0:
@@ -140,6 +140,23 @@ def _propagate(x: Tensor, layers: Layers, activation: str) -> list[Tensor]:
         trace.append(x)
         x = affine(bias, x, weight)
     return [*trace, x]
+
+
+# On the CPU, `bmm` is ten times slower than it need be where a width is 1, as in a critic's
+# last layer. These two turn such products into forms that it does well.
+def _stacked_affine(bias: Tensor, x: Tensor, weight: Tensor) -> Tensor:
+    if weight.shape[-1] > 1:
+        return torch.baddbmm(bias, x, weight)
+    members = weight.shape[0]
+    return torch.baddbmm(bias, weight.view(members, 1, -1), x.mT).view(members, -1, 1)
+
+
+def _stacked_product(a: Tensor, b: Tensor) -> Tensor:
+    if a.shape[-1] == 1:
+        return a * b
+    if b.shape[-1] == 1:
+        return torch.bmm(b.reshape(len(b), 1, -1), a.mT).view(len(b), -1, 1)
+    return torch.bmm(a, b)
 
 
 class _Backprop(torch.autograd.Function):
@@ -157,7 +174,7 @@ class _Backprop(torch.autograd.Function):
         inputs, mlp, layers, member = ctx.pass_
         wants_input, wants_weights = ctx.needs_input_grad[:2]
         through_activation = NONLINEARITIES[mlp.activation].backward
-        product = torch.bmm if gradient.dim() == 3 else torch.mm
+        product = _stacked_product if gradient.dim() == 3 else torch.mm
         pieces: list[Tensor] = []
         for depth in reversed(range(len(layers))):
             x, weight = inputs[depth], layers[depth][0]
