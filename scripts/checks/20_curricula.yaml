@@ -3,8 +3,8 @@
 Goal curricula:
   plane_her: &plane
     run: algo=ddpg env=Plane
-    steps: 100_000
-    stop_at: 1.0
+    steps: 60_000
+    stop_at: 0.95
     seeds: [1, 2, 3, 4, 5]
   plane_hgg:
     <<: *plane

@@ -3,8 +3,8 @@
   set:
     steps: 100_000
     env: {num_envs: 4}
-    eval: {every: 2_000}
-    algo: {hidden: [64, 64], batch_size: 128, round_steps: 400, updates_per_step: 0.2}
+    eval: {every: 1_200}
+    algo: {hidden: [64, 64], batch_size: 128, round_steps: 400, updates_per_step: 0.5}
 
 # Ren et al.'s learner, with two-step returns and quicker targets.
 - when:
@@ -58,7 +58,7 @@
 
 - when: {goals: [hgg, graph_hgg], env: Plane*}
   set:
-    goals: {episodes: 8, pool: 100, noise: 0.15}
+    goals: {episodes: 4, pool: 100, noise: 0.15, lipschitz: 20}
 
 - when: {replay: curriculum, env: Plane*}
   set:

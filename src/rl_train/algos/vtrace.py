@@ -8,7 +8,7 @@ from rl_train.core.protocols import Batch, Learner, Update
 from rl_train.core.schedule import Clock
 from rl_train.nets.device import Device
 from rl_train.nets.stochastic import StochasticActor
-from rl_train.ops.policy_losses import capped_ratio, explained_variance, standardised
+from rl_train.ops.policy_losses import capped_ratio, explained_variance
 from rl_train.ops.returns import v_trace
 
 
@@ -41,9 +41,10 @@ class VTraceLearner(Learner):
             )
             target, advantage = map(self.actor.tensor, v_trace(*(t.cpu().numpy() for t in terms)))
             priority = (target - value).abs()
-            advantage = (
-                standardised(advantage[valid]) if s.normalise_advantage else advantage[valid]
-            )
+            advantage = advantage[valid]
+            if s.normalise_advantage:
+                # Not centred: that would give weight back to samples whose ratio is near zero.
+                advantage = advantage / (advantage.square().mean().sqrt() + 1e-8)
 
         weight = batch["weight"][valid] if "weight" in batch else 1.0
         policy_loss = -(weight * advantage * log_prob[valid]).mean()
