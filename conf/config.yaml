@@ -9,6 +9,9 @@ defaults:
   - replay: uniform
   - relabel: auto
   - goals: none
+  - model: ensemble
+  - planner: none
+  - rollouts: none
   - sampler: inline
   - device: auto
   - env: Pendulum

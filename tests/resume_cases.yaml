@@ -1,5 +1,6 @@
 # Every algorithm and part appears here at least once; test_resume.py checks that.
-# OFF stands for small off-policy networks and schedules, SMALL for small networks alone.
+# OFF stands for small off-policy networks and schedules, SMALL for small networks alone, and
+# MODEL for a small model.
 # A case runs 300 steps and is interrupted after 130, so its rounds must be shorter than that.
 
 random: algo=random env=Pendulum
@@ -34,3 +35,14 @@ goalgan: algo=td3 env=Plane OFF env.num_envs=2 env.max_episode_steps=6 goals=goa
 
 process: algo=hgg env=Plane OFF env.num_envs=2 env.max_episode_steps=12 goals.episodes=4 sampler=process
 ray: algo=ppo env=CartPole SMALL env.num_envs=2 algo.rollout=50 algo.epochs=1 sampler=ray
+
+pets: algo=pets env=Pendulum MODEL algo.learning_starts=40 model=ensemble planner=cem planner.horizon=2 planner.candidates=12 planner.iterations=2
+mpc: algo=mpc env=PointMaze_UMazeDense-v3 MODEL algo.learning_starts=40 planner=mppi planner.horizon=2 planner.candidates=12 planner.iterations=2
+shooting: algo=sac env=Pendulum OFF MODEL planner=shooting planner.terminal_value=1 planner.horizon=2
+mapgo: >-
+  +experiment=mapgo OFF MODEL env.num_envs=2 relabel=foresight rollouts=model replay=prioritized
+  rollouts.starts_at_once=200 rollouts.starts_per_step=5 rollouts.capacity=1000
+muzero: algo=muzero env=CartPole SMALL env.num_envs=4 algo.round_steps=20 algo.learning_starts=40 algo.simulations=3
+muzero_continuous: >-
+  algo=muzero env=Pendulum SMALL env.num_envs=4 algo.round_steps=20 algo.learning_starts=40
+  algo.simulations=3 replay=prioritized

@@ -25,8 +25,11 @@ ROOT = TESTS.parent
 QUIET = "device=cpu device.threads=1 eval.episodes=1 eval.every=0"
 SMALL = "algo.hidden=[16,16] algo.batch_size=16"
 SMALL_OFF_POLICY = f"{SMALL} algo.learning_starts=40 algo.round_steps=20 algo.updates_per_step=0.25"
+SMALL_MODEL = "model.hidden=[16] model.every=50 model.most_steps=5 model.batch_size=16"
 RESUME_CASES = {
-    name: case.replace("OFF", SMALL_OFF_POLICY).replace("SMALL", SMALL)
+    name: case.replace("OFF", SMALL_OFF_POLICY)
+    .replace("SMALL", SMALL)
+    .replace("MODEL", SMALL_MODEL)
     for name, case in yaml.safe_load((TESTS / "resume_cases.yaml").read_text()).items()
 }
 

@@ -38,4 +38,4 @@ def test_a_run_interrupted_in_mid_episode_ends_as_one_left_alone(name, tmp_path)
 def test_every_shipped_option_has_a_resume_case(group):
     listed = {item for case in RESUME_CASES.values() for item in case.split()}
     shipped = {f"{group}={name}" for name in Catalogue().options(group)}
-    assert shipped - listed - {"goals=none", "sampler=inline"} == set()
+    assert shipped - listed - {f"{group}=none", "sampler=inline"} == set()

@@ -61,18 +61,31 @@ def load_policy(
 ) -> Player:
     """Loads a run folder's latest policy, or a .safetensors file. Runs no code from either.
 
-    If `env` (an id or an environment) is given, its spaces must be the policy's.
+    If `env` (an id or an environment) is given, its spaces must be the policy's. A planner
+    on a goal task takes the reward from it, and may reset and step it at its first action.
     """
     from rl_train.envs.make import make_env
+    from rl_train.envs.settings import Env
     from rl_train.runtime.player import Player
-    from rl_train.stored import env_settings, read_stored_policy, require_same_spaces
+    from rl_train.stored import (
+        env_for,
+        env_settings,
+        introduce,
+        read_stored_policy,
+        require_same_spaces,
+    )
 
-    policy = read_stored_policy(Path(path)).policy
+    stored = read_stored_policy(Path(path))
+    policy = stored.policy
     if isinstance(env, str):
         with make_env(env_settings(env).id) as made:
             require_same_spaces(policy, made)
     elif env is not None:
         require_same_spaces(policy, env)
+    if policy.asks_task and (env is None or isinstance(env, str)):
+        introduce(policy, env_for(Path(path), stored, env))
+    elif policy.asks_task and not isinstance(env, str):
+        introduce(policy, Env(), env)
     return Player(policy)
 
 

@@ -13,6 +13,7 @@ from rl_train.data.job import Job
 from rl_train.data.selector import Selector
 from rl_train.data.store import Arrival, Store
 from rl_train.envs.task import Task
+from rl_train.nets.control import Control
 from rl_train.nets.device import Device
 from rl_train.nets.policy import Policy, SavedPolicy
 
@@ -49,6 +50,7 @@ class Assembly:
         self.kept: dict[str, Any] = {}
         self.listeners: list[Callable[[Arrival], None]] = []
         self.reporters: list[Callable[[], Report]] = []  # asked at each evaluation
+        self.also_relabelled: list[Feed] = []  # side feeds that want hindsight goals too
         self.notes: list[str] = []  # shown in the opening panel
         self.curriculum: Curriculum | None = None
         # A curriculum's distance between paired goals, and the mean of it from its goals to the
@@ -58,6 +60,11 @@ class Assembly:
         # With the "critic" trait: the value of acting greedily, and its range if that is known.
         self.value: Callable[[Array], Array] | None = None
         self.value_bounds: tuple[float, float] | None = None
+        self.control: Control | None = None  # with the "control" trait
+        # From the model, if any part uses one. `foresee(obs, steps, rng)` is where the exploring
+        # policy would be after each row's steps; None until the model has been fitted.
+        self.simulator: Any = None
+        self.foresee: Callable[[Array, Array, np.random.Generator], Array | None] | None = None
 
     def rng(self, name: str) -> np.random.Generator:
         return stream(self.seed, name)
@@ -66,6 +73,12 @@ class Assembly:
         """Has checkpoints hold `part` under `name`, which must never change. Jobs are held."""
         self.kept[name] = part
         return part
+
+    def add_earlier_job(self, name: str, job: Job) -> None:
+        """Adds a job that runs just before the main learner's in each round."""
+        self.jobs[name] = job
+        if "algo" in self.jobs:
+            self.jobs["algo"] = self.jobs.pop("algo")
 
     def collect(self, round_steps: int, capacity: int = 0) -> Store:
         """Sets the steps in a round, over all environments. The store holds at least a round."""
@@ -80,6 +93,11 @@ class Assembly:
         selector = self.keep("replay", Selector(self.store, self.rng("replay")))
         self.feed = ReplayFeed(selector, self.device.where, batch_size, window, across_episodes)
         return self.feed
+
+    def side_feed(self, name: str, batch_size: int, window: int = 1) -> ReplayFeed:
+        """A uniform replay of the store as it was collected, for a job besides the main one."""
+        selector = self.keep(f"{name}/rows", Selector(self.store, self.rng(f"{name}/rows")))
+        return ReplayFeed(selector, self.device.where, batch_size, window)
 
     def select_with(self, selector: Selector) -> None:
         assert isinstance(self.feed, ReplayFeed)

@@ -16,11 +16,10 @@ from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
 from rl_train.config.saved import save_settings
 from rl_train.core.errors import InputError, RunError, describe
-from rl_train.envs.episode import FlatEnv
-from rl_train.envs.task import Task, make_stock_env
+from rl_train.envs.task import Task
 from rl_train.runtime import folder, loop
 from rl_train.runtime.display import Observer
-from rl_train.runtime.evaluator import Evaluator
+from rl_train.runtime.evaluator import Evaluator, evaluation_envs
 from rl_train.runtime.opengl import choose_opengl
 from rl_train.runtime.recorder import Recorder
 from rl_train.runtime.sampler import Sampler
@@ -62,7 +61,9 @@ def run_job(job: Composed, observer: Observer, resume: bool = False) -> Result:
         task = stack.enter_context(closing(_open_task(job, config, resume)))
         run, parts = assemble(config, task, threads or choose_threads(config))
         sampler = stack.enter_context(open_sampler(config, run))
-        eval_env = FlatEnv(stack.enter_context(make_stock_env(config.env)), task.spec)
+        eval_envs = stack.enter_context(
+            evaluation_envs(config.env, run.policy, config.run.eval.episodes)
+        )
         if config.run.eval.video:
             video = EvaluationVideo(run, config.run.eval.max_steps)
             run.reporters.append(stack.enter_context(closing(video)))
@@ -75,7 +76,7 @@ def run_job(job: Composed, observer: Observer, resume: bool = False) -> Result:
         jobs = {f"jobs/{name}": one for name, one in run.jobs.items()}
         stateful = {"clock": run.clock, "sampler": sampler, **run.kept, **jobs}
         snapshot = Snapshot(stateful, run.device.where, about)
-        evaluator = Evaluator(eval_env, config.run.eval.max_steps)
+        evaluator = Evaluator(eval_envs, config.run.eval.max_steps)
         recorder = Recorder(run_dir, config.run, run, evaluator, snapshot, observer)
         stateful["recorder"] = recorder
 

@@ -1,5 +1,6 @@
 """Opening a stored policy, and an environment for it, without running code that a file chose."""
 
+from functools import partial
 from pathlib import Path
 
 from rl_train.config.catalogue import Catalogue
@@ -10,6 +11,7 @@ from rl_train.core.errors import InputError
 from rl_train.core.spec import Spec
 from rl_train.envs.make import AnyEnv
 from rl_train.envs.settings import Env
+from rl_train.envs.task import Task
 from rl_train.nets.policy import SavedPolicy
 from rl_train.runtime.folder import SAVED_CONFIG
 from rl_train.runtime.policy_file import PolicyFile, read_policy
@@ -46,6 +48,11 @@ def env_for(path: Path, stored: PolicyFile, named: str | None) -> Env:
             f"If you trust it, pass --env {trained_on.id}"
         )
     return trained_on
+
+
+def introduce(policy: SavedPolicy, settings: Env, env: AnyEnv | None = None) -> None:
+    """Tells a planner whose reward it plans by."""
+    policy.open_task = partial(Task, settings, 0, env)
 
 
 def require_same_spaces(policy: SavedPolicy, env: AnyEnv) -> None:

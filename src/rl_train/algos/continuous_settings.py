@@ -29,9 +29,10 @@ class QActorCriticSettings(OffPolicy):
         return {"continuous", "bounded"}
 
     def gives(self) -> set[str]:
-        return super().gives() | {"critic"}
+        return super().gives() | {"critic", "control"}
 
     def attach(self, run: Assembly) -> None:
+        from rl_train.nets.control import Control
         from rl_train.ops.returns import value_bounds
 
         goals = run.task.goals
@@ -42,6 +43,8 @@ class QActorCriticSettings(OffPolicy):
         low, high = (self.clip_to_task and run.value_bounds) or (-limit, limit)
         learner = self.make_learner(run, (max(low, -limit), min(high, limit)))
         run.value = learner.value
+        noise = self.explore.noise(self.learning_starts, run.clock.budget)
+        run.control = Control(self.gamma, noise, self.reward_scale, learner.actor, learner.critics)
         self.train_from_replay(run, learner.actor, learner)
 
     def make_learner(self, run: Assembly, target_range: tuple[float, float]) -> QActorCritic:

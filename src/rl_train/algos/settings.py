@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rl_train.assembly import Assembly
     from rl_train.core.protocols import Learner
     from rl_train.data.feed import ReplayFeed
+    from rl_train.nets.exploration import Noise
     from rl_train.nets.optimiser import Optimiser
     from rl_train.nets.policy import SavedPolicy
 
@@ -79,6 +80,13 @@ class Exploration(Settings):
     final_scale: NonNegative = 1.0  # epsilon and sigma decay to this share of themselves...
     decay_fraction: Fraction = 1.0  # ...over this share of the run
 
+    def noise(self, random_steps: int, budget: int) -> Noise:
+        from rl_train.nets.exploration import Noise
+
+        decay_steps = max(round(self.decay_fraction * budget), 1)
+        shape = self.model_dump(exclude={"decay_fraction"})
+        return Noise(random_steps=random_steps, decay_steps=decay_steps, **shape)
+
 
 class OffPolicy(Algo):
     """Settings of a method that learns from replayed n-step transitions."""
@@ -97,13 +105,9 @@ class OffPolicy(Algo):
 
     def train_from_replay(self, run: Assembly, policy: SavedPolicy, learner: Learner) -> None:
         from rl_train.data.job import Job
-        from rl_train.nets.exploration import Exploring, Noise
+        from rl_train.nets.exploration import Exploring
 
-        noise = Noise(
-            random_steps=self.learning_starts,
-            decay_steps=max(round(self.explore.decay_fraction * run.clock.budget), 1),
-            **self.explore.model_dump(exclude={"decay_fraction"}),
-        )
+        noise = self.explore.noise(self.learning_starts, run.clock.budget)
         run.policy = policy
         run.behaviour = Exploring(policy, run.spec.action, noise)
         run.collect(self.round_steps, run.replay_capacity)

@@ -55,10 +55,11 @@ def _run(args: argparse.Namespace) -> None:
 def _film(args: argparse.Namespace) -> None:
     from rl_train.runtime.camera import Camera
     from rl_train.runtime.video import Mp4Files
-    from rl_train.stored import env_for, read_stored_policy, require_same_spaces
+    from rl_train.stored import env_for, introduce, read_stored_policy, require_same_spaces
 
     stored, folder = read_stored_policy(args.path), args.video.expanduser()
     settings = env_for(args.path, stored, args.env)
+    introduce(stored.policy, settings)
     with closing(Camera(settings, stored.policy.spec, args.max_steps)) as camera:
         require_same_spaces(stored.policy, camera.env)
         try:
@@ -75,16 +76,16 @@ def score_stored(
 ) -> dict[str, Any]:
     import torch
 
-    from rl_train.envs.episode import FlatEnv
-    from rl_train.envs.task import make_stock_env
-    from rl_train.runtime.evaluator import Evaluator, summarise
-    from rl_train.stored import env_for, read_stored_policy, require_same_spaces
+    from rl_train.runtime.evaluator import Evaluator, evaluation_envs, summarise
+    from rl_train.stored import env_for, introduce, read_stored_policy, require_same_spaces
 
     torch.set_num_threads(1)  # one row at a time gains nothing from more
     stored = read_stored_policy(path)
-    with closing(make_stock_env(env_for(path, stored, env_name))) as env:
-        require_same_spaces(stored.policy, env)
-        evaluator = Evaluator(FlatEnv(env, stored.policy.spec), max_steps, "--max-steps")
+    settings = env_for(path, stored, env_name)
+    introduce(stored.policy, settings)
+    with evaluation_envs(settings, stored.policy, episodes) as envs:
+        require_same_spaces(stored.policy, envs[0].env)
+        evaluator = Evaluator(envs, max_steps, "--max-steps")
         seeds = range(seed, seed + episodes)
         return summarise(evaluator.play(stored.policy, seeds))
 

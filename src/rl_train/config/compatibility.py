@@ -15,7 +15,7 @@ def resolve_parts(config: Config, task_traits: set[str]) -> tuple[dict[str, Part
     for group, part in parts.items():
         for name in (name for name in TRAITS if name in part.needs() - traits):
             lacking, wording, remedy = TRAITS[name]
-            if "algo" in (group, lacking):
+            if lacking == "algo" or (group, lacking) == ("algo", "env"):
                 wanted = set() if group == "algo" else {name}
                 if working := _algorithms_that_work(task_traits, wanted):
                     remedy = f"{remedy} These would work: algo={', '.join(working)}.".strip()
@@ -34,6 +34,10 @@ def _algorithms_that_work(task_traits: set[str], wanted: set[str]) -> list[str]:
     for name in composer.catalogue.options("algo"):
         algo = check_node(plain(composer.load([f"algo={name}"], {}).algo), "algo", Part)
         is_shorthand = algo.name is not None
-        if algo.needs() <= task_traits and wanted <= algo.gives() and not is_shorthand:
+        if (
+            algo.needs() - {"planner"} <= task_traits
+            and wanted <= algo.gives()
+            and not is_shorthand
+        ):
             working.append(name)
     return working

@@ -54,6 +54,17 @@ class PerStep:
 
 
 @dataclass(frozen=True)
+class Every:
+    """One update at step `starts`, and another every `period` steps."""
+
+    period: int
+    starts: int = 0
+
+    def total(self, clock: Clock) -> int:
+        return max((clock.steps - self.starts) // self.period + 1, 0)
+
+
+@dataclass(frozen=True)
 class PerRound:
     updates: int = 1
 

@@ -17,6 +17,7 @@ TRAITS = {
         "Give the action Box finite bounds, for example in a gymnasium.ActionWrapper.",
     ),
     "discrete": Trait("env", "one Discrete action"),
+    "searchable": Trait("env", "one Discrete action, or a Box with finite bounds"),
     "goals": Trait(
         "env",
         "a goal task (a Dict observation with achieved_goal and desired_goal, and compute_reward)",
@@ -31,4 +32,6 @@ TRAITS = {
     "replay": Trait("algo", "an off-policy learner"),
     "transitions": Trait("algo", "an off-policy learner that does not use behaviour probabilities"),
     "critic": Trait("algo", "an off-policy learner with a critic of its policy"),
+    "control": Trait("algo", "an off-policy learner of continuous actions"),
+    "planner": Trait("planner", "a planner that needs no policy", "Use planner=cem or mppi."),
 }

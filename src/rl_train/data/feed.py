@@ -15,6 +15,7 @@ from rl_train.ops.returns import n_step_return
 
 # Bounds the memory of one gather, and keeps it near the cache.
 MOST_FLOATS_AT_ONCE = 2**19
+NOT_STORED = -1  # the `row` of a step that is imagined, or only padding
 
 
 class Stage(IntEnum):
@@ -26,6 +27,7 @@ class Stage(IntEnum):
     BONUS = auto()
     FOLD = auto()
     AUGMENT = auto()
+    MIX = auto()
 
 
 class Feed:
@@ -81,12 +83,13 @@ class ReplayFeed(Feed):
         floats = self.surplus * self.window * self.batch_size * self.store.spec.obs.size
         at_once = max(min(self.selector.most_batches_at_once, MOST_FLOATS_AT_ONCE // floats), 1)
         for done in range(0, count, at_once):
-            drawn = self._prepare(self._windows(min(at_once, count - done) * self.surplus))
-            axis = drawn["row"].dim() - 1
-            if drawn["row"].shape[axis] == self.batch_size:
+            batches = min(at_once, count - done)
+            drawn = self._prepare(self._windows(batches * self.surplus))
+            if batches == 1:
                 yield drawn
                 continue
-            pieces = [values.split(self.batch_size, axis) for values in drawn.values()]
+            axis = drawn["row"].dim() - 1
+            pieces = [values.chunk(batches, axis) for values in drawn.values()]
             for batch in zip(*pieces, strict=True):
                 yield dict(zip(drawn, batch, strict=True))
 
@@ -97,7 +100,9 @@ class ReplayFeed(Feed):
             if name in self.store.columns or name in self.selector.listens_to
         }
         if wanted:
-            self.selector.feedback(batch["row"].cpu().numpy(), wanted)
+            rows = batch["row"].cpu().numpy()
+            real = rows != NOT_STORED
+            self.selector.feedback(rows[real], {name: v[real] for name, v in wanted.items()})
 
     @cached_property
     def resident(self) -> ResidentObservations | None:

@@ -76,7 +76,7 @@ class GoalRules:
             ) from error
         self._terminated = _termination_rule(env, native, infos)
         self.states_termination = self._terminated is not None
-        self._never_ends = self._terminated is None or not self._terminated(*native, infos).any()
+        self.can_end = self._terminated is not None and self._terminated(*native, infos).any()
         rules = [self._reward, self._terminated]
         self.reads_info = any(rule is not None and rule.reads_info for rule in rules)
         self._warned = False
@@ -92,7 +92,7 @@ class GoalRules:
         return self._ask(self._reward, achieved, goals, infos).astype(np.float32)
 
     def terminated(self, achieved: Array, goals: Array, infos: Array | None = None) -> Array:
-        if self._terminated is None or self._never_ends:
+        if self._terminated is None or not self.can_end:
             return np.zeros(len(goals), bool)
         return self._ask(self._terminated, achieved, goals, infos).astype(bool)
 

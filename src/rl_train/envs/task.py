@@ -37,10 +37,10 @@ def is_goal_env(env: AnyEnv, spec: Spec) -> bool:
 
 
 class Task:
-    def __init__(self, settings: Env, seed: int) -> None:
+    def __init__(self, settings: Env, seed: int, env: AnyEnv | None = None) -> None:
         self.settings = settings
         self.trial_rng = stream(seed, "trial")
-        env = make_stock_env(settings)
+        env = env or make_stock_env(settings)
         self.spec = Spec(env.observation_space, env.action_space)
         # For parts that need to look at the task. Never used for collecting.
         self.spare = FlatEnv(env, self.spec)
@@ -64,6 +64,7 @@ class Task:
             "continuous": action.continuous,
             "bounded": action.bounded,
             "discrete": len(action.choices) == 1,
+            "searchable": len(action.choices) == 1 or (action.continuous and action.bounded),
             "cost": self.has_cost,
             "goals": self.goals is not None,
             "box_goals": self.goals is not None and self.goals.are_points,

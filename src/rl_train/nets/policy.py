@@ -1,6 +1,8 @@
 """The acting side of a method."""
 
 import copy
+import zlib
+from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -18,8 +20,8 @@ class Policy(nn.Module):
     the policy clears where `seen.first`; its randomness is `explore.rng`.
     """
 
-    # Acting on a few rows is quicker on the CPU than a trip to a GPU, unless it is heavy work.
-    acts_on_device = False
+    # Whether each action takes a search. Such a policy acts on the device, and many episodes at once.
+    plans = False
 
     def initial(self, count: int) -> Columns:
         return {}
@@ -33,9 +35,9 @@ PolicyT = TypeVar("PolicyT", bound=Policy)
 
 
 def for_acting(policy: PolicyT) -> PolicyT:
-    """`policy` itself, or a copy on the CPU if that is quicker."""
+    """`policy`, or a copy on the CPU, where a few rows take less than a trip to a GPU."""
     on_cpu = all(parameter.is_cpu for parameter in policy.parameters())
-    if on_cpu or any(getattr(part, "acts_on_device", False) for part in policy.modules()):
+    if on_cpu or any(getattr(part, "plans", False) for part in policy.modules()):
         return policy
     return copy.deepcopy(policy).cpu()
 
@@ -48,6 +50,9 @@ class SavedPolicy(Policy):
 
     kind: ClassVar[str]
     anchor: Tensor
+    # Whether it acts by the task's own functions. Whoever loads it then sets `open_task`.
+    asks_task = False
+    open_task: Callable[[], Any]
 
     def __init__(self, spec: Spec, **layout: Any) -> None:
         super().__init__()
@@ -69,6 +74,11 @@ class SavedPolicy(Policy):
     def tensor(self, array: Array) -> Tensor:
         """`array` on this policy's device."""
         return torch.from_numpy(array).to(self.anchor.device)
+
+
+def acting_rng(seen: Seen, explore: Explore | None) -> np.random.Generator:
+    """Outside training, the stream is seeded by what is seen, so that evaluations repeat."""
+    return explore.rng if explore else np.random.default_rng(zlib.crc32(seen.obs.tobytes()))
 
 
 class RandomPolicy(SavedPolicy):

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+SQUASH_SLOPE = 1e-3
+
 
 def huber(error: Tensor, threshold: float | None) -> Tensor:
     """Half the square up to `threshold`, linear beyond it."""
@@ -24,3 +26,21 @@ def project_onto_atoms(probs: Tensor, values: Tensor, atoms: Tensor) -> Tensor:
     projected = probs.new_zeros(len(probs), len(atoms))
     projected.scatter_add_(1, below.long(), probs - upper_mass)
     return projected.scatter_add_(1, below.long() + 1, upper_mass)
+
+
+def squash(x: Tensor) -> Tensor:
+    """The invertible scaling of values of Pohlen et al. 2018."""
+    return x.sign() * ((x.abs() + 1).sqrt() - 1) + SQUASH_SLOPE * x
+
+
+def unsquash(y: Tensor) -> Tensor:
+    # The root of a quadratic, in the form that does not cancel in single precision.
+    c = y.abs() + 1 + SQUASH_SLOPE
+    return y.sign() * ((2 * c / (1 + (1 + 4 * SQUASH_SLOPE * c).sqrt())).square() - 1)
+
+
+def two_hot_loss(logits: Tensor, target: Tensor, atoms: Tensor) -> Tensor:
+    """Cross-entropy with the squashed `target`, shared between its two nearest atoms."""
+    values = squash(target).reshape(-1, 1)
+    shares = project_onto_atoms(torch.ones_like(values), values, atoms).view_as(logits)
+    return -(shares * logits.log_softmax(-1)).sum(-1)

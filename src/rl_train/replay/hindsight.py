@@ -39,9 +39,15 @@ class Hindsight(Stateful):
         self.went_on_at_goal |= not ended.all()
 
     def __call__(self, batch: Columns) -> Columns:
+        return self.by_hindsight(batch)
+
+    def by_hindsight(self, batch: Columns) -> Columns:
+        return self.relabel(batch, self.achieved_goals(batch))
+
+    def relabel(self, batch: Columns, goals: Array) -> Columns:
+        """Offers each window its one of `goals`."""
         s = self.settings
         starts = batch["row"][0]
-        goals = self.choose_goals(batch)
         chosen = self.rng.random(len(starts)) < s.probability
         if s.trivial_distance:
             distance = np.linalg.norm(goals - batch["obs"][0, :, self.achieved], axis=-1)
@@ -53,7 +59,7 @@ class Hindsight(Stateful):
             self._retarget(batch, chosen.nonzero()[0], goals[chosen])
         return batch
 
-    def choose_goals(self, batch: Columns) -> Array:
+    def achieved_goals(self, batch: Columns) -> Array:
         """For each window, a goal that its episode achieved."""
         store, starts = self.store, batch["row"][0]
         offset = after = store.steps_after(starts)

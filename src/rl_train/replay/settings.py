@@ -8,6 +8,7 @@ from rl_train.core.settings import Count, Fraction, NonNegative, Part, Positive
 
 if TYPE_CHECKING:
     from rl_train.assembly import Assembly
+    from rl_train.replay.hindsight import Hindsight
 
 
 class Replay(Part):
@@ -113,13 +114,37 @@ class Her(NoRelabelling):
 
     def attach(self, run: Assembly) -> None:
         from rl_train.data.feed import Stage
-        from rl_train.replay.hindsight import Hindsight
 
         super().attach(run)
-        assert run.task.goals is not None
-        hindsight = Hindsight(run.store, run.task.goals, run.rng("relabel"), self)
-        run.feed.add(Stage.RELABEL, run.keep("relabel", hindsight))
+        hindsight = run.keep("relabel", self.relabeller(run))
+        run.feed.add(Stage.RELABEL, hindsight)
+        for feed in run.also_relabelled:
+            feed.add(Stage.RELABEL, hindsight.by_hindsight)
         run.listeners.append(hindsight.observe)
+
+    def relabeller(self, run: Assembly) -> Hindsight:
+        from rl_train.replay.hindsight import Hindsight
+
+        assert run.task.goals is not None
+        return Hindsight(run.store, run.task.goals, run.rng("relabel"), self)
+
+
+class Foresight(Her):
+    probability: Fraction = 1.0
+    horizon: Count = 10  # a hindsight goal within this many steps gives way to a foreseen one
+
+    def needs(self) -> set[str]:
+        return super().needs() | {"control", "critic", "box_goals"}
+
+    def gives(self) -> set[str]:
+        return {"uses_model"}
+
+    def relabeller(self, run: Assembly) -> Hindsight:
+        from rl_train.replay.foresight import ForeseenGoals
+
+        assert run.task.goals is not None
+        assert run.foresee is not None
+        return ForeseenGoals(run.store, run.task.goals, run.rng("relabel"), self, run.foresee)
 
 
 class Auto(Her):

@@ -57,12 +57,12 @@ class Camera:
         if problem is not None:
             self.env.close()
             raise InputError(problem)
-        self.evaluator = Evaluator(FlatEnv(self.env, spec), max_steps)
+        self.evaluator = Evaluator([FlatEnv(self.env, spec)], max_steps)
         self.evaluator._warned = True  # scoring has said that episodes are cut
 
     def film(self, policy: SavedPolicy, seeds: Sequence[int], reel: Reel) -> list[Episode]:
         with _global_randomness_kept():
-            return self.evaluator.play(policy, seeds, [_Shot(self.evaluator.env, reel)])
+            return self.evaluator.play(policy, seeds, [_Shot(self.evaluator.envs[0], reel)])
 
     def close(self) -> None:
         self.env.close()

@@ -1,15 +1,20 @@
 """Scoring a policy on the task's own goals and rewards."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
 import numpy as np
+import torch
 
-from rl_train.core.protocols import Array, Episode, Start
+from rl_train.core.protocols import Array, Episode, Seen, Start
 from rl_train.envs.episode import FlatEnv, Outcome
+from rl_train.envs.settings import Env
+from rl_train.envs.task import make_stock_env
 from rl_train.nets.policy import SavedPolicy, for_acting
-from rl_train.runtime.player import Player
+
+MOST_AT_ONCE = 20
 
 log = logging.getLogger(__name__)
 
@@ -25,36 +30,59 @@ class Watcher(Protocol):
 
 
 class Evaluator:
-    def __init__(self, env: FlatEnv, max_steps: int, cap_option: str = "eval.max_steps") -> None:
-        self.env, self.cap_option = env, cap_option
-        has_limit = env.env.spec is not None and env.env.spec.max_episode_steps is not None
-        self.max_steps = None if has_limit else max_steps
+    """Plays as many episodes at once as it has environments. Watchers need it to have one."""
+
+    def __init__(
+        self, envs: Sequence[FlatEnv], max_steps: int, cap_option: str = "eval.max_steps"
+    ) -> None:
+        self.envs, self.cap_option = envs, cap_option
+        spec = envs[0].env.spec
+        self.max_steps = None if spec is not None and spec.max_episode_steps else max_steps
         self._warned = False
 
     def play(
         self, policy: SavedPolicy, seeds: Sequence[int], watchers: Sequence[Watcher] = ()
     ) -> list[Episode]:
-        player = Player(for_acting(policy))
-        return [self._episode(player, Start(seed), watchers) for seed in seeds]
+        policy, count = for_acting(policy), len(self.envs)
+        groups = [seeds[first : first + count] for first in range(0, len(seeds), count)]
+        return [episode for group in groups for episode in self._together(policy, group, watchers)]
 
-    def _episode(self, player: Player, start: Start, watchers: Sequence[Watcher]) -> Episode:
-        obs, reward, ended = self.env.reset(start), 0.0, False
-        player.reset()
+    @torch.no_grad()
+    def _together(
+        self, policy: SavedPolicy, seeds: Sequence[int], watchers: Sequence[Watcher]
+    ) -> list[Episode]:
+        envs = running = list(self.envs[: len(seeds)])
+        obs = np.stack([env.reset(Start(seed)) for env, seed in zip(envs, seeds, strict=True)])
         for watcher in watchers:
-            watcher.opened(start, obs)
-        while not ended:
-            action = player._act_flat(obs, reward)
-            outcome = self.env.step(action)
-            obs, reward = outcome.obs, outcome.reward
-            ended = outcome.terminated or outcome.truncated
-            if not ended and self.env.episode.length == self.max_steps:
-                ended, outcome = True, outcome._replace(truncated=True)
-                self._warn_of_cap()
-            for watcher in watchers:
-                watcher.stepped(action, outcome)
+            watcher.opened(Start(seeds[0]), obs[0])
+        seen = Seen(obs, np.ones(len(envs), bool), np.zeros(len(envs), np.float32))
+        carry = policy.initial(len(envs))
+        while True:
+            actions, carry, _ = policy.act(seen, carry, None)
+            outcomes = [self._step(*pair, watchers) for pair in zip(running, actions, strict=True)]
+            going = [i for i, o in enumerate(outcomes) if not (o.terminated or o.truncated)]
+            if not going:
+                break
+            if len(going) < len(running):
+                running, carry = (
+                    [running[i] for i in going],
+                    {k: v[going] for k, v in carry.items()},
+                )
+            obs = np.array([outcomes[i].obs for i in going])
+            reward = np.array([outcomes[i].reward for i in going], np.float32)
+            seen = Seen(obs, np.zeros(len(going), bool), reward)
         for watcher in watchers:
-            watcher.closed(self.env.episode)
-        return self.env.episode
+            watcher.closed(envs[0].episode)
+        return [env.episode for env in envs]
+
+    def _step(self, env: FlatEnv, action: Array, watchers: Sequence[Watcher]) -> Outcome:
+        outcome = env.step(action)
+        if env.episode.length == self.max_steps and not (outcome.terminated or outcome.truncated):
+            outcome = outcome._replace(truncated=True)
+            self._warn_of_cap()
+        for watcher in watchers:
+            watcher.stepped(action, outcome)
+        return outcome
 
     def _warn_of_cap(self) -> None:
         if not self._warned:
@@ -65,6 +93,15 @@ class Evaluator:
                 self.max_steps,
                 self.cap_option,
             )
+
+
+@contextmanager
+def evaluation_envs(settings: Env, policy: SavedPolicy, episodes: int) -> Iterator[list[FlatEnv]]:
+    """Stock environments: one, or several for a planner, which searches for all at once."""
+    count = min(episodes, MOST_AT_ONCE) if policy.plans else 1
+    with ExitStack() as stack:
+        made = [stack.enter_context(make_stock_env(settings)) for _ in range(count)]
+        yield [FlatEnv(env, policy.spec) for env in made]
 
 
 def statistics(episodes: Sequence[Episode]) -> dict[str, float]:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from rl_train.core.errors import InputError
-from rl_train.core.protocols import Array, Seen
+from rl_train.core.protocols import Seen
 from rl_train.nets.policy import SavedPolicy
 
 
@@ -24,18 +24,15 @@ class Player:
     def reset(self) -> None:
         self._first = True
 
+    @torch.no_grad()
     def act(self, observation: Any, reward: float = 0.0) -> Any:
         """A member of `action_space`. `reward`, the last step's, is for policies that read it."""
         try:
             obs = self._spec.obs.flatten(observation).reshape(self._spec.obs.size)
         except (IndexError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"Expected one observation from {self.observation_space}.") from error
-        return self._spec.action.native(self._act_flat(obs, reward))
-
-    @torch.no_grad()
-    def _act_flat(self, obs: Array, reward: float) -> Array:
         reward = 0.0 if self._first else reward
         seen = Seen(obs[None], np.array([self._first]), np.array([reward], np.float32))
         action, self._carry, _ = self._policy.act(seen, self._carry, None)
         self._first = False
-        return action[0]
+        return self._spec.action.native(action[0])

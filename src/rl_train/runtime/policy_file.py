@@ -20,6 +20,8 @@ KINDS = {
     "squashed_gaussian": "rl_train.nets.actors:SquashedGaussianActor",
     "stochastic": "rl_train.nets.stochastic:StochasticActor",
     "action_values": "rl_train.nets.action_values:ActionValues",
+    "planner": "rl_train.models.planner:Planner",
+    "muzero": "rl_train.nets.muzero:MuZeroPolicy",
 }
 
 

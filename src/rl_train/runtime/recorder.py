@@ -97,7 +97,8 @@ class Recorder(Stateful):
         self._save_policy(self.folder / "policy.safetensors")
 
     def summarise(self, status: str, error: str | None = None) -> None:
-        main_job = self.run.jobs.get("algo")
+        jobs = self.run.jobs
+        main_job = jobs.get("algo") or next(iter(jobs.values()), None)
         summary = {
             "status": status,
             "steps": self.clock.steps,

@@ -10,6 +10,8 @@ TASKS: dict[str, tuple[str, int, dict[str, object]]] = {
     "CartPoleNoVelocity": ("toys:CartPoleNoVelocity", 500, {}),
     "ContextualBandit": ("toys:ContextualBandit", 10, {}),
     "HalfCheetahSpeedLimit": ("speed_limit:HalfCheetahSpeedLimit", 1000, {}),
+    "HalfCheetahTargetSpeed": ("goal_bodies:HalfCheetahTargetSpeed", 100, {}),
+    "ThreeLinkReacher": ("goal_bodies:ThreeLinkReacher", 100, {}),
     "Plane": ("plane:Plane", 100, {}),
     "PlaneWall": ("plane:Plane", 100, {"wall": True}),
     **{

@@ -1,0 +1,55 @@
+# Model-based methods.
+- when: {algo: pets, env: Pendulum}
+  set:
+    steps: 3_000
+    eval: {every: 600}
+    env: {num_envs: 2}
+    algo: {hidden: [48, 48], lr: 5e-3}
+    model: {every: 200}
+
+- when: {algo: pets, env: FetchReach*}
+  set:
+    steps: 1_500
+    eval: {every: 500}
+    algo: {hidden: [64, 64], learning_starts: 250}
+
+- when: {algo: pets, env: FetchReach*, planner: [cem, mppi]}
+  set:
+    planner: {horizon: 4, candidates: 50, iterations: 2}
+
+# Imagined data pays only if there are many updates to use it.
+- when: {rollouts: model, algo: [ddpg, td3, sac, sac_v]}
+  set:
+    algo: {updates_per_step: 5, n_step: 1}
+
+- when: {rollouts: model, env: Pendulum}
+  set:
+    steps: 5_000
+    eval: {every: 500}
+    algo: {learning_starts: 400}
+    model: {hidden: [48, 48], lr: 5e-3, every: 200}
+
+- when: {env: Plane*}
+  set:
+    model: {hidden: [32, 32], lr: 5e-3, every: 1_000}
+
+- when: {algo: [ddpg, td3, sac, sac_v], env: [ThreeLinkReacher, HalfCheetahTargetSpeed]}
+  set:
+    steps: 50_000
+    env: {num_envs: 2}
+    eval: {every: 5_000}
+    algo: {gamma: 0.95, action_penalty: 0.5}
+    model: {hidden: [128, 128], every: 1_000}
+
+- when: {env: FetchP*}
+  set:
+    model: {hidden: [128, 128], every: 2_000}
+
+- when: {algo: muzero, env: [CartPole, Pendulum]}
+  set:
+    steps: 60_000
+    eval: {every: 5_000}
+
+- when: {algo: muzero, env: Pendulum}
+  set:
+    algo: {gamma: 0.95, n_step: 5}

@@ -1,0 +1,103 @@
+"""The probabilistic dynamics ensemble (Chua et al. 2018)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rl_train.nets.control import normal
+from rl_train.nets.inputs import Normaliser
+from rl_train.nets.mlp import Mlp
+
+LOG_VARIANCE_RANGE = (-10.0, 0.5)  # at first; the bounds are learned
+NO_CLIP = 1e4
+SMALLEST_SPREAD = 1e-5
+
+
+class Belief(NamedTuple):
+    """About the standardised change of state, with the reward last."""
+
+    mean: Tensor
+    log_variance: Tensor
+    end_logit: Tensor
+
+
+class Prediction(NamedTuple):
+    state: Tensor
+    reward: Tensor
+    end_chance: Tensor
+
+
+class Ensemble(nn.Module):
+    elite: Tensor
+    low: Tensor
+    high: Tensor
+
+    def __init__(
+        self, state: int, action: int, hidden: Sequence[int], members: int, elites: int
+    ) -> None:
+        super().__init__()
+        sizes = {"state": state, "action": action, "hidden": list(hidden)}
+        self.layout = {**sizes, "members": members, "elites": elites}
+        self.members, self.outcomes = members, state + 1
+        self.mlp = Mlp([state + action, *hidden, 2 * self.outcomes + 1], members)
+        self.variance_bounds = nn.Parameter(
+            torch.tensor(LOG_VARIANCE_RANGE).repeat(state + 1, 1).T.contiguous()
+        )
+        self.inputs = Normaliser(state + action, clip=10.0, min_std=1e-3)
+        self.changes = Normaliser(self.outcomes, NO_CLIP, SMALLEST_SPREAD)
+        self.register_buffer("elite", torch.arange(elites))
+        # Of the next states and rewards that it has been fitted to.
+        self.register_buffer("low", torch.zeros(self.outcomes))
+        self.register_buffer("high", torch.zeros(self.outcomes))
+
+    @property
+    def is_fitted(self) -> bool:
+        return bool(self.inputs.count > 0)
+
+    def observe(self, inputs: Tensor, changes: Tensor, outcomes: Tensor) -> None:
+        seen = (
+            torch.cat([outcomes, self.low[None], self.high[None]]) if self.is_fitted else outcomes
+        )
+        self.low.copy_(seen.amin(0))
+        self.high.copy_(seen.amax(0))
+        self.inputs.observe(inputs)
+        self.changes.observe(changes)
+
+    def forward(self, x: Tensor) -> Belief:
+        """From normalised inputs `[members, rows, inputs]`."""
+        return self._belief(self._propagate(x, slice(None)))
+
+    def predict(
+        self, state: Tensor, action: Tensor, rng: np.random.Generator, sample: bool
+    ) -> Prediction:
+        """Each row by a random elite. Finite, and near what has been seen, whatever the weights."""
+        rows, elites = len(state), len(self.elite)
+        order = torch.from_numpy(rng.permutation(rows + -rows % elites)).to(state.device)
+        x = self.inputs.forward(torch.cat([state, action], -1))[order % rows]
+        shuffled = self._propagate(x.view(elites, -1, x.shape[-1]), self.elite).flatten(0, 1)
+        out = torch.empty_like(shuffled).index_copy_(0, order, shuffled)[:rows]
+
+        change = out[:, : self.outcomes]
+        if sample:
+            spread = (0.5 * self._belief(out).log_variance).exp()
+            change = torch.addcmul(change, spread, normal(rng, change.shape, change))
+        outcome = (change / self.changes.scale + self.changes.mean).nan_to_num_(0.0)
+        outcome[:, :-1] += state
+        span = self.high - self.low
+        outcome.clamp_(self.low - span, self.high + span)
+        return Prediction(outcome[:, :-1], outcome[:, -1], out[:, -1].sigmoid().nan_to_num_(0.0))
+
+    def _propagate(self, x: Tensor, members: Tensor | slice) -> Tensor:
+        for depth, (weight, bias) in enumerate(self.mlp.layers(self.mlp.flat)):
+            x = torch.baddbmm(bias[members], functional.silu(x) if depth else x, weight[members])
+        return x
+
+    def _belief(self, out: Tensor) -> Belief:
+        mean, raw, end_logit = out.split([self.outcomes, self.outcomes, 1], -1)
+        least, most = self.variance_bounds
+        log_variance = least + functional.softplus(most - functional.softplus(most - raw) - least)
+        return Belief(mean, log_variance, end_logit.squeeze(-1))

@@ -1,0 +1,78 @@
+"""Stepping whole observations through the model. On a goal task, the task itself pays."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rl_train.core.protocols import Array, Report
+from rl_train.core.spec import Observations
+from rl_train.data.store import Store
+from rl_train.envs.goal_rules import GoalRules
+from rl_train.models.ensemble import Ensemble
+from rl_train.nets.control import Control
+
+ERROR_STEPS, ERROR_STARTS = 5, 256
+
+
+class Imagined(NamedTuple):
+    obs: Tensor
+    reward: Tensor
+    end_chance: Tensor
+
+
+def imagine(
+    ensemble: Ensemble, obs: Tensor, action: Tensor, rng: np.random.Generator, sample: bool
+) -> Imagined:
+    """With the learned reward and ending. A desired goal, which comes last, stays as it is."""
+    state, goal = obs[:, : ensemble.outcomes - 1], obs[:, ensemble.outcomes - 1 :]
+    state, reward, end_chance = ensemble.predict(state, action, rng, sample)
+    return Imagined(torch.cat([state, goal], -1), reward, end_chance)
+
+
+def paid_by_task(step: Imagined, rules: GoalRules) -> Imagined:
+    seen = step.obs.cpu().numpy()
+    goals = seen[:, rules.obs.achieved], seen[:, rules.obs.desired]
+    reward, ended = map(torch.from_numpy, (rules.reward(*goals), rules.terminated(*goals)))
+    return Imagined(step.obs, reward.to(step.obs), ended.to(step.obs))
+
+
+class Simulator:
+    def __init__(
+        self, ensemble: Ensemble, obs: Observations, rules: GoalRules | None, control: Control
+    ) -> None:
+        self.ensemble, self.obs, self.rules, self.control = ensemble, obs, rules, control
+
+    def step(self, obs: Tensor, action: Tensor, rng: np.random.Generator) -> Imagined:
+        step = imagine(self.ensemble, obs, action, rng, sample=True)
+        return step if self.rules is None else paid_by_task(step, self.rules)
+
+    @torch.no_grad()
+    def foresee(self, starts: Array, steps: Array, rng: np.random.Generator) -> Array | None:
+        if not self.ensemble.is_fitted:
+            return None
+        obs = torch.tensor(starts, device=self.ensemble.low.device)
+        for taken in range(steps.max(initial=0)):
+            going = torch.from_numpy(np.flatnonzero(steps > taken)).to(obs.device)
+            action = self.control.explore(obs[going], rng)
+            obs[going] = imagine(self.ensemble, obs[going], action, rng, sample=True).obs
+        return obs.cpu().numpy()
+
+    @torch.no_grad()
+    def drift(self, store: Store, rng: np.random.Generator) -> Report:
+        """The error after a few recorded actions, in deviations of the state."""
+        rows = store.rows(rng.integers(len(store), size=ERROR_STARTS))
+        rows = rows[store.steps_after(rows) >= ERROR_STEPS - 1]
+        if not (len(rows) and self.ensemble.is_fitted):
+            return {}
+        window = store.gather(store.later(rows, np.arange(ERROR_STEPS)[:, None]))
+        obs, actions, real = (
+            torch.from_numpy(values).to(self.ensemble.low.device)
+            for values in (window["obs"][0], window["action"], window["next_obs"][-1])
+        )
+        for action in actions:
+            obs = imagine(self.ensemble, obs, action, rng, sample=False).obs
+        size = self.ensemble.outcomes - 1
+        error = (obs - real)[:, :size] * self.ensemble.inputs.scale[:size]
+        return {f"train/model/error_after_{ERROR_STEPS}_steps": float(error.square().mean().sqrt())}

@@ -1,0 +1,46 @@
+"""What a learner of continuous actions lends to the parts that imagine its future."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rl_train.nets.actors import Critics, DeterministicActor, SquashedGaussianActor
+from rl_train.nets.exploration import Noise
+
+
+class Control(NamedTuple):
+    gamma: float
+    noise: Noise
+    reward_scale: float = 1.0
+    actor: DeterministicActor | None = None
+    critics: Critics | None = None
+
+    def explore(self, obs: Tensor, rng: np.random.Generator) -> Tensor:
+        """An exploring action for each row, with a toss of its own."""
+        actor = self.actor
+        assert actor is not None
+        x, shape = actor.inputs.forward(obs), (len(obs), actor.spec.action.size)
+        if isinstance(actor, SquashedGaussianActor):
+            mean, log_std = actor.gaussian(x)
+            action = torch.addcmul(mean, log_std.exp(), normal(rng, shape, obs)).tanh()
+        else:
+            action = actor.best(x)
+        if self.noise.sigma:
+            action = (action + self.noise.sigma * normal(rng, shape, obs)).clamp(-1, 1)
+        if self.noise.epsilon:
+            tossed = actor.tensor(rng.random((len(obs), 1)) < self.noise.epsilon)
+            action = actor.tensor(actor.spec.action.random(rng, len(obs))).where(tossed, action)
+        return action
+
+    def value(self, obs: Tensor) -> Tensor:
+        """Q(s, pi(s)) by the first critic, in the task's own units."""
+        assert self.actor is not None
+        assert self.critics is not None
+        x = self.actor.inputs.forward(obs)
+        return self.critics.q(x, self.actor.best(x), member=0) / self.reward_scale
+
+
+def normal(rng: np.random.Generator, shape: tuple[int, ...], beside: Tensor) -> Tensor:
+    return torch.from_numpy(rng.standard_normal(shape, np.float32)).to(beside.device)

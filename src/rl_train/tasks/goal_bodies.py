@@ -1,0 +1,133 @@
+"""Two of MapGo's goal tasks (Zhu et al. 2021): a three-link reacher, and a cheetah's speed."""
+
+from typing import Any
+
+import gymnasium as gym
+import mujoco
+import numpy as np
+from gymnasium import spaces
+from gymnasium.envs.mujoco.half_cheetah_v5 import HalfCheetahEnv
+from PIL import Image, ImageDraw
+
+from rl_train.core.protocols import Array, Columns
+
+LINKS = (0.1, 0.1, 0.11)
+GOAL_DISC = 0.2
+FRAME_SKIP = 2
+PICTURE = 320
+TOP_SPEED = 6.0
+FORWARD_SPEED = slice(8, 9)  # within HalfCheetah's observation
+
+
+class SparseGoalTask(gym.Env[Columns, Array]):
+    """Pays 0 within `distance_threshold` of the goal, and -1 elsewhere."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 20}
+    distance_threshold: float
+    goal: Array
+
+    def __init__(self, state: int, goal: int, action: int, render_mode: str | None) -> None:
+        sizes = {"observation": state, "achieved_goal": goal, "desired_goal": goal}
+        boxes = {key: spaces.Box(-np.inf, np.inf, (n,), np.float64) for key, n in sizes.items()}
+        self.observation_space = spaces.Dict(boxes)  # type: ignore[assignment, arg-type]
+        self.action_space = spaces.Box(-1, 1, (action,))
+        self.render_mode = render_mode
+
+    def compute_reward(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Array:
+        squared = np.square(achieved_goal - desired_goal).sum(-1)
+        return 0.0 - (squared > self.distance_threshold**2)
+
+    def compute_terminated(self, achieved_goal: Array, desired_goal: Array, info: Any) -> bool:
+        return False
+
+    def _seen(self, state: Array, achieved: Array) -> Columns:
+        goals = {"achieved_goal": achieved.copy(), "desired_goal": self.goal.copy()}
+        return {"observation": state, **goals}
+
+    def _outcome(self, seen: Columns) -> tuple[Columns, float, bool, bool, dict[str, Any]]:
+        reward = float(self.compute_reward(seen["achieved_goal"], self.goal, {}))
+        return seen, reward, False, False, {"is_success": reward == 0}
+
+
+class ThreeLinkReacher(SparseGoalTask):
+    """The state is the joints' cosines, sines and speeds, and the fingertip. It omits the goal."""
+
+    distance_threshold = 0.02
+
+    def __init__(self, render_mode: str | None = None) -> None:
+        super().__init__(11, 2, len(LINKS), render_mode)
+        spec = mujoco.MjSpec()
+        spec.option.timestep = 0.01
+        body, offset = spec.worldbody, 0.0
+        for number, length in enumerate(LINKS):
+            body, name = body.add_body(pos=(offset, 0, 0)), f"joint{number}"
+            # Armature, damping and gear are those of Gymnasium's two-link Reacher.
+            body.add_joint(name=name, axis=(0, 0, 1), armature=1, damping=1)
+            capsule = {"type": mujoco.mjtGeom.mjGEOM_CAPSULE, "size": (0.01, 0, 0)}
+            body.add_geom(fromto=(0, 0, 0, length, 0, 0), contype=0, conaffinity=0, **capsule)
+            spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT).gear[0] = 200
+            offset = length
+        self.model = spec.compile()
+        self.data = mujoco.MjData(self.model)
+
+    def reset(
+        self, *, seed: int | None = None, options: Any = None
+    ) -> tuple[Columns, dict[str, Any]]:
+        super().reset(seed=seed)
+        mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos[:] = self.np_random.uniform(-0.1, 0.1, len(LINKS))
+        share, turn = self.np_random.random(2)
+        angle = 2 * np.pi * turn
+        self.goal = GOAL_DISC * np.sqrt(share) * np.array([np.cos(angle), np.sin(angle)])
+        return self._observe(), {}
+
+    def step(self, action: Array) -> tuple[Columns, float, bool, bool, dict[str, Any]]:
+        self.data.ctrl[:] = np.clip(action, -1, 1)
+        mujoco.mj_step(self.model, self.data, nstep=FRAME_SKIP)
+        return self._outcome(self._observe())
+
+    def render(self) -> Any:
+        image = Image.new("RGB", (PICTURE, PICTURE), "white")
+        draw = ImageDraw.Draw(image)
+        scale = PICTURE / (2.2 * sum(LINKS))
+        goal, radius = PICTURE / 2 + scale * self.goal, scale * self.distance_threshold
+        draw.ellipse([*(goal - radius), *(goal + radius)], "red")
+        arm = PICTURE / 2 + scale * np.vstack([(0, 0), self._link_ends()])
+        draw.line(arm.ravel().tolist(), "royalblue", width=6, joint="curve")
+        return np.asarray(image)[::-1].copy()
+
+    def _link_ends(self) -> Array:
+        heading = self.data.qpos.cumsum()
+        return (np.array([np.cos(heading), np.sin(heading)]) * LINKS).cumsum(1).T
+
+    def _observe(self) -> Columns:
+        angles, tip = self.data.qpos, self._link_ends()[-1]
+        state = np.concatenate([np.cos(angles), np.sin(angles), self.data.qvel, tip])
+        return self._seen(state, tip)
+
+
+class HalfCheetahTargetSpeed(SparseGoalTask):
+    distance_threshold = 0.1
+
+    def __init__(self, render_mode: str | None = None) -> None:
+        super().__init__(17, 1, 6, render_mode)
+        self.cheetah = HalfCheetahEnv(render_mode=render_mode)
+
+    def reset(
+        self, *, seed: int | None = None, options: Any = None
+    ) -> tuple[Columns, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.cheetah.np_random = self.np_random
+        state, _ = self.cheetah.reset()
+        self.goal = self.np_random.uniform(-TOP_SPEED, TOP_SPEED, 1)
+        return self._seen(state, state[FORWARD_SPEED]), {}
+
+    def step(self, action: Array) -> tuple[Columns, float, bool, bool, dict[str, Any]]:
+        state = self.cheetah.step(action)[0]
+        return self._outcome(self._seen(state, state[FORWARD_SPEED]))
+
+    def render(self) -> Any:
+        return self.cheetah.render()
+
+    def close(self) -> None:
+        self.cheetah.close()
