@@ -12,6 +12,8 @@ defaults:
   - model: ensemble
   - planner: none
   - rollouts: none
+  - bonus: none
+  - represent: none
   - sampler: inline
   - device: auto
   - env: Pendulum

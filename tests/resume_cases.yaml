@@ -46,3 +46,12 @@ muzero: algo=muzero env=CartPole SMALL env.num_envs=4 algo.round_steps=20 algo.l
 muzero_continuous: >-
   algo=muzero env=Pendulum SMALL env.num_envs=4 algo.round_steps=20 algo.learning_starts=40
   algo.simulations=3 replay=prioritized
+
+pixel_sac: algo=sac env=PixelPoint OFF env.pixels.stack=3 replay.capacity=100 represent=vae represent.offset=2 represent.batch_size=4
+latents: algo=td3 env=PixelPoint OFF algo.encoder.frozen=true algo.encoder.shift=0 algo.encoder.store_latents=true
+spr: algo=rainbow env=Catch OFF represent=spr bonus=disagreement
+encoder_alone: algo=random env=Pendulum OFF represent=predictive represent.decoders.obs=1
+similarity: >-
+  algo=ppo env=Catch SMALL env.num_envs=2 algo.rollout=50 algo.epochs=1 algo.recurrent=true
+  represent=similarity bonus=icm
+rnd: algo=trpo env=PixelPoint SMALL algo.rollout=50 algo.epochs=1 bonus=rnd

@@ -14,12 +14,12 @@ from tensorboard.compat.proto.event_pb2 import Event
 from rl_train.cli.evaluate import main as evaluate
 from rl_train.core.spec import Spec
 from rl_train.envs.episode import FlatEnv
+from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.settings import Env
 from rl_train.envs.task import make_stock_env
 from rl_train.nets.policy import RandomPolicy
 from rl_train.runtime.camera import Camera, captioned
 from rl_train.runtime.evaluator import Evaluator
-from rl_train.runtime.opengl import choose_opengl
 from rl_train.runtime.video import MOST_LOOP_FRAMES, Loop
 
 COIN = f"env=sweep_envs:Coin-v0 {SMALL_OFF_POLICY} steps=80 eval.every=40"

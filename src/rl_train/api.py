@@ -64,12 +64,11 @@ def load_policy(
     If `env` (an id or an environment) is given, its spaces must be the policy's. A planner
     on a goal task takes the reward from it, and may reset and step it at its first action.
     """
-    from rl_train.envs.make import make_env
     from rl_train.envs.settings import Env
+    from rl_train.envs.task import make_stock_env
     from rl_train.runtime.player import Player
     from rl_train.stored import (
         env_for,
-        env_settings,
         introduce,
         read_stored_policy,
         require_same_spaces,
@@ -78,7 +77,7 @@ def load_policy(
     stored = read_stored_policy(Path(path))
     policy = stored.policy
     if isinstance(env, str):
-        with make_env(env_settings(env).id) as made:
+        with make_stock_env(env_for(Path(path), stored, env)) as made:
             require_same_spaces(policy, made)
     elif env is not None:
         require_same_spaces(policy, env)

@@ -10,11 +10,13 @@ from rl_train.core.rng import stream
 from rl_train.core.schedule import Clock
 from rl_train.data.feed import Feed, ReplayFeed
 from rl_train.data.job import Job
+from rl_train.data.packing import Packing
 from rl_train.data.selector import Selector
 from rl_train.data.store import Arrival, Store
 from rl_train.envs.task import Task
 from rl_train.nets.control import Control
 from rl_train.nets.device import Device
+from rl_train.nets.inputs import EncoderOwner
 from rl_train.nets.policy import Policy, SavedPolicy
 
 PartT = TypeVar("PartT")
@@ -60,6 +62,7 @@ class Assembly:
         # With the "critic" trait: the value of acting greedily, and its range if that is known.
         self.value: Callable[[Array], Array] | None = None
         self.value_bounds: tuple[float, float] | None = None
+        self.encoder_owner: EncoderOwner | None = None  # with the "encoder" trait
         self.control: Control | None = None  # with the "control" trait
         # From the model, if any part uses one. `foresee(obs, steps, rng)` is where the exploring
         # policy would be after each row's steps; None until the model has been fitted.
@@ -80,11 +83,11 @@ class Assembly:
         if "algo" in self.jobs:
             self.jobs["algo"] = self.jobs.pop("algo")
 
-    def collect(self, round_steps: int, capacity: int = 0) -> Store:
+    def collect(self, round_steps: int, capacity: int = 0, packing: Packing | None = None) -> Store:
         """Sets the steps in a round, over all environments. The store holds at least a round."""
         envs = self.task.settings.num_envs
         self.round_length = -(-round_steps // envs)
-        store = Store(self.spec, envs, max(capacity, self.round_length * envs))
+        store = Store(self.spec, envs, max(capacity, self.round_length * envs), packing)
         self.store = self.keep("store", store)
         return store
 

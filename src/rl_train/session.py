@@ -16,11 +16,11 @@ from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
 from rl_train.config.saved import save_settings
 from rl_train.core.errors import InputError, RunError, describe
+from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.task import Task
 from rl_train.runtime import folder, loop
 from rl_train.runtime.display import Observer
 from rl_train.runtime.evaluator import Evaluator, evaluation_envs
-from rl_train.runtime.opengl import choose_opengl
 from rl_train.runtime.recorder import Recorder
 from rl_train.runtime.sampler import Sampler
 from rl_train.runtime.signals import StopRequest

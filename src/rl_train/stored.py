@@ -36,7 +36,9 @@ def env_for(path: Path, stored: PolicyFile, named: str | None) -> Env:
     if named is not None:
         settings = env_settings(named)
         same_task = settings.id.rpartition(":")[2] == trained_on.id.rpartition(":")[2]
-        return trained_on.model_copy(update={"id": settings.id}) if same_task else settings
+        if same_task:
+            return trained_on.model_copy(update={"id": settings.id})
+        return settings.model_copy(update={"pixels": trained_on.pixels})
     if (path / SAVED_CONFIG).is_file():
         job = saved_job(path)
         make_importable(job.config_dir)
@@ -56,7 +58,7 @@ def introduce(policy: SavedPolicy, settings: Env, env: AnyEnv | None = None) -> 
 
 
 def require_same_spaces(policy: SavedPolicy, env: AnyEnv) -> None:
-    ours, theirs = policy.spec, Spec(env.observation_space, env.action_space)
+    ours, theirs = policy.spec, Spec(env.observation_space, env.action_space, policy.spec.pixels)
     # Observation bounds play no part in acting, and differ between variants of a task.
     same_obs = (ours.obs.size, ours.obs.keys) == (theirs.obs.size, theirs.obs.keys)
     if not same_obs or ours.to_json()["action"] != theirs.to_json()["action"]:

@@ -44,3 +44,17 @@
 - when: {algo: [c51, rainbow], env: [Acrobot, MountainCar]}
   set:
     algo: {v_min: -100, v_max: 0, atoms: 51}
+
+- when: {env: "*ALE/*"}
+  set:
+    env: {pixels: {grey: true, size: [84, 84], stack: 4}}
+    replay: {capacity: 100_000}
+
+# Minigrid's pixels are small codes for objects, colours and states.
+- when: {env: "*MiniGrid-*", algo: [a2c, trac, ppo, trpo, vmpo, vtrace, dqn, sarsa, c51, rainbow, muzero]}
+  set:
+    algo: {encoder: {peak: 8}}
+
+- when: {env: "*MiniGrid-*", bonus: [icm, disagreement, rnd]}
+  set:
+    bonus: {peak: 8}

@@ -29,10 +29,11 @@ class QActorCriticSettings(OffPolicy):
         return {"continuous", "bounded"}
 
     def gives(self) -> set[str]:
-        return super().gives() | {"critic", "control"}
+        return super().gives() | {"critic", "control", "encoder", "judge"}
 
     def attach(self, run: Assembly) -> None:
         from rl_train.nets.control import Control
+        from rl_train.nets.inputs import EncoderOwner
         from rl_train.ops.returns import value_bounds
 
         goals = run.task.goals
@@ -43,6 +44,9 @@ class QActorCriticSettings(OffPolicy):
         low, high = (self.clip_to_task and run.value_bounds) or (-limit, limit)
         learner = self.make_learner(run, (max(low, -limit), min(high, limit)))
         run.value = learner.value
+        run.encoder_owner = EncoderOwner(
+            learner.actor.inputs, learner.critic_optimiser, learner.judge
+        )
         noise = self.explore.noise(self.learning_starts, run.clock.budget)
         run.control = Control(self.gamma, noise, self.reward_scale, learner.actor, learner.critics)
         self.train_from_replay(run, learner.actor, learner)
@@ -64,6 +68,7 @@ class TD3(QActorCriticSettings):
 
         layout = self.input_layout(run)
         actor = DeterministicActor(run.spec, layout, self.hidden, **self.mlp_options())
+        self.place(run, actor)
         return TD3Learner(self, actor, run.device, target_range)
 
 
@@ -91,4 +96,5 @@ class SAC(QActorCriticSettings):
 
         layout = self.input_layout(run)
         actor = SquashedGaussianActor(run.spec, layout, self.hidden, **self.mlp_options())
+        self.place(run, actor)
         return SACLearner(self, actor, run.device, target_range)

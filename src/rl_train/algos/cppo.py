@@ -97,7 +97,7 @@ class CPPOLearner(PPOLearner):
 
     def _gradient_pull(self, data: Batch, which: int, clock: Clock) -> float:
         loss = self._loss_on(self.whole(data), which, clock)
-        return float(gradient_norm(torch.autograd.grad(loss, list(self.actor.parameters()))))
+        return float(gradient_norm(torch.autograd.grad(loss, self.trust_region.parameters)))
 
     def _kl_pull(self, data: Batch, which: int, clock: Clock) -> float:
         """How far one epoch on this signal alone would move the policy. Nothing is kept."""

@@ -29,7 +29,8 @@ def of_sequences(data: Batch, size: int, length: int) -> Iterator[Batch]:
         taken = {name: column[time.clamp(max=steps - 1), env] for name, column in data.items()}
         yield {
             **{name: column[real] for name, column in taken.items()},
-            "sequence_inputs": torch.cat([taken["x"], taken["previous"]], -1),
+            "sequence_x": taken["x"],
+            "sequence_previous": taken["previous"],
             "sequence_first": taken["first"],
             "sequence_state": taken["memory"][0],
             "sequence_real": real,
@@ -39,7 +40,8 @@ def of_sequences(data: Batch, size: int, length: int) -> Iterator[Batch]:
 def features(actor: StochasticActor, minibatch: Batch) -> Tensor:
     """What the actor's and the critic's heads see."""
     if actor.memory is None:
-        return minibatch["x"]
-    sequence = (minibatch[f"sequence_{name}"] for name in ("inputs", "first", "state"))
-    states = actor.memory.unroll(*sequence)
-    return torch.cat([minibatch["x"], states[minibatch["sequence_real"]]], -1)
+        return actor.inputs.encode(minibatch["x"])
+    x = actor.inputs.encode(minibatch["sequence_x"])
+    told = torch.cat([x, minibatch["sequence_previous"]], -1)
+    states = actor.memory.unroll(told, minibatch["sequence_first"], minibatch["sequence_state"])
+    return torch.cat([x, states], -1)[minibatch["sequence_real"]]

@@ -11,10 +11,9 @@ from rl_train.algos import minibatches
 from rl_train.algos.on_policy_settings import OnPolicy, PolicyGradient
 from rl_train.core.protocols import Array, Batch, Learner, Update
 from rl_train.core.schedule import Clock
-from rl_train.core.state import Stateful
 from rl_train.nets.device import Device
-from rl_train.nets.inputs import Normaliser
 from rl_train.nets.mlp import Mlp
+from rl_train.nets.scaling import RewardScaler
 from rl_train.nets.stochastic import StochasticActor
 from rl_train.nets.trust_region import TrustRegion
 from rl_train.ops.cuda_graphs import Captured
@@ -22,32 +21,11 @@ from rl_train.ops.policy_losses import explained_variance, standardised
 from rl_train.ops.returns import generalised_advantage
 
 Metrics = dict[str, Any]
-SCALED_REWARD_CLIP = 10.0
 
 
 def make_critic(settings: PolicyGradient, inputs: int, members: int | None = None) -> Mlp:
     options = {**settings.mlp_options(), "output_scale": 1.0}
     return Mlp([inputs, *settings.hidden, 1], members, **options)
-
-
-class RewardScaler(Stateful):
-    """Divides rewards by the running deviation of their discounted sum."""
-
-    saved = ("sums", "statistics")
-
-    def __init__(self, gamma: float) -> None:
-        self.gamma = gamma
-        self.sums: Array | float = 0.0
-        self.statistics = Normaliser(1, SCALED_REWARD_CLIP, min_std=1e-4)
-
-    def __call__(self, reward: Array, goes_on: Array) -> Array:
-        sums = np.empty_like(reward)
-        for t in range(len(reward)):
-            sums[t] = self.gamma * self.sums + reward[t]
-            self.sums = sums[t] * goes_on[t]
-        self.statistics.observe(torch.from_numpy(sums)[..., None])
-        scaled = reward * float(self.statistics.scale)
-        return scaled.clip(-SCALED_REWARD_CLIP, SCALED_REWARD_CLIP)
 
 
 class OnPolicyLearner(Learner):
@@ -74,7 +52,9 @@ class OnPolicyLearner(Learner):
 
     def take_steps(self, data: Batch, clock: Clock, epochs: int = 1) -> Metrics:
         s = self.settings
-        as_graph = self.steps_alike and not (s.recurrent or s.trust_region)
+        as_graph = self.steps_alike and not (
+            s.recurrent or s.trust_region or self.actor.inputs.encoder
+        )
         for minibatch in self.minibatches(data, epochs):
             update = self.captured_step(minibatch, clock, len(minibatch["x"]) if as_graph else None)
         return dict(update.metrics)
@@ -100,8 +80,8 @@ class OnPolicyLearner(Learner):
     @torch.no_grad()
     def estimate(self, batch: Batch) -> Batch:
         s, actor = self.settings, self.actor
-        data = {"x": actor.inputs(batch["obs"]), "action": batch["action"]}
-        now, following = data["x"], actor.inputs(batch["next_obs"])
+        data = {"x": actor.inputs.prepare(batch["obs"]), "action": batch["action"]}
+        now, following = actor.inputs.encode(data["x"]), actor.inputs(batch["next_obs"])
         if actor.memory is not None:
             data.update({name: batch[name] for name in ("first", "memory", "previous")})
             now, state = actor.features(now, batch["previous"], batch["memory"])
@@ -142,6 +122,11 @@ class OnPolicyLearner(Learner):
         """The policy's parameters and the values, as they are now."""
         features = minibatches.features(self.actor, minibatch)
         return self.actor.params(features), self.values(features)
+
+    def judge(self, x: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        if self.actor.memory is not None:
+            x, _ = self.actor.features(x, batch["previous"], batch["memory"])
+        return self.distribution.summary(self.actor.params(x)), self.values(x)[..., 0]
 
     def descend(
         self,

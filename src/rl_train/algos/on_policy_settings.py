@@ -34,13 +34,16 @@ class PolicyGradient(Algo):
     def needs(self) -> set[str]:
         return {"continuous", "bounded"} if self.distribution == "beta" else set()
 
+    def gives(self) -> set[str]:
+        return {"learner", "encoder", "judge"}
+
     def actor(self, run: Assembly, **memory: Any) -> StochasticActor:
         from rl_train.nets.stochastic import StochasticActor
 
         head = self.distribution == "beta", self.log_std, self.std_from_state
         options = {**memory, **self.mlp_options()}
         actor = StochasticActor(run.spec, self.input_layout(run), self.hidden, *head, **options)
-        run.policy = run.behaviour = run.device.place(actor)
+        run.policy = run.behaviour = self.place(run, actor)
         return actor
 
 
@@ -58,11 +61,14 @@ class OnPolicy(PolicyGradient):
     def attach(self, run: Assembly) -> None:
         from rl_train.data.feed import Feed
         from rl_train.data.job import Job
+        from rl_train.nets.inputs import EncoderOwner
 
         seen = {"sees_action": self.previous_action, "sees_reward": self.previous_reward}
         actor = self.actor(run, **({"memory": self.memory, **seen} if self.recurrent else {}))
         run.feed = Feed(run.collect(self.rollout), run.device.where)
-        run.jobs["algo"] = Job(self.make_learner(run, actor), run.feed, PerRound())
+        learner = self.make_learner(run, actor)
+        run.jobs["algo"] = Job(learner, run.feed, PerRound())
+        run.encoder_owner = EncoderOwner(actor.inputs, learner.optimiser, learner.judge)
 
     def make_learner(self, run: Assembly, actor: StochasticActor) -> OnPolicyLearner:
         raise NotImplementedError
@@ -185,13 +191,15 @@ class VTrace(PolicyGradient):
         return self
 
     def gives(self) -> set[str]:
-        return {"replay"}
+        return super().gives() | {"replay"}
 
     def attach(self, run: Assembly) -> None:
         from rl_train.algos.vtrace import VTraceLearner
         from rl_train.data.job import Job
+        from rl_train.nets.inputs import EncoderOwner
 
         learner = VTraceLearner(self, self.actor(run), run.device)
         run.collect(self.round_steps, run.replay_capacity)
         feed = run.replay(self.batch_size, self.n_step, across_episodes=True)
         run.jobs["algo"] = Job(learner, feed, PerStep(self.updates_per_step, self.learning_starts))
+        run.encoder_owner = EncoderOwner(learner.actor.inputs, learner.optimiser, learner.judge)

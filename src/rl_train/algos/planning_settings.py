@@ -27,7 +27,7 @@ class Pets(Part):
     explore: Exploration = Exploration(sigma=0.1)
 
     def needs(self) -> set[str]:
-        return {"continuous", "bounded", "planner"}
+        return {"continuous", "bounded", "vectors", "planner"}
 
     def gives(self) -> set[str]:
         return {"control"}
@@ -65,12 +65,13 @@ class MuZero(Algo):
         return {"searchable"}
 
     def gives(self) -> set[str]:
-        return {"replay"}
+        return {"replay", "learner", "encoder"}
 
     def attach(self, run: Assembly) -> None:
         from rl_train.algos.muzero import MuZeroLearner, Reanalysis, UnrollTargets
         from rl_train.data.feed import Stage
         from rl_train.data.job import Job
+        from rl_train.nets.inputs import EncoderOwner
         from rl_train.nets.muzero import MuZeroPolicy
 
         shape = self.model_dump(
@@ -79,13 +80,15 @@ class MuZero(Algo):
         policy = MuZeroPolicy(
             run.spec, self.input_layout(run), self.hidden, self.activation, **shape
         )
-        run.policy = run.behaviour = run.device.place(policy)
+        run.policy = run.behaviour = self.place(run, policy)
         run.collect(self.round_steps, run.replay_capacity)
         if self.reanalyse:
-            rows, learner = 4 * self.batch_size, Reanalysis(policy, run.rng("reanalysis"))
+            rows, again = 4 * self.batch_size, Reanalysis(policy, run.rng("reanalysis"))
             schedule = PerStep(self.reanalyse / rows, self.learning_starts)
-            run.jobs["reanalysis"] = Job(learner, run.side_feed("reanalysis", rows), schedule)
+            run.jobs["reanalysis"] = Job(again, run.side_feed("reanalysis", rows), schedule)
         feed = run.replay(self.batch_size, self.unroll + self.n_step + 1)
         feed.add(Stage.FOLD, UnrollTargets(self.unroll, self.n_step, self.gamma))
         schedule = PerStep(self.updates_per_step, self.learning_starts)
-        run.jobs["algo"] = Job(MuZeroLearner(self, policy), feed, schedule)
+        learner = MuZeroLearner(self, policy)
+        run.jobs["algo"] = Job(learner, feed, schedule)
+        run.encoder_owner = EncoderOwner(policy.inputs, learner.optimiser)

@@ -12,7 +12,7 @@ from rl_train.core.protocols import Array, Batch, Learner, Update
 from rl_train.core.schedule import Clock
 from rl_train.nets.actors import Critics, DeterministicActor
 from rl_train.nets.device import Device
-from rl_train.nets.optimiser import target_of
+from rl_train.nets.optimiser import follow, target_of
 from rl_train.nets.trust_region import TrustRegion
 from rl_train.ops.losses import critic_loss
 
@@ -25,6 +25,7 @@ class QActorCritic(Learner):
         "actor",
         "critics",
         "target_critics",
+        "target_encoder",
         "actor_optimiser",
         "critic_optimiser",
         "updates",
@@ -38,14 +39,18 @@ class QActorCritic(Learner):
         target_range: tuple[float, float],
     ) -> None:
         self.settings = settings
-        self.actor = device.place(actor)
+        self.actor = actor
         sizes = [actor.inputs.size + actor.spec.action.size, *settings.hidden, 1]
         self.critics = device.place(Critics(sizes, settings.critics, **settings.mlp_options()))
         self.target_critics = target_of(self.critics)
-        self.actor_optimiser = settings.optimise(actor.parameters())
-        self.critic_optimiser = settings.optimise(self.critics.parameters(), settings.critic_lr)
+        # The critics alone train an encoder. The actor takes its latent as given.
+        encoder = actor.inputs.encoder
+        self.target_encoder = None if encoder is None else target_of(encoder)
+        self.actor_optimiser = settings.optimise(actor.mlp.parameters())
+        judging = [*self.critics.parameters(), *actor.inputs.parameters()]
+        self.critic_optimiser = settings.optimise(judging, settings.critic_lr)
         self.target_range = target_range if target_range != (-math.inf, math.inf) else None
-        self.trust_region = TrustRegion(actor, actor.step_size, settings.trust_region)
+        self.trust_region = TrustRegion(actor.mlp, actor.step_size, settings.trust_region)
         self.updates = 0
 
     @torch.no_grad()
@@ -59,13 +64,20 @@ class QActorCritic(Learner):
 
     def prepare(self) -> Hashable:
         self.updates += 1
-        if self.settings.trust_region:  # it measures each step on the host
+        if self.settings.trust_region or self.target_encoder:  # both have work on the host
             return None
         return self.actor_is_due, self.targets_are_due, self.actor.inputs.observes_at(self.updates)
 
     def begin(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The networks' inputs now and after the transition."""
-        return self.actor.inputs.of_transitions(batch, self.updates)
+        inputs = self.actor.inputs
+        if inputs.encoder is not None and self.target_encoder is not None:
+            follow(self.target_encoder, inputs.encoder, self.settings.encoder.tau)
+        return inputs.of_transitions(batch, self.updates, self.target_encoder)
+
+    def judge(self, x: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        action = self.actor.best(x)
+        return action, self.critics.q(x, action.detach(), member=0)
 
     def fit_critics(self, x: Tensor, batch: Batch, next_value: Tensor, clock: Clock) -> Update:
         target = torch.addcmul(batch["reward"], batch["discount"], next_value)

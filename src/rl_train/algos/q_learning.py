@@ -27,23 +27,32 @@ class QLearner(Learner):
 
     def prepare(self) -> Hashable:
         self.updates += 1
+        if self.network.inputs.encoder is not None:
+            return None
         return self.target_is_due, self.network.inputs.observes_at(self.updates)
 
     @property
     def target_is_due(self) -> bool:
         return self.updates % self.settings.target_every == 0
 
+    def judge(self, x: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        values = self.network.means(self.network.outputs(x))
+        return values.softmax(-1), values.amax(-1)
+
     def update(self, batch: Batch, clock: Clock) -> Update:
         s, network = self.settings, self.network
-        x, next_x = network.inputs.of_transitions(batch, self.updates)
+        x, next_x = network.inputs.of_transitions(batch, self.updates, self.target.inputs.encoder)
 
         def normal(size: int) -> Tensor:
             return torch.randn(size, device=x.device)
 
         with torch.no_grad():
             next_outputs = self.target.outputs(next_x, normal)
-            judge = network.outputs(next_x, normal) if s.double else next_outputs
-            next_action = network.means(judge).argmax(-1, keepdim=True)
+            chooser = next_outputs
+            if s.double:
+                own_x = network.inputs(batch["next_obs"]) if network.inputs.encoder else next_x
+                chooser = network.outputs(own_x, normal)
+            next_action = network.means(chooser).argmax(-1, keepdim=True)
             if "next_action" in batch:  # SARSA, wherever the episode did go on
                 next_action = batch["next_action"].where(batch["next_action"] >= 0, next_action)
         taken = _of_action(network.outputs(x, normal), batch["action"])

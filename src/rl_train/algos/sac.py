@@ -55,6 +55,7 @@ class SACLearner(QActorCritic):
             else:
                 next_value = self.v.target.forward(next_x).squeeze(-1)
         update = self.fit_critics(x, batch, next_value, clock)
+        x = x.detach()
 
         if self.actor_is_due:
             update.metrics.update(self._improve_actor(x, alpha, clock))

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
+from pydantic import model_validator
+
+from rl_train.core.errors import InputError
 from rl_train.core.schedule import Decay, PerStep
 from rl_train.core.settings import (
     Count,
@@ -24,9 +28,12 @@ if TYPE_CHECKING:
     from rl_train.assembly import Assembly
     from rl_train.core.protocols import Learner
     from rl_train.data.feed import ReplayFeed
+    from rl_train.data.packing import Packing
     from rl_train.nets.exploration import Noise
     from rl_train.nets.optimiser import Optimiser
     from rl_train.nets.policy import SavedPolicy
+
+PolicyT = TypeVar("PolicyT", bound="SavedPolicy")
 
 
 class InputSettings(Settings):
@@ -34,6 +41,26 @@ class InputSettings(Settings):
     clip: Positive = 10.0
     min_std: Positive = 1e-4
     goal_offset: bool = False  # show goal minus achieved goal, in place of the achieved goal
+
+
+class EncoderSettings(Settings):
+    """Used where there are images, a `represent` loss, or an encoder to load."""
+
+    latent: Count = 50
+    channels: Count = 16  # of the first convolution; later ones have twice as many
+    peak: Positive = 255.0  # the pixel value that becomes 1
+    shift: CountOrZero = 0  # replayed images move by up to this many pixels
+    sub_pixel: bool = False
+    tau: Fraction = 0.05  # how far an actor-critic's target encoder moves in an update
+    load: str | None = None  # a run folder or a policy file
+    frozen: bool = False
+    store_latents: bool = False  # replay what the frozen encoder made, not the images
+
+    @model_validator(mode="after")
+    def _latents_keep(self) -> Self:
+        if self.store_latents and (self.shift or not self.frozen):
+            raise ValueError("store_latents needs frozen=true and shift=0")
+        return self
 
 
 class Algo(Part):
@@ -51,10 +78,26 @@ class Algo(Part):
     lr_schedule: Decay = "constant"
     max_grad_norm: Positive | None = None
     inputs: InputSettings = InputSettings()
+    encoder: EncoderSettings = EncoderSettings()
 
     def input_layout(self, run: Assembly) -> dict[str, Any]:
         """The arguments of `nets.inputs.Inputs`."""
-        return {**self.inputs.model_dump(), "ignored": run.task.ignored_inputs()}
+        layout = {**self.inputs.model_dump(), "ignored": run.task.ignored_inputs()}
+        if {"images", "encoded"} & run.traits or self.encoder.load:
+            shape = {"latent", "channels", "peak", "shift", "sub_pixel"}
+            layout["encoder"] = self.encoder.model_dump(include=shape)
+        return layout
+
+    def place(self, run: Assembly, policy: PolicyT) -> PolicyT:
+        """Gives a new policy any pretrained encoder, and moves it to the device."""
+        from rl_train.nets.pretrained import load_encoder
+
+        inputs: Any = policy.inputs
+        if self.encoder.load:
+            load_encoder(inputs, Path(self.encoder.load))
+        if self.encoder.frozen and inputs.encoder is not None:
+            inputs.freeze()
+        return run.device.place(policy)
 
     def mlp_options(self) -> dict[str, Any]:
         return {"activation": self.activation, "init": self.init, "output_scale": self.output_scale}
@@ -101,7 +144,7 @@ class OffPolicy(Algo):
     explore: Exploration = Exploration()
 
     def gives(self) -> set[str]:
-        return {"replay", "transitions"}
+        return {"replay", "transitions", "learner"}
 
     def train_from_replay(self, run: Assembly, policy: SavedPolicy, learner: Learner) -> None:
         from rl_train.data.job import Job
@@ -110,9 +153,22 @@ class OffPolicy(Algo):
         noise = self.explore.noise(self.learning_starts, run.clock.budget)
         run.policy = policy
         run.behaviour = Exploring(policy, run.spec.action, noise)
-        run.collect(self.round_steps, run.replay_capacity)
+        run.collect(self.round_steps, run.replay_capacity, self._packing(run, policy))
         schedule = PerStep(self.updates_per_step, self.learning_starts)
         run.jobs["algo"] = Job(learner, self.make_feed(run), schedule)
+
+    def _packing(self, run: Assembly, policy: Any) -> Packing | None:
+        from rl_train.data.packing import Latents
+
+        if not self.encoder.store_latents:
+            return None
+        if "images" not in run.traits or {"goals", "encoded", "curious"} & run.traits:
+            raise InputError(
+                "algo.encoder.store_latents needs images, and keeps too little for a goal task, "
+                "bonus= or represent=."
+            )
+        encoder = policy.inputs.encoder
+        return Latents(encoder.size + policy.inputs.others, policy.inputs.latents)
 
     def make_feed(self, run: Assembly) -> ReplayFeed:
         from rl_train.data.feed import FoldSteps, Stage
@@ -120,12 +176,3 @@ class OffPolicy(Algo):
         feed = run.replay(self.batch_size, self.n_step)
         feed.add(Stage.FOLD, FoldSteps(self.gamma, self.reward_scale))
         return feed
-
-
-class Random(Part):
-    def attach(self, run: Assembly) -> None:
-        from rl_train.data.feed import Feed
-        from rl_train.nets.policy import RandomPolicy
-
-        run.policy = run.behaviour = RandomPolicy(run.spec)
-        run.feed = Feed(run.collect(round_steps=100), run.device.where)

@@ -37,6 +37,7 @@ class TD3Learner(QActorCritic):
                 next_action.clamp_(-1, 1)
             next_value = self.target_critics.q(next_x, next_action).amin(0)
         update = self.fit_critics(x, batch, next_value, clock)
+        x = x.detach()
 
         if self.actor_is_due:
             action = self.actor.best(x)

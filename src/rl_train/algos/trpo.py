@@ -16,18 +16,23 @@ class TRPOLearner(OnPolicyLearner):
     settings: TRPO
 
     def optimised(self) -> list[Tensor]:
-        return list(self.critic.parameters())
+        # An encoder learns with the critic: the natural gradient moves the policy's head alone.
+        return [*self.critic.parameters(), *self.actor.inputs.parameters()]
 
     def improve(self, data: Batch, clock: Clock) -> Metrics:
         metrics = self._step_policy(self.whole(data))
         for minibatch in self.minibatches(data, self.settings.epochs):
-            loss = 0.5 * (self.values(minibatch["x"]) - minibatch["target"]).square().mean()
+            value = self.values(self.actor.inputs.encode(minibatch["x"]))
+            loss = 0.5 * (value - minibatch["target"]).square().mean()
             norm = self.optimiser.minimise(loss, clock.progress)
         return {**metrics, "critic_loss": loss, "grad_norm": norm}
 
     def _step_policy(self, batch: Batch) -> Metrics:
-        s, parameters = self.settings, list(self.actor.parameters())
-        params = self.actor.params(batch["x"], twice_differentiable=True)
+        s, named = self.settings, self.actor.named_parameters()
+        parameters = [parameter for name, parameter in named if not name.startswith("inputs.")]
+        with torch.no_grad():
+            x = self.actor.inputs.encode(batch["x"])
+        params = self.actor.params(x, twice_differentiable=True)
         old_params = params.detach()
         surrogate, kl = self._surrogate_and_kl(params, old_params, batch)
         gradient = _flat(torch.autograd.grad(surrogate, parameters, retain_graph=True))
@@ -45,7 +50,7 @@ class TRPOLearner(OnPolicyLearner):
             origin = _flat(parameters)
             for fraction in [*(s.backtrack_ratio**tries for tries in range(s.backtracks)), 0.0]:
                 _assign(parameters, origin + fraction * step if fraction else origin)
-                moved = self.actor.params(batch["x"], twice_differentiable=True)
+                moved = self.actor.params(x, twice_differentiable=True)
                 new_surrogate, new_kl = self._surrogate_and_kl(moved, old_params, batch)
                 if new_kl < s.max_kl and new_surrogate > surrogate:
                     break

@@ -10,6 +10,7 @@ from rl_train.algos.settings import Exploration, OffPolicy
 from rl_train.core.settings import Count, Fraction, NonNegative, Positive, Widths
 
 if TYPE_CHECKING:
+    from rl_train.algos.q_learning import QLearner
     from rl_train.assembly import Assembly
     from rl_train.data.feed import ReplayFeed
     from rl_train.nets.action_values import ActionValues
@@ -31,11 +32,20 @@ class ValueMethod(OffPolicy):
     def needs(self) -> set[str]:
         return {"discrete"}
 
+    def gives(self) -> set[str]:
+        return super().gives() | {"encoder", "judge"}
+
+    def train(self, run: Assembly, learner: QLearner) -> None:
+        from rl_train.nets.inputs import EncoderOwner
+
+        self.train_from_replay(run, learner.network, learner)
+        run.encoder_owner = EncoderOwner(learner.network.inputs, learner.optimiser, learner.judge)
+
     def network(self, run: Assembly, support: tuple[float, float, int] | None) -> ActionValues:
         from rl_train.nets.action_values import ActionValues
 
         layout = self.input_layout(run), self.hidden, self.dueling, self.noisy, support
-        return run.device.place(ActionValues(run.spec, *layout, **self.mlp_options()))
+        return self.place(run, ActionValues(run.spec, *layout, **self.mlp_options()))
 
 
 class DQN(ValueMethod):
@@ -44,8 +54,7 @@ class DQN(ValueMethod):
     def attach(self, run: Assembly) -> None:
         from rl_train.algos.dqn import DQNLearner
 
-        network = self.network(run, None)
-        self.train_from_replay(run, network, DQNLearner(self, network))
+        self.train(run, DQNLearner(self, self.network(run, None)))
 
 
 class Sarsa(DQN):
@@ -74,4 +83,4 @@ class C51(ValueMethod):
         from rl_train.algos.c51 import C51Learner
 
         network = self.network(run, (self.v_min, self.v_max, self.atoms))
-        self.train_from_replay(run, network, C51Learner(self, network))
+        self.train(run, C51Learner(self, network))

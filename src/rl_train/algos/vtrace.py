@@ -1,6 +1,7 @@
 """Actor-critic on replayed sequences, corrected by V-trace (Espeholt et al. 2018)."""
 
 import torch
+from torch import Tensor
 
 from rl_train.algos.on_policy import make_critic
 from rl_train.algos.on_policy_settings import VTrace
@@ -20,6 +21,9 @@ class VTraceLearner(Learner):
         self.critic = device.place(make_critic(settings, actor.feature_size))
         self.optimiser = settings.optimise([*actor.parameters(), *self.critic.parameters()])
         self.updates = 0
+
+    def judge(self, x: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        return self.actor.distribution.summary(self.actor.params(x)), self.critic(x).squeeze(-1)
 
     def update(self, batch: Batch, clock: Clock) -> Update:
         s, distribution, valid = self.settings, self.actor.distribution, batch["valid"]

@@ -15,7 +15,17 @@ from rl_train.runtime.settings import DeviceSettings, RunSettings, SamplerSettin
 SettingsT = TypeVar("SettingsT", bound=Settings)
 
 # In the order in which they attach: each may use what those before it have left.
-PART_GROUPS = ("algo", "model", "planner", "rollouts", "goals", "replay", "relabel")
+PART_GROUPS = (
+    "algo",
+    "model",
+    "planner",
+    "rollouts",
+    "goals",
+    "replay",
+    "relabel",
+    "bonus",
+    "represent",
+)
 NAMED_GROUPS = ("env", *PART_GROUPS)
 # These choose what runs, and where. They are no part of one run's settings.
 FRONT_END_KEYS = ("recipe", "resume", "launcher", "search")

@@ -8,41 +8,58 @@ import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
+from rl_train.core.images import Image, Pixels, is_image
 from rl_train.core.protocols import Array
 from rl_train.core.spaces import space_from_json, space_to_json
 
 GOAL_KEYS = ("achieved_goal", "desired_goal")
+WHOLE = ""  # the key of an observation that is no Dict
 
 
 class Observations:
     """Observations are flat float32 vectors, discrete parts one-hot.
 
-    On a goal task the achieved and the desired goal come last, in that order.
+    Images come first: `stack` blocks of `frame_size` numbers, oldest first, each with a frame of
+    every image. On a goal task the achieved and the desired goal come last, in that order.
     """
 
-    def __init__(self, space: spaces.Space[Any]) -> None:
-        self.space = space
-        self.size = spaces.flatdim(space)
-        self.keys: dict[str, slice] = {}
+    def __init__(self, space: spaces.Space[Any], pixels: Pixels | None = None) -> None:
+        self.space, pixels = space, pixels or Pixels()
+        parts = dict(space.spaces) if isinstance(space, spaces.Dict) else {WHOLE: space}
+        self.images = {
+            key: Image(part, pixels)  # type: ignore[arg-type]
+            for key, part in sorted(parts.items())
+            if is_image(part) and key not in GOAL_KEYS
+        }
+        self.stack = pixels.stack if self.images else 1
+        self.frame_size = sum(image.size for image in self.images.values())
+        self.pixels = self.stack * self.frame_size
+
+        self.keys: dict[str, slice] = {}  # of an image, its newest frame
         self._pieces: list[tuple[str, slice, Callable[[Any], Any]]] = []
-        self.goal_space: spaces.Space[Any] | None = None
-        if isinstance(space, spaces.Dict):
-            start = 0
-            for key in sorted(space.keys(), key=lambda key: (key in GOAL_KEYS, key)):
-                self.keys[key] = slice(start, start := start + spaces.flatdim(space[key]))
-                self._pieces.append((key, self.keys[key], _flattener(space[key])))
-            if all(key in self.keys for key in GOAL_KEYS):
-                self.goal_space = space["desired_goal"]
-        self._flatten_whole = _flattener(space)
+        start = self.pixels - self.frame_size
+        for key in sorted(parts, key=lambda key: (key not in self.images, key in GOAL_KEYS, key)):
+            image = self.images.get(key)
+            size = image.size if image else spaces.flatdim(parts[key])
+            self.keys[key] = slice(start, start := start + size)
+            self._pieces.append((key, self.keys[key], image or _flattener(parts[key])))
+        self.size = start
+        has_goals = all(key in self.keys for key in GOAL_KEYS)
+        self.goal_space = parts["desired_goal"] if has_goals else None
         self.achieved, self.desired = (self.keys.get(key, slice(0, 0)) for key in GOAL_KEYS)
 
-    def flatten(self, observation: Any) -> Array:
-        """Always a copy: an environment may reuse its array."""
-        if not self._pieces:
-            return np.array(self._flatten_whole(observation), np.float32)
+    def flatten(self, observation: Any, previous: Array | None = None) -> Array:
+        """Always a copy: an environment may reuse its array. Older frames come from `previous`."""
         flat = np.empty(self.size, np.float32)
         for key, where, flatten in self._pieces:
-            flat[where] = flatten(observation[key])
+            piece = flatten(observation if key == WHOLE else observation[key])
+            flat[where] = piece.reshape(where.stop - where.start)
+        if self.stack > 1:
+            frames = flat[: self.pixels].reshape(self.stack, -1)
+            if previous is None:
+                frames[:-1] = frames[-1]
+            else:
+                frames[:-1] = previous[: self.pixels].reshape(self.stack, -1)[1:]
         return flat
 
     def native_goals(self, flat: Array) -> Array:
@@ -101,6 +118,11 @@ class Actions:
             return int(action[0] + self.start[0])
         return (action + self.start).astype(space.dtype).reshape(space.shape or ())
 
+    @property
+    def code_size(self) -> int:
+        """Of an action as a network's input, where choices are one-hot."""
+        return sum(self.choices) or self.size
+
     def random(self, rng: np.random.Generator, count: int) -> Array:
         if self.continuous:
             return rng.uniform(-1, 1, (count, self.size)).astype(np.float32)
@@ -108,14 +130,31 @@ class Actions:
 
 
 class Spec:
-    def __init__(self, observation: spaces.Space[Any], action: spaces.Space[Any]) -> None:
+    def __init__(
+        self,
+        observation: spaces.Space[Any],
+        action: spaces.Space[Any],
+        pixels: Pixels | None = None,
+    ) -> None:
+        if isinstance(observation, spaces.Dict):
+            kept = [(key, part) for key, part in observation.items() if not _is_text(part)]
+            observation = spaces.Dict(kept)
         self._json = {"observation": space_to_json(observation), "action": space_to_json(action)}
-        self.obs = Observations(observation)
+        self.pixels = pixels or Pixels()
+        self.obs = Observations(observation, self.pixels)
         self.action = Actions(action)
+        if self.obs.images:
+            self._json["pixels"] = self.pixels.model_dump(mode="json")
 
     def to_json(self) -> dict[str, Any]:
         return self._json
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Spec":
-        return cls(space_from_json(data["observation"]), space_from_json(data["action"]))
+        observation, action = (space_from_json(data[name]) for name in ("observation", "action"))
+        return cls(observation, action, Pixels(**data.get("pixels", {})))
+
+
+def _is_text(space: spaces.Space[Any]) -> bool:
+    """No method reads text, such as Minigrid's mission, so a Dict's text entries are left out."""
+    return isinstance(space, spaces.Text) or type(space).__name__ == "MissionSpace"

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from rl_train.core.protocols import Array, Columns
+from rl_train.data.packing import NewestFrame
 from rl_train.data.store import Store
 
 # Of the device's free memory. A larger replay stays on the host.
@@ -21,7 +22,7 @@ class ResidentObservations:
 
     @staticmethod
     def fits(store: Store, device: torch.device) -> bool:
-        if device.type != "cuda":
+        if device.type != "cuda" or isinstance(store.packing, NewestFrame):
             return False
         return store["obs"].nbytes < MOST_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0]
 

@@ -14,6 +14,7 @@ from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns
 from rl_train.core.spec import Spec
 from rl_train.core.state import State
+from rl_train.data.packing import Packing, packing_of
 
 # Reward, flags, episode bounds and a selector's weights.
 BOOKKEEPING_BYTES = 32
@@ -28,25 +29,29 @@ class Arrival(NamedTuple):
 
 
 class Store:
-    def __init__(self, spec: Spec, envs: int, capacity: int) -> None:
+    def __init__(
+        self, spec: Spec, envs: int, capacity: int, packing: Packing | None = None
+    ) -> None:
         self.spec, self.envs = spec, envs
-        # One spare slot holds the observation that follows the newest step.
-        self.slots = -(-capacity // envs) + 1
+        self.packing = packing = packing or packing_of(spec.obs)
+        # Spare slots hold the observation after the newest step, and the frames before the oldest.
+        self.slots = -(-capacity // envs) + packing.depth
         self.size = self.slots * envs
-        _require_memory(capacity, self.size * (4 * (spec.obs.size + spec.action.size)))
+        obs_bytes = packing.width * np.dtype(packing.dtype).itemsize
+        _require_memory(capacity, self.size * (obs_bytes + 4 * spec.action.size))
         self.now = 0  # steps that each environment has taken
         self.last_round = 0  # steps of each in the newest round
         self.columns: Columns = {
-            "obs": np.zeros((self.size, spec.obs.size), np.float32),
+            "obs": np.zeros((self.size, packing.width), packing.dtype),
             "step": np.zeros(self.size, np.int32),  # index within the episode
             "length": np.zeros(self.size, np.int32),  # of the episode; 0 until it ends
             "final": np.zeros(self.size, np.int32),  # place in `finals`; 0 if the episode goes on
         }
-        self.finals = np.zeros((1, spec.obs.size), np.float32)
+        self.finals = np.zeros((1, packing.width), packing.dtype)
         self.free_finals: list[int] = []
 
     def __len__(self) -> int:
-        return min(self.now, self.slots - 1) * self.envs
+        return min(self.now, self.slots - self.packing.depth) * self.envs
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
@@ -76,21 +81,29 @@ class Store:
         """How many steps of the same episode before each row are still stored."""
         return np.minimum(self["step"][rows], len(self) // self.envs - 1 - self.age(rows))
 
+    def obs(self, rows: Array) -> Array:
+        return self.packing.unpack(self._history(rows, self.packing.depth))
+
     def next_obs(self, rows: Array) -> Array:
         following: Array = self["obs"].take(self.later(rows, 1), axis=0)
         final = self["final"][rows]
         if (ended := final > 0).any():
             following[ended] = self.finals[final[ended]]
-        return following
+        return self.packing.unpack([*self._history(rows, self.packing.depth - 1), following])
+
+    def _history(self, rows: Array, count: int) -> list[Array]:
+        """The `count` stored observations up to `rows`. An episode's first fills any gap."""
+        earlier = [self.later(rows, -np.minimum(k, self["step"][rows])) for k in range(1, count)]
+        return [self["obs"].take(at, axis=0) for at in [*earlier[::-1], rows][:count]]
 
     def achieved_path(self, episode: Array) -> Array:
         """The achieved goal before the first of these rows, and after each."""
-        visited = np.concatenate([self["obs"][episode], self.next_obs(episode[-1:])])
+        visited = np.concatenate([self.obs(episode), self.next_obs(episode[-1:])])
         return visited[:, self.spec.obs.achieved]
 
     def gather(self, rows: Array) -> Columns:
         """Copies of every column at `rows`, with `next_obs` and `row`."""
-        observations = {"obs": self["obs"].take(rows, axis=0), "next_obs": self.next_obs(rows)}
+        observations = {"obs": self.obs(rows), "next_obs": self.next_obs(rows)}
         return {**self.gather_unobserved(rows), **observations}
 
     def gather_unobserved(self, rows: Array) -> Columns:
@@ -110,10 +123,11 @@ class Store:
             self._close_abandoned(newest[rollout["first"][0]])
         rows = self.later(newest, np.arange(1, steps + 1)[:, None])
         self._release_finals(rows)
-        for name, values in rollout.items():
+        pack = self.packing.pack
+        for name, values in {**rollout, "obs": pack(rollout["obs"])}.items():
             if name != "next_obs":
                 self._column(name, values)[rows] = values
-        self["obs"][self.later(rows[-1], 1)] = rollout["next_obs"][-1]
+        self["obs"][self.later(rows[-1], 1)] = pack(rollout["next_obs"][-1])
 
         time = np.arange(steps)[:, None]
         opened = np.maximum.accumulate(np.where(rollout["first"], time, -1 - step), axis=0)
@@ -122,8 +136,13 @@ class Store:
         self.now += steps
         self.last_round = steps
         ends = zip(*(rollout["terminated"] | rollout["truncated"]).nonzero(), strict=True)
-        episodes = [self._close(rows[end], rollout["next_obs"][end]) for end in ends]
-        return Arrival(rows, episodes, evicted=self.later(rows[-1], 1))
+        episodes = [self._close(rows[end], pack(rollout["next_obs"][end])) for end in ends]
+        return Arrival(rows, episodes, evicted=self._dropped(steps))
+
+    def _dropped(self, steps: int) -> Array:
+        """The spare slots, as far as this round's `steps` have moved into them."""
+        spare = np.arange(self.packing.depth * self.envs)[-steps * self.envs :]
+        return (self.now * self.envs + spare) % self.size
 
     def _column(self, name: str, values: Array) -> Array:
         if name not in self.columns:

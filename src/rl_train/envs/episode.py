@@ -31,7 +31,7 @@ class FlatEnv:
         self.episode = Episode(0.0, 0, None, None)
         if start.goal is not None:
             observation = self._aim(observation, start.goal)
-        return self._finite(self.spec.obs.flatten(observation))
+        return self._see(observation, None)
 
     def step(self, action: Array) -> Outcome:
         observation, raw, terminated, truncated, info = self.env.step(
@@ -44,7 +44,7 @@ class FlatEnv:
         if "cost" in info:
             cost = (cost or 0.0) + float(info["cost"])
         self.episode = Episode(total + reward, length + 1, success_in(info), cost)
-        obs = self._finite(self.spec.obs.flatten(observation))
+        obs = self._see(observation, self.obs)
         return Outcome(obs, reward, bool(terminated), bool(truncated), info)
 
     def _aim(self, observation: Any, flat_goal: Array) -> Any:
@@ -55,8 +55,10 @@ class FlatEnv:
             self.env.unwrapped.goal = goal  # type: ignore[attr-defined]
         return {**observation, "desired_goal": goal}
 
-    @staticmethod
-    def _finite(obs: Array) -> Array:
+    def _see(self, observation: Any, previous: Array | None) -> Array:
+        self.observation = observation  # as the task gave it, and valid until the next step
+        self.obs: Array = self.spec.obs.flatten(observation, previous)
+        obs = self.obs
         if not np.isfinite(obs).all():
             entry = int(np.isfinite(obs).argmin())
             raise RunError(f"The environment's observation was {obs[entry]} in entry {entry}")

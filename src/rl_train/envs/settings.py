@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rl_train.core.images import Pixels
 from rl_train.core.settings import Count, CountOrZero, Part, Settings
 
 
@@ -33,6 +34,7 @@ class Env(Part):
     kwargs: dict[str, Any] = {}
     num_envs: Count = 1
     max_episode_steps: Count | None = None  # None: the task's own limit
+    pixels: Pixels = Pixels()
     features: bool = True
     mirrors: bool = True
     knowledge: Knowledge = Knowledge()

@@ -1,12 +1,14 @@
 """A task: how to make its environments, and what a short trial showed about them."""
 
 import inspect
+import os
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rl_train.core.errors import InputError, RunError, describe
+from rl_train.core.images import Pixels
 from rl_train.core.protocols import Array, Start
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.spec import Spec
@@ -14,7 +16,9 @@ from rl_train.envs.episode import FlatEnv, Outcome
 from rl_train.envs.fetch_stepper import with_fast_steps
 from rl_train.envs.goal_rules import GoalRules
 from rl_train.envs.make import AnyEnv, make_env
-from rl_train.envs.settings import Entries, Env
+from rl_train.envs.opengl import choose_opengl
+from rl_train.envs.rendered import Rendered
+from rl_train.envs.settings import Entries, Env, Knowledge
 
 TRIAL_EPISODES = 8
 NEEDED_API = (
@@ -25,7 +29,12 @@ NEEDED_API = (
 
 def make_stock_env(settings: Env, **kwargs: Any) -> AnyEnv:
     limit = {"max_episode_steps": settings.max_episode_steps} if settings.max_episode_steps else {}
-    return make_env(settings.id, **{**settings.kwargs, **limit, **kwargs})
+    arguments = {**settings.kwargs, **limit, **kwargs}
+    if not settings.pixels.render:
+        return make_env(settings.id, **arguments)
+    choose_opengl()
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    return Rendered(make_env(settings.id, **{**arguments, "render_mode": "rgb_array"}), settings.id)
 
 
 def make_training_env(settings: Env) -> AnyEnv:
@@ -41,7 +50,14 @@ class Task:
         self.settings = settings
         self.trial_rng = stream(seed, "trial")
         env = env or make_stock_env(settings)
-        self.spec = Spec(env.observation_space, env.action_space)
+        self.spec = Spec(env.observation_space, env.action_space, settings.pixels)
+        if settings.pixels != Pixels() and not self.spec.obs.images:
+            raise InputError(
+                f"env.pixels needs images, and env={settings.name or settings.id} observes "
+                f"{env.observation_space}. Use env.pixels.render=true to observe what it draws."
+            )
+        # What the author knows of the task's own observation is not true of its pictures.
+        self.knowledge = Knowledge() if settings.pixels.render else settings.knowledge
         # For parts that need to look at the task. Never used for collecting.
         self.spare = FlatEnv(env, self.spec)
         self.horizon: int | None = env.spec.max_episode_steps if env.spec else None
@@ -65,6 +81,8 @@ class Task:
             "bounded": action.bounded,
             "discrete": len(action.choices) == 1,
             "searchable": len(action.choices) == 1 or (action.continuous and action.bounded),
+            "images": bool(self.spec.obs.images),
+            "vectors": not self.spec.obs.images,
             "cost": self.has_cost,
             "goals": self.goals is not None,
             "box_goals": self.goals is not None and self.goals.are_points,
@@ -75,7 +93,7 @@ class Task:
     def flat_indices(self, entries: Entries) -> list[int]:
         obs = self.spec.obs
         state, achieved, desired = (
-            range(obs.achieved.start if obs.goal_space else obs.size),
+            range(obs.pixels, obs.achieved.start if obs.goal_space else obs.size),
             range(obs.size)[obs.achieved],
             range(obs.size)[obs.desired],
         )
@@ -89,8 +107,7 @@ class Task:
             ) from None
 
     def ignored_inputs(self) -> list[int]:
-        settings = self.settings
-        return self.flat_indices(settings.knowledge.irrelevant) if settings.features else []
+        return self.flat_indices(self.knowledge.irrelevant) if self.settings.features else []
 
     def draw_starts(self, rng: np.random.Generator, count: int) -> tuple[list[int], Array]:
         """Reset seeds, and the first observation that each gives."""

@@ -8,12 +8,14 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from rl_train.core.protocols import Array
+from rl_train.core.images import BRIGHTEST, Image
+from rl_train.core.protocols import Array, Columns
 from rl_train.core.spec import Actions, Observations
 from rl_train.nets.policy import SavedPolicy
 
 OBSERVATION, REWARD, ACTION = "observation", "reward", "action"
 STATE, NEXT_STATE = "state.", "next_state."
+FRAMES, NO_FRAME = "frames", -1.0  # the state that holds a stack's older frames
 
 
 class Leaf(NamedTuple):
@@ -47,16 +49,28 @@ class Graph(nn.Module):
         super().__init__()
         self.policy = policy
         self.leaves = leaves_of(policy.spec.obs)
-        self.state_keys = list(policy.initial(1))
+        self.state_keys = list(self.initial(1))
         states = [STATE + key for key in self.state_keys]
         self.input_names = [*(leaf.name for leaf in self.leaves), REWARD, *states]
         self.output_names = [ACTION, *(NEXT_STATE + key for key in self.state_keys)]
 
+    def initial(self, count: int) -> Columns:
+        obs = self.policy.spec.obs
+        frames = np.full((count, obs.pixels - obs.frame_size), NO_FRAME, np.float32)
+        return {**self.policy.initial(count), **({FRAMES: frames} if obs.stack > 1 else {})}
+
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         reward, *state = inputs[len(self.leaves) :]
-        pieces = [_flat(leaf.space, raw) for leaf, raw in zip(self.leaves, inputs, strict=False)]
-        carry = dict(zip(self.state_keys, state, strict=True))
-        action, carry = self.policy.greedy_step(torch.cat(pieces, 1), reward, carry)
+        obs, carry = self.policy.spec.obs, dict(zip(self.state_keys, state, strict=True))
+        images, raws = list(obs.images.values()), inputs[: len(self.leaves)]
+        pieces = [_frame(image, raw) for image, raw in zip(images, raws, strict=False)]
+        others = list(zip(self.leaves, raws, strict=True))[len(images) :]
+        flat = torch.cat([*pieces, *(_flat(leaf.space, raw) for leaf, raw in others)], 1)
+        if obs.stack > 1:
+            older, first = carry.pop(FRAMES), flat[:, : obs.frame_size].repeat(1, obs.stack - 1)
+            flat = torch.cat([torch.where(older == NO_FRAME, first, older), flat], 1)
+        action, carry = self.policy.greedy_step(flat, reward, carry)
+        carry = {**carry, FRAMES: flat[:, obs.frame_size : obs.pixels]}
         return _native(self.policy.spec.action, action), *(carry[key] for key in self.state_keys)
 
 
@@ -67,6 +81,16 @@ def _leaves(space: spaces.Space[Any], name: str, path: tuple[str | int, ...]) ->
             yield from _leaves(item, f"{name}.{key}", (*path, key))
     else:
         yield Leaf(name, path, space)
+
+
+def _frame(image: Image, raw: Tensor) -> Tensor:
+    """As `Image.__call__`, for a batch."""
+    frame = raw.float().reshape(-1, *image.raw_shape).permute(0, *(1 + axis for axis in image.axes))
+    if not image.is_kept:
+        mixing, rows, columns = map(torch.tensor, (image.mixing, image.rows, image.columns))
+        mixed = torch.einsum("oc,bchw->bohw", mixing, frame)
+        frame = (rows @ mixed @ columns).round().clamp(0, BRIGHTEST)
+    return frame.reshape(-1, image.size)
 
 
 def _flat(space: spaces.Space[Any], raw: Tensor) -> Tensor:

@@ -30,7 +30,7 @@ MOST_TIPPED = CHECKED_STEPS
 def export(policy: SavedPolicy, path: Path) -> onnx.ModelProto:
     _require_a_function(policy)
     graph = Graph(policy).eval()
-    example = {**_random_step(graph, 2)[1], **_initial_state(policy, 2)}
+    example = {**_random_step(graph, 2)[1], **_initial_state(graph, 2)}
     inputs = tuple(torch.from_numpy(example[name]) for name in graph.input_names)
     traced = io.BytesIO()
     with torch.no_grad(), warnings.catch_warnings():
@@ -51,7 +51,7 @@ def export(policy: SavedPolicy, path: Path) -> onnx.ModelProto:
         # The exporter loses track of fixed sizes, which other runtimes want to know.
         dtype, shape = declared.type.tensor_type.elem_type, ["batch", *output.shape[1:]]
         declared.CopyFrom(onnx.helper.make_tensor_value_info(declared.name, dtype, shape))
-    initial = {name: state[0].tolist() for name, state in _initial_state(policy, 1).items()}
+    initial = {name: state[0].tolist() for name, state in _initial_state(graph, 1).items()}
     about = {"spaces": policy.spec.to_json(), "initial_state": initial}
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in about.items()})
     onnx.checker.check_model(model)
@@ -73,8 +73,8 @@ def _require_a_function(policy: SavedPolicy) -> None:
     )
 
 
-def _initial_state(policy: SavedPolicy, count: int) -> Columns:
-    return {STATE + key: state for key, state in policy.initial(count).items()}
+def _initial_state(graph: Graph, count: int) -> Columns:
+    return {STATE + key: state for key, state in graph.initial(count).items()}
 
 
 def _random_step(graph: Graph, count: int, seed: int = 0) -> tuple[list[Any], Columns]:
@@ -106,7 +106,7 @@ def _require_same_actions(model: onnx.ModelProto, graph: Graph) -> None:
     )
     policy, actions = graph.policy, graph.policy.spec.action
     players = [Player(policy) for _ in range(CHECKED_EPISODES)]
-    state, wrong = _initial_state(policy, len(players)), 0
+    state, wrong = _initial_state(graph, len(players)), 0
     for step in range(CHECKED_STEPS):
         observations, inputs = _random_step(graph, len(players), step)
         inputs |= state

@@ -80,7 +80,7 @@ class GeneratedGoals(GoalQueue):
 
     def observe(self, arrival: Arrival) -> None:
         for rows in arrival.episodes:
-            path, goal = self.store.achieved_path(rows), self.store["obs"][rows[0], self.desired]
+            path, goal = self.store.achieved_path(rows), self.store.obs(rows[:1])[0, self.desired]
             furthest = path[np.linalg.norm(path - path[0], axis=-1).argmax()]
             self.visited = np.concatenate([self.visited, [furthest]])[-RECENT_EPISODES:]
             for trial in self.trials:

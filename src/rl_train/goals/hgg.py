@@ -52,7 +52,7 @@ class HindsightGoals(GoalQueue):
         for rows in arrival.episodes if not self.handed_over else ():
             path = self.store.achieved_path(rows)
             if np.linalg.norm(path[-1] - path[0]) > self.settings.min_movement:
-                self.add_to_pool(self.store["obs"][rows[0]], path)
+                self.add_to_pool(self.store.obs(rows[:1])[0], path)
 
     def add_to_pool(self, first_obs: Array, path: Array) -> None:
         dropped = max(len(self.lengths) + 1 - self.settings.pool, 0)

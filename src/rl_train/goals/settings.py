@@ -50,7 +50,7 @@ class Hgg(GoalCurriculum):
         return self
 
     def needs(self) -> set[str]:
-        return super().needs() | {"critic"}
+        return super().needs() | {"vectors", "critic"}
 
     def attach(self, run: Assembly) -> None:
         from rl_train.goals.geometry import geometry_of

@@ -77,7 +77,7 @@ class Shooting(Part):
     terminal_value: NonNegative = 0.0  # the weight of the critic's value beyond the horizon
 
     def needs(self) -> set[str]:
-        return {"control", "critic"}
+        return {"vectors", "control", "critic"}
 
     def gives(self) -> set[str]:
         return {"uses_model"}
@@ -110,7 +110,7 @@ class SequenceSearch(Shooting):
     correlation: Fraction = 0.7  # between the noise on successive actions
 
     def needs(self) -> set[str]:
-        return {"control", "critic"} if self.terminal_value else {"control"}
+        return super().needs() - (set() if self.terminal_value else {"critic"})
 
     def gives(self) -> set[str]:
         return {"uses_model", "planner"}
@@ -146,7 +146,7 @@ class ModelRollouts(Part):
     real_share: Annotated[float, Field(gt=0, lt=1)] = 0.1  # of each batch
 
     def needs(self) -> set[str]:
-        return {"control", "critic"}
+        return {"vectors", "control", "critic"}
 
     def gives(self) -> set[str]:
         return {"uses_model"}

@@ -46,6 +46,7 @@ def open_device(name: str, precision: str, threads: int) -> Device:
     if precision == "bf16" and not native:
         raise InputError(f"This {name} has no native bf16. Use device.precision=fp32 or auto.")
     torch.set_num_threads(threads)
+    torch.backends.cudnn.deterministic = True  # for exact resume
     # Adam's moments of dead units decay into denormals, which are many times slower.
     torch.set_flush_denormal(True)
     widths = {"bf16": 1, "fp32": None, "auto": NARROWEST_AUTO_BF16 if native else None}

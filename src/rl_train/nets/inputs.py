@@ -1,53 +1,26 @@
 """From a stored observation to a network's input. Part of the policy, so that it is saved too."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from rl_train.core.protocols import Batch
+from rl_train.core.protocols import Array, Batch
 from rl_train.core.spec import Observations
+from rl_train.nets.encoders import Encoder, ImageEncoder, VectorEncoder
+from rl_train.nets.optimiser import Optimiser
+from rl_train.nets.scaling import Normaliser
 
 # A replay's statistics drift slowly, so most batches need not be counted.
 OBSERVE_EVERY = 10
 
 
-class Normaliser(nn.Module):
-    """Standardises by the running mean and deviation of all that it has observed."""
-
-    count: Tensor
-    mean: Tensor
-    variance: Tensor
-    scale: Tensor
-
-    def __init__(self, size: int, clip: float, min_std: float) -> None:
-        super().__init__()
-        self.clip, self.min_std = clip, min_std
-        self.register_buffer("count", torch.zeros(()))
-        self.register_buffer("mean", torch.zeros(size))
-        self.register_buffer("variance", torch.ones(size))
-        self.register_buffer("scale", torch.ones(size))
-
-    @torch.no_grad()
-    def observe(self, x: Tensor) -> None:
-        x = x.reshape(-1, x.shape[-1])
-        mean = x.mean(0)
-        variance = (x - mean).square_().mean(0)
-        self.count += len(x)
-        share = len(x) / self.count
-        between = (mean - self.mean).square_() * (1 - share)
-        self.variance.lerp_(variance + between, share)
-        self.mean.lerp_(mean, share)
-        self.scale.copy_(self.variance.sqrt().clamp_(min=self.min_std).reciprocal_())
-
-    def forward(self, x: Tensor) -> Tensor:
-        return ((x - self.mean) * self.scale).clamp_(-self.clip, self.clip)
-
-
 class Inputs(nn.Module):
-    """Drops the `ignored` entries, then normalises.
+    """Drops the `ignored` entries, normalises, and applies the encoder if there is one.
 
     With `goal_offset`, the achieved goal gives way to the desired goal minus the achieved one.
+    Where there are images the encoder takes those alone, and the other entries follow its latent.
     """
 
     kept: Tensor
@@ -60,36 +33,102 @@ class Inputs(nn.Module):
         min_std: float = 1e-4,
         ignored: Sequence[int] = (),
         goal_offset: bool = False,
+        encoder: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
-        self.achieved, self.desired = obs.achieved, obs.desired
+        self.pixels, self.others = obs.pixels, obs.size - obs.pixels
+        self.achieved, self.desired = (
+            slice(max(goal.start - obs.pixels, 0), max(goal.stop - obs.pixels, 0))
+            for goal in (obs.achieved, obs.desired)
+        )
         self.goal_offset = goal_offset and obs.goal_space is not None
-        replaced = range(obs.size)[obs.achieved] if self.goal_offset else range(0)
-        kept = sorted(set(range(obs.size)) - set(ignored) - set(replaced))
-        self.keeps_all = len(kept) == obs.size
+        replaced = range(self.others)[self.achieved] if self.goal_offset else range(0)
+        dropped = {index - obs.pixels for index in ignored}.union(replaced)
+        kept = sorted(set(range(self.others)) - dropped)
+        self.keeps_all = len(kept) == self.others
         self.register_buffer("kept", torch.tensor(kept, dtype=torch.int64), persistent=False)
         self.size = len(kept) + len(replaced)
-        self.normaliser = Normaliser(self.size, clip, min_std) if normalise else None
+        self.normaliser = Normaliser(self.size, clip, min_std) if normalise and self.size else None
+
+        self.encoder: Encoder | None = None
+        self.frozen, self.shift, self.sub_pixel = False, 0, False
+        if encoder is not None and obs.images:
+            sizes = encoder["latent"], encoder["channels"], encoder["peak"]
+            self.encoder = ImageEncoder(obs, *sizes)
+            self.size += self.encoder.size
+            self.shift, self.sub_pixel = encoder.get("shift", 0), encoder.get("sub_pixel", False)
+        elif encoder is not None:
+            self.encoder = VectorEncoder(self.size, encoder["latent"])
+            self.size = self.encoder.size
+
+    def freeze(self) -> None:
+        """The encoder stays as it is, and so does the normaliser if that feeds it."""
+        self.requires_grad_(False)
+        self.frozen = True
 
     def observe(self, obs: Tensor) -> None:
-        if self.normaliser is not None:
-            self.normaliser.observe(self._features(obs))
+        if self.normaliser is not None and (self.pixels or not self.frozen):
+            self.normaliser.observe(self._entries(obs))
 
     def forward(self, obs: Tensor) -> Tensor:
-        x = self._features(obs)
-        return x if self.normaliser is None else self.normaliser.forward(x)
+        return self.encode(self.prepare(obs))
+
+    def prepare(self, obs: Tensor) -> Tensor:
+        """The part of `forward` that has no weights."""
+        x = self._entries(obs)
+        x = x if self.normaliser is None else self.normaliser.forward(x)
+        return torch.cat([obs[..., : obs.shape[-1] - self.others], x], -1) if self.pixels else x
+
+    def encode(self, prepared: Tensor, encoder: Encoder | None = None) -> Tensor:
+        """By `encoder`, such as a target network, if one is given."""
+        encoder = encoder or self.encoder
+        if encoder is None:
+            return prepared
+        if not self.pixels:
+            return encoder.forward(prepared)
+        if self.frozen and prepared.shape[-1] == self.size:  # latents, from the replay
+            return prepared
+        latent = encoder.forward(prepared[..., : self.pixels])
+        return torch.cat([latent, prepared[..., self.pixels :]], -1)
+
+    def shifted(self, prepared: Tensor, most: int) -> Tensor:
+        if not (most and isinstance(self.encoder, ImageEncoder)):
+            return prepared
+        pixels = self.encoder.shifted(prepared[..., : self.pixels], most, self.sub_pixel)
+        return torch.cat([pixels, prepared[..., self.pixels :]], -1)
+
+    @torch.no_grad()
+    def latents(self, obs: Array) -> Array:
+        """Observations with their images encoded, which `forward` takes too once frozen."""
+        return self.encode(torch.from_numpy(obs).to(self.kept.device)).cpu().numpy()
 
     def observes_at(self, update: int) -> bool:
         return self.normaliser is not None and update % OBSERVE_EVERY == 1
 
-    def of_transitions(self, batch: Batch, update: int) -> tuple[Tensor, Tensor]:
+    def of_transitions(
+        self, batch: Batch, update: int, target: Encoder | None = None
+    ) -> tuple[Tensor, Tensor]:
         """The inputs before and after replayed transitions, which now and then are observed."""
         if self.observes_at(update):
             self.observe(torch.cat([batch["obs"], batch["next_obs"]]))
-        return self.forward(batch["obs"]), self.forward(batch["next_obs"])
+        now, after = (self.shifted(self.prepare(batch[k]), self.shift) for k in ("obs", "next_obs"))
+        with torch.no_grad():
+            after = self.encode(after, target)
+        return self.encode(now), after
 
-    def _features(self, obs: Tensor) -> Tensor:
+    def _entries(self, obs: Tensor) -> Tensor:
+        if self.pixels:
+            obs = obs[..., obs.shape[-1] - self.others :]
         x = obs if self.keeps_all else obs.index_select(-1, self.kept)
         if self.goal_offset:
             x = torch.cat([x, obs[..., self.desired] - obs[..., self.achieved]], -1)
         return x
+
+
+class EncoderOwner(NamedTuple):
+    """What a representation loss needs of the learner that trains the encoder."""
+
+    inputs: Inputs
+    optimiser: Optimiser
+    # Encoded inputs and their stored rows -> (action probabilities or the best action, value).
+    judge: Callable[[Tensor, Batch], tuple[Tensor, Tensor]] | None = None

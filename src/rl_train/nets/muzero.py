@@ -12,6 +12,7 @@ from rl_train.core.spec import Spec
 from rl_train.nets.inputs import Inputs
 from rl_train.nets.mlp import Activation, Mlp
 from rl_train.nets.policy import SavedPolicy, acting_rng
+from rl_train.ops.actions import action_code
 from rl_train.ops.distributions import Categorical, Gaussian
 from rl_train.ops.tree_search import Node, search
 from rl_train.ops.value_losses import squash, unsquash
@@ -58,7 +59,7 @@ class MuZeroPolicy(SavedPolicy):
         )
         self.inputs = Inputs(spec.obs, **inputs)
         self.head_sizes = [self.distribution.size, ATOMS, ATOMS, 1]
-        self.code_size = sum(action.choices) or action.size
+        self.code_size = action.code_size
         self.representation = Mlp([self.inputs.size, *hidden, state_size], None, activation)
         self.dynamics = Mlp([state_size + self.code_size, *hidden, state_size], None, activation)
         self.prediction = Mlp(
@@ -71,10 +72,7 @@ class MuZeroPolicy(SavedPolicy):
         return _rescaled(self.representation.forward(x))
 
     def advance(self, state: Tensor, action: Tensor) -> Tensor:
-        if self.spec.action.continuous:
-            code = action.clamp(-1, 1)
-        else:
-            code = (action == torch.arange(self.code_size, device=action.device)).float()
+        code = action_code(action, self.spec.action)
         return _rescaled(state + self.dynamics.forward(torch.cat([state, code], -1)))
 
     def predict(self, state: Tensor) -> Heads:

@@ -1,7 +1,7 @@
 """Optimisers without `torch.optim`'s per-step overhead or its second of start-up time."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, TypeVar
 
 import torch
@@ -28,16 +28,28 @@ class Optimiser(Stateful):
         betas: tuple[float, float] = (0.9, 0.999),
         weight_decay: float = 0.0,
     ) -> None:
-        self.parameters = list(parameters)
         self.lr, self.kind, self.decay = lr, kind, decay
         self.max_grad_norm = max_grad_norm
         self.eps, self.betas, self.weight_decay = eps, betas, weight_decay
-        self.moments = [torch.zeros_like(p) for p in self.parameters]
-        self.squares = [torch.zeros_like(p) for p in self.parameters]
-        self.counts = torch.zeros((), device=self.parameters[0].device)
+        self.parameters: list[Tensor] = []
+        self.moments: list[Tensor] = []
+        self.squares: list[Tensor] = []
+        self.auxiliaries: list[Callable[[], Tensor]] = []  # added to every loss
+        self.adopt(parameters := list(parameters))
+        self.counts = torch.zeros((), device=parameters[0].device)
+
+    def adopt(self, parameters: Iterable[Tensor]) -> None:
+        """Takes on these too, apart from frozen ones."""
+        for parameter in parameters:
+            if parameter.requires_grad:
+                self.parameters.append(parameter)
+                self.moments.append(torch.zeros_like(parameter))
+                self.squares.append(torch.zeros_like(parameter))
 
     def minimise(self, loss: Tensor, progress: float = 0.0) -> Tensor | None:
         """One step down `loss`, moving this optimiser's parameters alone."""
+        for auxiliary in self.auxiliaries:
+            loss = loss + auxiliary()
         gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
         return self.step(gradients, progress)
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from rl_train.core.protocols import Acted, Array, Batch, Columns, Explore, Seen
 from rl_train.core.spec import Spec
+from rl_train.nets.inputs import Inputs
 
 
 class Policy(nn.Module):
@@ -85,6 +86,11 @@ class RandomPolicy(SavedPolicy):
     """Uniform actions. Outside training, the stream is seeded by the episode's first sight."""
 
     kind = "random"
+
+    def __init__(self, spec: Spec, inputs: dict[str, Any] | None = None) -> None:
+        """With `inputs`, it carries an encoder for other runs to load."""
+        super().__init__(spec, inputs=inputs)
+        self.inputs = None if inputs is None else Inputs(spec.obs, **inputs)
 
     def initial(self, count: int) -> Columns:
         return {"seed": np.zeros(count, np.int64)}

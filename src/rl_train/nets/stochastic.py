@@ -12,6 +12,7 @@ from rl_train.core.spec import Spec
 from rl_train.nets.inputs import Inputs
 from rl_train.nets.mlp import Mlp
 from rl_train.nets.policy import SavedPolicy
+from rl_train.ops.actions import action_code
 from rl_train.ops.distributions import Beta, Categorical, Distribution, Gaussian
 
 # The cell's reward input, which no normaliser sees.
@@ -69,7 +70,7 @@ class StochasticActor(SavedPolicy):
         action = spec.action
         self.inputs = Inputs(spec.obs, **inputs)
         self.sees_action, self.sees_reward = sees_action, sees_reward
-        self.action_code_size = (sum(action.choices) or action.size) if sees_action else 0
+        self.action_code_size = action.code_size if sees_action else 0
         cell_inputs = self.inputs.size + self.action_code_size + sees_reward
         self.memory = Memory(cell_inputs, memory) if memory else None
         self.feature_size = self.inputs.size + memory
@@ -99,20 +100,16 @@ class StochasticActor(SavedPolicy):
         state = self.memory.forward(torch.cat([x, previous], -1), state)
         return torch.cat([x, state], -1), state
 
-    def previous(self, action_code: Tensor, reward: Tensor) -> Tensor:
+    def previous(self, code: Tensor, reward: Tensor) -> Tensor:
         """What the memory is told of the step before."""
         if not self.sees_reward:
-            return action_code
-        return torch.cat([action_code, reward.clamp(-REWARD_CLIP, REWARD_CLIP).unsqueeze(-1)], -1)
+            return code
+        return torch.cat([code, reward.clamp(-REWARD_CLIP, REWARD_CLIP).unsqueeze(-1)], -1)
 
     def action_code(self, action: Tensor) -> Tensor:
-        if not self.sees_action:
-            return action[..., :0].float()
-        if self.spec.action.continuous:
-            return action.clamp(-1, 1)
-        choices = enumerate(self.spec.action.choices)
-        hot = [action[..., [i]] == torch.arange(n, device=action.device) for i, n in choices]
-        return torch.cat(hot, -1).float()
+        return (
+            action_code(action, self.spec.action) if self.sees_action else action[..., :0].float()
+        )
 
     def initial(self, count: int) -> Columns:
         if self.memory is None:

@@ -18,7 +18,7 @@ class TrustRegion:
     def __init__(
         self, actor: nn.Module, step_size: Callable[[Tensor, Tensor], Tensor], limit: float | None
     ) -> None:
-        self.parameters = list(actor.parameters())
+        self.parameters = [p for p in actor.parameters() if p.requires_grad]
         self.step_size, self.limit = step_size, limit
 
     @contextmanager

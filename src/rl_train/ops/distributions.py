@@ -36,6 +36,10 @@ class Distribution:
     def sample(self, params: Array, rng: np.random.Generator) -> Array:
         raise NotImplementedError
 
+    def summary(self, params: Tensor) -> Tensor:
+        """A differentiable vector that says what the policy would do."""
+        return self.mode(params)
+
     def kl_parts(self, p: Tensor, q: Tensor) -> list[Tensor]:
         """The divergences that V-MPO constrains separately."""
         return [self.kl(p, q)]
@@ -62,6 +66,9 @@ class Categorical(Distribution):
         if len(self.choices) > 1:
             action = torch.stack([action[..., i] + at for i, at in enumerate(self.offsets)], -1)
         return self.log_probs(params).gather(-1, action).sum(-1)
+
+    def summary(self, params: Tensor) -> Tensor:
+        return self.log_probs(params).exp()
 
     def entropy(self, params: Tensor) -> Tensor:
         log_p = self.log_probs(params)

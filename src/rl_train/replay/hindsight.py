@@ -25,7 +25,7 @@ class Hindsight(Stateful):
 
     def observe(self, arrival: Arrival) -> None:
         rows = arrival.rows.ravel()
-        if len(starts := self.store["obs"][rows[self.store["first"][rows]]]):
+        if len(starts := self.store.obs(rows[self.store["first"][rows]])):
             ends = np.concatenate([starts[:, self.achieved], starts[:, self.desired]])
             self.low = np.minimum(self.low, ends.min(0))
             self.high = np.maximum(self.high, ends.max(0))

@@ -20,7 +20,7 @@ class Mirrors(Stateful):
         self.sign = np.ones((1, task.spec.obs.size), np.float32)
         self.shift = np.zeros_like(self.sign)
         self.action_sign = np.ones((1, task.spec.action.size), np.float32)
-        for mirror in task.settings.knowledge.symmetries:
+        for mirror in task.knowledge.symmetries:
             if (
                 not task.spec.action.continuous
                 or max(mirror.action, default=0) >= task.spec.action.size

@@ -93,8 +93,11 @@ class NoRelabelling(Part):
         from rl_train.replay.mirrors import Mirrors
 
         # A task's symmetries hold whichever goals its rows get, so every option applies them.
-        env = run.task.settings
-        if env.mirrors and env.knowledge.symmetries and "transitions" in run.traits:
+        if (
+            run.task.settings.mirrors
+            and run.task.knowledge.symmetries
+            and "transitions" in run.traits
+        ):
             mirrors = run.keep("mirrors", Mirrors(run.task, run.rng("mirrors")))
             run.feed.add(Stage.AUGMENT, mirrors)
 
@@ -134,7 +137,7 @@ class Foresight(Her):
     horizon: Count = 10  # a hindsight goal within this many steps gives way to a foreseen one
 
     def needs(self) -> set[str]:
-        return super().needs() | {"control", "critic", "box_goals"}
+        return super().needs() | {"vectors", "control", "critic", "box_goals"}
 
     def gives(self) -> set[str]:
         return {"uses_model"}

@@ -16,11 +16,11 @@ from rl_train.core.protocols import Array, Episode, Start
 from rl_train.core.spec import Spec
 from rl_train.envs.episode import FlatEnv, Outcome
 from rl_train.envs.make import AnyEnv
+from rl_train.envs.opengl import REMEDY, choose_opengl
 from rl_train.envs.settings import Env
 from rl_train.envs.task import make_stock_env
 from rl_train.nets.policy import SavedPolicy
 from rl_train.runtime.evaluator import Evaluator
-from rl_train.runtime.opengl import REMEDY, choose_opengl
 
 NARROWEST = 320  # pixels that the caption needs
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rl_train.core.errors import InputError
 from rl_train.core.state import State
-from rl_train.runtime.tree_file import DamagedFile, read_tree, write_tree
+from rl_train.core.tree_file import DamagedFile, read_tree, write_tree
 
 CHECKPOINT_FORMAT = 1
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from rl_train.core.errors import InputError
-from rl_train.core.protocols import Seen
+from rl_train.core.protocols import Array, Seen
 from rl_train.nets.policy import SavedPolicy
 
 
@@ -18,6 +18,7 @@ class Player:
         self._spec = policy.spec
         self._carry = policy.initial(1)
         self._first = True
+        self._obs: Array | None = None
         self.observation_space = policy.spec.obs.space
         self.action_space = policy.spec.action.space
 
@@ -28,7 +29,9 @@ class Player:
     def act(self, observation: Any, reward: float = 0.0) -> Any:
         """A member of `action_space`. `reward`, the last step's, is for policies that read it."""
         try:
-            obs = self._spec.obs.flatten(observation).reshape(self._spec.obs.size)
+            self._obs = obs = self._spec.obs.flatten(
+                observation, None if self._first else self._obs
+            )
         except (IndexError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"Expected one observation from {self.observation_space}.") from error
         reward = 0.0 if self._first else reward

@@ -8,10 +8,8 @@ import torch
 
 from rl_train.core.errors import InputError, RunError, describe
 from rl_train.core.spec import Spec
+from rl_train.core.tree_file import POLICY_FORMAT, read_tree, write_tree
 from rl_train.nets.policy import SavedPolicy
-from rl_train.runtime.tree_file import read_tree, write_tree
-
-POLICY_FORMAT = 1
 
 # A file chooses only among these. A kind's name and layout are part of the format.
 KINDS = {
@@ -27,7 +25,9 @@ KINDS = {
 
 class PolicyFile(NamedTuple):
     policy: SavedPolicy
-    env: dict[str, Any]  # id, kwargs and max_episode_steps of the task that it was trained on
+    env: dict[
+        str, Any
+    ]  # id, kwargs, max_episode_steps and pixels of the task that it was trained on
 
 
 def save_policy(path: Path, policy: SavedPolicy, env: dict[str, Any], step: int) -> None:

@@ -160,5 +160,7 @@ class Recorder(Stateful):
         self.spent.clear()
 
     def _save_policy(self, path: Path) -> None:
-        env = self.run.task.settings.model_dump(include={"id", "kwargs", "max_episode_steps"})
+        env = self.run.task.settings.model_dump(
+            include={"id", "kwargs", "max_episode_steps", "pixels"}
+        )
         save_policy(path, self.run.policy, env, self.clock.steps)

@@ -8,6 +8,9 @@ from rl_train.tasks.fetch_layouts import LAYOUTS
 TASKS: dict[str, tuple[str, int, dict[str, object]]] = {
     "Budget": ("toys:Budget", 50, {}),
     "CartPoleNoVelocity": ("toys:CartPoleNoVelocity", 500, {}),
+    "Catch": ("small_worlds:Catch", 10, {}),
+    "Corridor": ("small_worlds:Corridor", 50, {}),
+    "PixelPoint": ("small_worlds:PixelPoint", 30, {}),
     "ContextualBandit": ("toys:ContextualBandit", 10, {}),
     "HalfCheetahSpeedLimit": ("speed_limit:HalfCheetahSpeedLimit", 1000, {}),
     "HalfCheetahTargetSpeed": ("goal_bodies:HalfCheetahTargetSpeed", 100, {}),

@@ -14,6 +14,7 @@ from rl_train.core.files import replacing
 from rl_train.core.protocols import Columns
 
 HEADER_KEY = "rl_train"
+POLICY_FORMAT = 1
 
 
 class DamagedFile(InputError):

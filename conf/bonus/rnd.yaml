@@ -1,0 +1,4 @@
+# @package _global_
+# Curiosity: the error in imitating a random network
+defaults:
+  - /schema@bonus: rl_train.curiosity.settings.Rnd

@@ -1,0 +1,9 @@
+# @package _global_
+# Move a point to a target, seen as a 24x24 image
+defaults:
+  - _base
+  - _self_
+
+env:
+  id: PixelPoint-v0
+  goal_task: false

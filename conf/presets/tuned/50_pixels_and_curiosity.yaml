@@ -1,0 +1,49 @@
+- when: {algo: [ddpg, td3, sac], env: PixelPoint}
+  set:
+    steps: 10_000
+    eval: {every: 1_000, episodes: 30}
+    algo:
+      lr: 1e-3
+      gamma: 0.9
+      hidden: [64, 64]
+      batch_size: 64
+      n_step: 3
+      tau: 0.02
+      learning_starts: 600
+      updates_per_step: 0.5
+      encoder: {latent: 32, channels: 8, shift: 1}
+
+- when: {algo: sac, env: PixelPoint}
+  set:
+    algo: {alpha: 0.05}
+
+- when: {algo: [dqn, sarsa, c51, rainbow], env: Catch}
+  set:
+    steps: 10_000
+    eval: {every: 1_000, episodes: 30}
+    algo: {gamma: 0.95, hidden: [64], batch_size: 32, n_step: 3, learning_starts: 500, updates_per_step: 0.5}
+
+- when: {algo: [c51, rainbow], env: Catch}
+  set:
+    algo: {v_min: -1, v_max: 1, atoms: 11}
+
+- when: {algo: ppo, env: [Catch, Corridor, MountainCar, "*MiniGrid-*"]}
+  set:
+    env: {num_envs: 16}
+    eval: {every: 5_000}
+    algo: {rollout: 512, batch_size: 256, epochs: 4, lr: 2e-3, entropy_weight: 0.01}
+
+- when: {algo: ppo, env: MountainCar}
+  set:
+    steps: 400_000
+    eval: {every: 20_000}
+    algo: {rollout: 1024, entropy_weight: 0.0}
+
+# The goal pays 1 and ends the episode, so the bonus must be worth less than that.
+- when: {bonus: [icm, disagreement, rnd], env: [Corridor, "*MiniGrid-*"]}
+  set:
+    bonus: {weight: 0.1, updates_per_step: 0.01}
+
+- when: {bonus: [icm, disagreement, rnd], env: MountainCar}
+  set:
+    bonus: {weight: 30, updates_per_step: 0.005, schedule: linear}

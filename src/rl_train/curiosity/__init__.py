@@ -1,0 +1,1 @@
+"""Bonuses for novelty, added to the reward that a learner sees."""

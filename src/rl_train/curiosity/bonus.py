@@ -1,0 +1,78 @@
+"""What the bonuses share: their scale, their features, and their place in a batch."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rl_train.core.protocols import Array, Batch, Columns, Learner, Update
+from rl_train.core.schedule import Clock, decayed
+from rl_train.curiosity.settings import Bonus
+from rl_train.data.store import Arrival, Store
+from rl_train.nets.device import Device
+from rl_train.nets.inputs import Inputs
+from rl_train.nets.optimiser import Optimiser
+from rl_train.nets.scaling import SCALED_REWARD_CLIP, RewardScaler
+
+BONUS_DISCOUNT = 0.99
+INPUT_CLIP, SMALLEST_SPREAD = 5.0, 1e-3
+CHANNELS = 16
+STEP = ("obs", "action", "next_obs")
+
+
+class Curiosity(Learner):
+    """Subclasses write `networks`, `bonus` and `losses`."""
+
+    saved: ClassVar[Sequence[str]] = ("modules", "optimiser", "scaler", "fresh_bonus")
+
+    def __init__(self, settings: Bonus, store: Store, clock: Clock, device: Device) -> None:
+        self.settings, self.store, self.clock, self.where = settings, store, clock, device.where
+        self.actions = store.spec.action
+        self.modules = nn.ModuleList(self.networks()).to(device.where)
+        self.optimiser = Optimiser(self.modules.parameters(), settings.lr)
+        self.scaler = RewardScaler(BONUS_DISCOUNT)
+        self.fresh_bonus = 0.0  # the mean over the newest round, before scaling
+
+    def networks(self) -> list[nn.Module]:
+        raise NotImplementedError
+
+    def bonus(self, step: Batch) -> Tensor:
+        raise NotImplementedError
+
+    def losses(self, step: Batch) -> dict[str, Tensor]:
+        """By name, already weighted."""
+        raise NotImplementedError
+
+    def new_features(self) -> Inputs:
+        """A goal is no part of what is novel, and relabelling would change it."""
+        s, obs = self.settings, self.store.spec.obs
+        encoder = {"latent": s.features, "channels": CHANNELS, "peak": s.peak}
+        ignored = range(obs.size)[obs.desired]
+        return Inputs(obs, True, INPUT_CLIP, SMALLEST_SPREAD, ignored, encoder=encoder)
+
+    def observe(self, arrival: Arrival) -> None:
+        new = self.store.gather(arrival.rows)
+        for module in self.modules:
+            if isinstance(module, Inputs):
+                module.observe(torch.from_numpy(new["next_obs"]).to(self.where))
+        bonus = self.of(new)
+        self.scaler(bonus, np.ones(bonus.shape, bool))  # novelty does not end with an episode
+        self.fresh_bonus = float(bonus.mean())
+
+    def add_bonus(self, batch: Columns) -> Columns:
+        s = self.settings
+        scaled = (self.of(batch) * float(self.scaler.statistics.scale)).clip(max=SCALED_REWARD_CLIP)
+        weight = s.weight * decayed(s.schedule, self.clock.progress)
+        return {**batch, "reward": batch["reward"] + weight * scaled}
+
+    @torch.no_grad()
+    def of(self, batch: Columns) -> Array:
+        step = {name: torch.from_numpy(batch[name]).to(self.where) for name in STEP}
+        return self.bonus(step).cpu().numpy()
+
+    def update(self, batch: Batch, clock: Clock) -> Update:
+        losses = self.losses({name: batch[name][0] for name in STEP})
+        self.optimiser.minimise(torch.stack(list(losses.values())).sum())
+        return Update({**losses, "fresh_bonus": self.fresh_bonus})

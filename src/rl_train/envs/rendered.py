@@ -1,0 +1,34 @@
+"""Observing a task through what it draws."""
+
+from typing import Any
+
+import gymnasium as gym
+from gymnasium import spaces
+
+from rl_train.core.errors import InputError, describe
+from rl_train.core.spec import GOAL_KEYS
+from rl_train.envs.make import AnyEnv
+from rl_train.envs.opengl import REMEDY
+
+
+class Rendered(gym.ObservationWrapper[Any, Any, Any]):
+    """The picture replaces the observation. A goal task keeps its two goals beside it."""
+
+    def __init__(self, env: AnyEnv, env_id: str) -> None:
+        super().__init__(env)
+        if "rgb_array" not in env.metadata.get("render_modes", ()):
+            raise InputError(f"env.pixels.render needs an rgb_array mode, and {env_id} has none.")
+        env.reset(seed=0)
+        try:
+            picture = spaces.Box(0, 255, env.render().shape, "uint8")  # type: ignore[union-attr, arg-type]
+        except Exception as error:
+            raise InputError(f"{env_id} could not draw: {describe(error)}. {REMEDY}") from error
+        own = getattr(env.observation_space, "spaces", {})
+        self.goals = GOAL_KEYS if all(key in own for key in GOAL_KEYS) else ()
+        beside = {key: own[key] for key in self.goals}
+        self.observation_space = spaces.Dict(observation=picture, **beside) if beside else picture
+
+    def observation(self, observation: Any) -> Any:
+        picture = self.env.render()
+        beside = {key: observation[key] for key in self.goals}
+        return {"observation": picture, **beside} if beside else picture

@@ -1,0 +1,103 @@
+"""Encoders: from images, or from a vector, to a bounded latent."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rl_train.core.spec import Observations
+from rl_train.nets.mlp import Mlp
+
+LARGE_SIDE, SMALL_SIDE = 64, 8
+VECTOR_WIDTH = 100
+
+
+def convolutions(channels: int, height: int, width: int, first_width: int) -> list[nn.Conv2d]:
+    """Strided layers until the shorter side is small; one plain layer if it already is."""
+    layers: list[nn.Conv2d] = []
+    side = min(height, width)
+    while side > SMALL_SIDE:
+        stride = 4 if side >= LARGE_SIDE else 2
+        outputs = first_width * min(len(layers) + 1, 2)
+        layers.append(nn.Conv2d(channels, outputs, 2 * stride, stride, padding=stride // 2))
+        channels, side = outputs, side // stride
+    return layers or [nn.Conv2d(channels, first_width, 3, padding=1)]
+
+
+def output_shapes(layers: Sequence[nn.Conv2d], height: int, width: int) -> list[tuple[int, ...]]:
+    shapes = []
+    for layer in layers:
+        reach = 2 * int(layer.padding[0]) - layer.kernel_size[0]
+        height, width = ((side + reach) // layer.stride[0] + 1 for side in (height, width))
+        shapes.append((layer.out_channels, height, width))
+    return shapes
+
+
+class Encoder(nn.Module):
+    """Its layer-normalised, squashed output keeps a critic steady (Yarats et al. 2021)."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size, self.norm = size, nn.LayerNorm(size)
+
+    def forward(self, x: Tensor) -> Tensor:
+        latent = self.norm(self.features(x.reshape(-1, x.shape[-1]))).tanh()
+        return latent if x.dim() == 2 else latent.view(*x.shape[:-1], self.size)
+
+    def features(self, rows: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class VectorEncoder(Encoder):
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__(size)
+        self.mlp = Mlp([inputs, VECTOR_WIDTH, VECTOR_WIDTH, size])
+
+    def features(self, rows: Tensor) -> Tensor:
+        return self.mlp.plain(rows)
+
+
+class ImageEncoder(Encoder):
+    """A trunk for each image, whose stacked frames are its channels."""
+
+    def __init__(self, obs: Observations, size: int, channels: int, peak: float) -> None:
+        super().__init__(size)
+        self.stack, self.peak = obs.stack, peak
+        self.sizes = [image.size for image in obs.images.values()]
+        self.shapes = [(obs.stack * i.shape[0], *i.shape[1:]) for i in obs.images.values()]
+        self.trunks, features = nn.ModuleList(), 0
+        for shape in self.shapes:
+            layers = convolutions(shape[0], shape[1], shape[2], channels)
+            for layer in layers:
+                nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
+                nn.init.zeros_(layer.bias)  # type: ignore[arg-type]
+            self.trunks.append(nn.Sequential(*(m for conv in layers for m in (conv, nn.ReLU()))))
+            features += torch.Size(output_shapes(layers, *shape[1:])[-1]).numel()
+        self.projection = nn.Linear(features, size)
+
+    def images(self, rows: Tensor) -> Iterator[Tensor]:
+        """Each `[rows, channels, height, width]`."""
+        frames = rows.reshape(-1, self.stack, sum(self.sizes)).split(self.sizes, -1)
+        return (f.reshape(-1, *shape) for f, shape in zip(frames, self.shapes, strict=True))
+
+    def features(self, rows: Tensor) -> Tensor:
+        pairs = zip(self.trunks, self.images(rows / self.peak), strict=True)
+        return self.projection(torch.cat([trunk(image).flatten(1) for trunk, image in pairs], -1))
+
+    def shifted(self, pixels: Tensor, most: int, sub_pixel: bool = False) -> Tensor:
+        """Each row's frames move together, by up to `most` pixels. Edges are repeated."""
+        images = (random_shift(image, most, sub_pixel) for image in self.images(pixels))
+        frames = [image.reshape(len(image), self.stack, -1) for image in images]
+        return torch.cat(frames, -1).view_as(pixels)
+
+
+def random_shift(images: Tensor, most: int, sub_pixel: bool) -> Tensor:
+    count, _, height, width = images.shape
+    chance = torch.rand(count, 2, device=images.device)
+    shift = 2 * most * chance - most if sub_pixel else ((2 * most + 1) * chance).floor() - most
+    motion = torch.eye(2, 3, device=images.device).repeat(count, 1, 1)
+    motion[:, 0, 2], motion[:, 1, 2] = 2 * shift[:, 0] / width, 2 * shift[:, 1] / height
+    grid = functional.affine_grid(motion, list(images.shape), align_corners=False)
+    mode = "bilinear" if sub_pixel else "nearest"
+    return functional.grid_sample(images, grid, mode, "border", align_corners=False)

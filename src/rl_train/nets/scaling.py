@@ -1,0 +1,62 @@
+"""Running statistics that keep inputs and rewards near unit size."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rl_train.core.protocols import Array
+from rl_train.core.state import Stateful
+
+SCALED_REWARD_CLIP = 10.0
+
+
+class Normaliser(nn.Module):
+    """Standardises by the running mean and deviation of all that it has observed."""
+
+    count: Tensor
+    mean: Tensor
+    variance: Tensor
+    scale: Tensor
+
+    def __init__(self, size: int, clip: float, min_std: float) -> None:
+        super().__init__()
+        self.clip, self.min_std = clip, min_std
+        self.register_buffer("count", torch.zeros(()))
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("variance", torch.ones(size))
+        self.register_buffer("scale", torch.ones(size))
+
+    @torch.no_grad()
+    def observe(self, x: Tensor) -> None:
+        x = x.reshape(-1, x.shape[-1])
+        mean = x.mean(0)
+        variance = (x - mean).square_().mean(0)
+        self.count += len(x)
+        share = len(x) / self.count
+        between = (mean - self.mean).square_() * (1 - share)
+        self.variance.lerp_(variance + between, share)
+        self.mean.lerp_(mean, share)
+        self.scale.copy_(self.variance.sqrt().clamp_(min=self.min_std).reciprocal_())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return ((x - self.mean) * self.scale).clamp_(-self.clip, self.clip)
+
+
+class RewardScaler(Stateful):
+    """Divides rewards by the running deviation of their discounted sum."""
+
+    saved = ("sums", "statistics")
+
+    def __init__(self, gamma: float) -> None:
+        self.gamma = gamma
+        self.sums: Array | float = 0.0
+        self.statistics = Normaliser(1, SCALED_REWARD_CLIP, min_std=1e-4)
+
+    def __call__(self, reward: Array, goes_on: Array) -> Array:
+        sums = np.empty_like(reward)
+        for t in range(len(reward)):
+            sums[t] = self.gamma * self.sums + reward[t]
+            self.sums = sums[t] * goes_on[t]
+        self.statistics.observe(torch.from_numpy(sums)[..., None])
+        scaled = reward * float(self.statistics.scale)
+        return scaled.clip(-SCALED_REWARD_CLIP, SCALED_REWARD_CLIP)

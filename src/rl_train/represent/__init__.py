@@ -1,0 +1,1 @@
+"""Losses that shape the encoder, beside the learner's own."""
