@@ -86,4 +86,5 @@ Off-policy control:
     targets: [{at_least: 5_500}]
   cheetah_sac:
     <<: *cheetah
-    run: algo=sac env=HalfCheetah eval.every=10_000 eval.episodes=3
+    run: algo=sac env=HalfCheetah
+    stop_at: 6_000

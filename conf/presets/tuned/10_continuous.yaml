@@ -18,3 +18,7 @@
     steps: 1_000_000
     eval: {every: 20_000, episodes: 5}
     algo: {learning_starts: 10_000, lr: 1e-3, round_steps: 50}
+
+- when: {algo: sac, env: HalfCheetah}
+  set:
+    algo: {hidden: [128, 128], updates_per_step: 0.5, tau: 0.01}

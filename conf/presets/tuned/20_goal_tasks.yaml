@@ -114,6 +114,11 @@
   set:
     replay: {favour_lifts: true}
 
+# A slower clock shrinks the kinetic term, so that lifts outweigh shoves.
+- when: {env: [FetchPickAndPlace, FetchPickAndPlaceDense], replay: energy}
+  set:
+    replay: {step_seconds: 0.12}
+
 # Few episodes lift the cube at first, and failures at goals in the air would drown them out.
 - when: {env: FetchPickAndPlace*, relabel: [auto, her]}
   set:

@@ -29,6 +29,12 @@
     algo: {learning_starts: 400}
     model: {hidden: [48, 48], lr: 5e-3, every: 200}
 
+# Sparse rewards are rare in imagined steps until the policy is good, so more of a batch is real.
+- when: {rollouts: model, algo: [ddpg, td3, sac, sac_v], goal_task: true}
+  set:
+    algo: {updates_per_step: 1, n_step: 3}
+    rollouts: {real_share: 0.5, starts_per_step: 20}
+
 - when: {env: Plane*}
   set:
     model: {hidden: [32, 32], lr: 5e-3, every: 1_000}
@@ -49,6 +55,10 @@
   set:
     steps: 60_000
     eval: {every: 5_000}
+
+- when: {algo: muzero, env: CartPole}
+  set:
+    algo: {n_step: 40}
 
 - when: {algo: muzero, env: Pendulum}
   set:
