@@ -12,6 +12,7 @@ defaults:
   - model: ensemble
   - planner: none
   - rollouts: none
+  - reward: none
   - bonus: none
   - represent: none
   - sampler: inline

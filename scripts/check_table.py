@@ -12,7 +12,8 @@ RESULTS = ROOT / "docs" / "results"
 
 
 class Target(Settings):
-    of: Literal["score", "return", "cost", "steps"] = "score"  # score: success rate, else return
+    # score (the success rate, else the return), return, cost, steps, seconds, or one of the probes
+    of: str = "score"
     over: Literal["median", "all"] = "median"  # the seeds
     at: int | None = None  # judge the policy from this earlier evaluation
     at_least: float | None = None
@@ -32,6 +33,9 @@ class Check(Settings):
     steps: int
     stop_at: float | None = None
     until: str | None = None  # stop where this earlier check's run of the same seed stopped
+    expert: str | None = None  # this check's policy, of the same seed if it has one, makes demos=
+    demos: int = 0  # episodes that the expert plays
+    probes: list[str] = []  # functions of scripts/probes.py
     seeds: list[int] = [1, 2, 3]
     episodes: int = 100
     targets: list[Target] = []  # none: a baseline, published beside the others

@@ -17,17 +17,18 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import probes
 from check_table import RESULTS, ROOT, Check, load_checks
 from filelock import FileLock
 from results_page import verdict, write_page
 
 from rl_train.api import train_observed
-from rl_train.cli.evaluate import score_stored
+from rl_train.cli.evaluate import Record, score_stored
 from rl_train.runtime.checkpoints import numbered
 from rl_train.runtime.display import Observer
 from rl_train.runtime.folder import holds_run, processor_name, usable_cores
 
-SCORING_SEED = 1_000_000
+SCORING_SEED, DEMO_SEED = 1_000_000, 2_000_000
 
 
 class StopAt(Observer):
@@ -52,9 +53,10 @@ def run_seed(name: str, seed: int, runs: Path, device: str) -> dict[str, Any]:
 def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[str, Any]:
     runs = folder.parent.parent
     last = run_seed(check.until, seed, runs, device)["steps"] if check.until else math.inf
+    demos = [f"demos={demonstrations(check, seed, runs, device)}"] if check.expert else []
     began = time.process_time()
     fresh = [*check.overrides(), f"seed={seed}", f"device={device}", "device.threads=1"]
-    fresh.append(f"hydra.run.dir={folder}")
+    fresh += [*demos, f"hydra.run.dir={folder}"]
     resumed = holds_run(folder)
     summary = train_observed([f"resume={folder}"] if resumed else fresh, None, StopAt(last)).summary
     cpu_seconds = None if resumed else round(time.process_time() - began)
@@ -69,12 +71,26 @@ def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[
         "device": summary["hardware"]["device"],
         "precision": summary["hardware"]["precision"],
         "eval": score(folder),
+        "probes": {name: getattr(probes, name)(folder) for name in check.probes},
         "earlier": {
             str(step): score(numbered(folder / "policies", step))
             for step in {target.at for target in check.targets if target.at}
             if step < summary["steps"]
         },
     }
+
+
+def demonstrations(check: Check, seed: int, runs: Path, device: str) -> Path:
+    assert check.expert is not None
+    seeds = load_checks()[check.expert].seeds
+    seed = seed if seed in seeds else seeds[0]
+    run_seed(check.expert, seed, runs, device)
+    folder = runs / check.expert / f"seed{seed}"
+    path = folder / f"demos{check.demos}.npz"
+    with FileLock(f"{folder}.lock"):
+        if not path.exists():
+            score_stored(folder, None, check.demos, DEMO_SEED, record=Record(path))
+    return path
 
 
 def commit() -> str:

@@ -1,6 +1,7 @@
 """Makes docs/results.md from the check table and the results in docs/results/."""
 
 import json
+import math
 from itertools import groupby
 from pathlib import Path
 from statistics import median
@@ -32,6 +33,10 @@ def figures(target: Target, runs: Runs) -> list[float]:
     results = [run["earlier"].get(str(target.at), run["eval"]) for run in runs]
     if target.of == "steps":
         return [run["steps"] for run in runs]
+    if target.of == "seconds":
+        return [run["cpu_seconds"] or math.inf for run in runs]
+    if target.of in runs[0].get("probes", ()):
+        return [run["probes"][target.of] for run in runs]
     if target.of == "score":
         return [score_of(result) for result in results]
     return [result[f"{target.of}_mean"] for result in results]
@@ -56,11 +61,15 @@ def read(name: str, results: Path = RESULTS) -> dict[str, Any] | None:
 
 
 def number(value: float) -> str:
+    if 0 < abs(value) < 0.1:
+        return f"{value:.2g}"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{2 if abs(value) <= 1 else 1}f}"
 
 
 def row(name: str, check: Check) -> str:
     command = f"`{name}`<br>`{' '.join(check.overrides())}`"
+    if check.expert:
+        command += f"<br>with {check.demos} episodes of `{check.expert}`"
     if check.until:
         command += f"<br>stopped where `{check.until}` stopped"
     if (result := read(name)) is None:
@@ -70,6 +79,9 @@ def row(name: str, check: Check) -> str:
     judged = [(target, *verdict(target, runs)) for target in check.targets]
     targets = [f"{t}: {figure}, {'met' if met else '**missed**'}" for t, figure, met in judged]
     seconds = [run["cpu_seconds"] for run in runs if run["cpu_seconds"] is not None]
+    judged_names = {target.of for target in check.targets}
+    for probe in (probe for probe in check.probes if probe not in judged_names):
+        targets.append(f"{probe}: {number(median(figures(Target(of=probe), runs)))}")
     cells = [
         command,
         "<br>".join(targets) or "baseline",

@@ -1,6 +1,6 @@
 # Every algorithm and part appears here at least once; test_resume.py checks that.
 # OFF stands for small off-policy networks and schedules, SMALL for small networks alone, and
-# MODEL for a small model.
+# MODEL for a small model. DEMOS is a file of Pendulum episodes.
 # A case runs 300 steps and is interrupted after 130, so its rounds must be shorter than that.
 
 random: algo=random env=Pendulum
@@ -55,3 +55,11 @@ similarity: >-
   algo=ppo env=Catch SMALL env.num_envs=2 algo.rollout=50 algo.epochs=1 algo.recurrent=true
   represent=similarity bonus=icm
 rnd: algo=trpo env=PixelPoint SMALL algo.rollout=50 algo.epochs=1 bonus=rnd
+
+bc: algo=bc env=Pendulum SMALL demos=DEMOS algo.lr_schedule=constant
+bco: algo=bco env=Pendulum SMALL demos=DEMOS algo.learning_starts=100 algo.round_steps=100 algo.inverse_updates=5 algo.cloning_updates=5
+gail: algo=gail env=Pendulum SMALL demos=DEMOS env.num_envs=2 algo.rollout=50 algo.epochs=1 reward.updates_per_step=0.05
+gaifo: algo=gaifo env=Pendulum SMALL demos=DEMOS env.num_envs=2 algo.rollout=50 algo.epochs=1 reward.updates_per_step=0.05
+adversarial_sac: algo=sac env=Pendulum OFF demos=DEMOS reward=adversarial
+vdi: algo=vdi env=Pendulum OFF demos=DEMOS algo.freeze_every=3 algo.density.batch_size=16
+uvd: algo=uvd env=FetchPush OFF algo.density.batch_size=16

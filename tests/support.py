@@ -9,6 +9,7 @@ import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from safetensors.numpy import load_file
@@ -17,6 +18,7 @@ from rl_train.api import train_observed
 from rl_train.build import assemble, open_sampler
 from rl_train.config.compose import Composer
 from rl_train.core.errors import Interrupted
+from rl_train.envs.make import make_env
 from rl_train.envs.task import Task
 from rl_train.runtime.display import Observer
 
@@ -30,6 +32,7 @@ RESUME_CASES = {
     name: case.replace("OFF", SMALL_OFF_POLICY)
     .replace("SMALL", SMALL)
     .replace("MODEL", SMALL_MODEL)
+    .replace("DEMOS", "demos.npz")
     for name, case in yaml.safe_load((TESTS / "resume_cases.yaml").read_text()).items()
 }
 
@@ -82,6 +85,21 @@ def fill(run, sampler, length):
     for listener in run.listeners:
         listener(arrival)
     return arrival
+
+
+def write_random_demos(env_id, path="demos.npz", steps=60):
+    """Random play, in the layout that people usually write."""
+    env = make_env(env_id)
+    env.action_space.seed(0)
+    observation, rows = env.reset(seed=0)[0], []
+    for _ in range(steps):
+        action = env.action_space.sample()
+        following, _, terminated, truncated, _ = env.step(action)
+        parts = observation.items() if isinstance(observation, dict) else [("", observation)]
+        seen = {f"observations/{key}".rstrip("/"): value for key, value in parts}
+        rows.append({**seen, "actions": action, "dones": terminated or truncated})
+        observation = env.reset()[0] if terminated or truncated else following
+    np.savez(path, **{key: np.array([row[key] for row in rows]) for key in rows[0]})
 
 
 def command(name, *args, **options):

@@ -1,6 +1,6 @@
 import pytest
 from safetensors.numpy import load_file
-from support import RESUME_CASES, metrics, resume, train, train_until, weights
+from support import RESUME_CASES, metrics, resume, train, train_until, weights, write_random_demos
 
 from rl_train.config.catalogue import Catalogue
 from rl_train.config.checked import PART_GROUPS
@@ -22,6 +22,7 @@ def last_checkpoint(folder):
 @pytest.mark.parametrize("name", RESUME_CASES)
 def test_a_run_interrupted_in_mid_episode_ends_as_one_left_alone(name, tmp_path):
     case = RESUME_CASES[name]
+    write_random_demos("Pendulum-v1")
     alone = train(RUN, case)
     train_until(130, RUN, case, folder=tmp_path / "stopped")
     halfway = weights(tmp_path / "stopped")

@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rl_train.core.protocols import Array, Curriculum, Report
+from rl_train.core.protocols import Array, Columns, Curriculum, Report
 from rl_train.core.rng import stream
 from rl_train.core.schedule import Clock
+from rl_train.data.drawn_feed import DrawnFeed
 from rl_train.data.feed import Feed, ReplayFeed
 from rl_train.data.job import Job
 from rl_train.data.packing import Packing
@@ -44,15 +45,20 @@ class Assembly:
         clock: Clock,
         traits: set[str],
         replay_capacity: int,
+        demos: str | None,
     ) -> None:
         self.task, self.spec, self.device = task, task.spec, device
         self.seed, self.clock, self.traits = seed, clock, traits
-        self.replay_capacity = replay_capacity
+        self.replay_capacity, self.demos = replay_capacity, demos
+        self.collects = True  # if not, a step is an update, and no environment moves
         self.jobs: dict[str, Job] = {}  # run in this order; the main learner's is named "algo"
         self.kept: dict[str, Any] = {}
         self.listeners: list[Callable[[Arrival], None]] = []
         self.reporters: list[Callable[[], Report]] = []  # asked at each evaluation
         self.also_relabelled: list[Feed] = []  # side feeds that want hindsight goals too
+        self.also_mirrored: list[Feed] = []
+        # Text for a film's frame, from the step `(obs, action, next_obs)` that led to it.
+        self.captions: list[Callable[[Array, Array, Array], str]] = []
         self.notes: list[str] = []  # shown in the opening panel
         self.curriculum: Curriculum | None = None
         # A curriculum's distance between paired goals, and the mean of it from its goals to the
@@ -97,10 +103,16 @@ class Assembly:
         self.feed = ReplayFeed(selector, self.device.where, batch_size, window, across_episodes)
         return self.feed
 
-    def side_feed(self, name: str, batch_size: int, window: int = 1) -> ReplayFeed:
+    def side_feed(
+        self, name: str, batch_size: int, window: int = 1, newest: int | None = None
+    ) -> ReplayFeed:
         """A uniform replay of the store as it was collected, for a job besides the main one."""
-        selector = self.keep(f"{name}/rows", Selector(self.store, self.rng(f"{name}/rows")))
+        selector = self.keep(f"{name}/rows", Selector(self.store, self.rng(f"{name}/rows"), newest))
         return ReplayFeed(selector, self.device.where, batch_size, window)
+
+    def drawn_feed(self, name: str, draw: Callable[[np.random.Generator], Columns]) -> Feed:
+        feed = DrawnFeed(self.store, self.device.where, self.rng(f"{name}/rows"), draw)
+        return self.keep(f"{name}/rows", feed)
 
     def select_with(self, selector: Selector) -> None:
         assert isinstance(self.feed, ReplayFeed)

@@ -8,6 +8,7 @@ import torch
 from rl_train.assembly import Assembly
 from rl_train.config.checked import Config
 from rl_train.config.compatibility import resolve_parts
+from rl_train.core.errors import InputError
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
 from rl_train.core.settings import Part
@@ -17,7 +18,7 @@ from rl_train.runtime import ray_cluster
 from rl_train.runtime.collector import Recipe
 from rl_train.runtime.folder import usable_cores
 from rl_train.runtime.process_link import ProcessLink
-from rl_train.runtime.sampler import InlineSampler, Sampler
+from rl_train.runtime.sampler import IdleSampler, InlineSampler, Sampler
 from rl_train.runtime.settings import MOST_AUTO_THREADS, RaySettings, WorkerSettings
 from rl_train.runtime.workers import Link, WorkerSampler
 
@@ -38,9 +39,13 @@ def assemble(config: Config, task: Task, threads: int) -> tuple[Assembly, dict[s
     seed = config.run.seed
     torch.manual_seed(draw_seed(stream(seed, "torch")))
     capacity = config.flat().get("replay.capacity") or min(config.run.steps, DEFAULT_CAPACITY)
-    run = Assembly(task, device, seed, Clock(config.run.steps), traits, capacity)
+    run = Assembly(task, device, seed, Clock(config.run.steps), traits, capacity, config.run.demos)
     for part in parts.values():
         part.attach(run)
+    if run.demos is not None and "demos" not in run.kept:
+        raise InputError(
+            f"algo={parts['algo'].name} does not use demos=. These do: algo=bc, bco, gail, gaifo, vdi."
+        )
     return run, parts
 
 
@@ -52,7 +57,9 @@ def open_sampler(config: Config, run: Assembly) -> Iterator[Sampler]:
     acting = recipe, run.behaviour, run.curriculum
     with ExitStack() as stack:
         sampler: Sampler
-        if isinstance(settings, WorkerSettings):
+        if not run.collects:
+            sampler = IdleSampler(None)
+        elif isinstance(settings, WorkerSettings):
             link: type[Link] = ProcessLink
             if isinstance(settings, RaySettings):
                 stack.enter_context(ray_cluster.connect(settings.address))

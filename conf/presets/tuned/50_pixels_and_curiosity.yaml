@@ -47,3 +47,9 @@
 - when: {bonus: [icm, disagreement, rnd], env: MountainCar}
   set:
     bonus: {weight: 30, updates_per_step: 0.005, schedule: linear}
+
+- when: {algo: random, represent: [vae, predictive, spr]}
+  set:
+    steps: 10_000
+    eval: {every: 2_000, episodes: 1}
+    algo: {updates_per_step: 0.33, lr: 2e-3, lr_schedule: cosine, max_grad_norm: 10}

@@ -37,7 +37,7 @@ class QActorCriticSettings(OffPolicy):
         from rl_train.ops.returns import value_bounds
 
         goals = run.task.goals
-        if goals is not None and goals.reward_range is not None:
+        if goals and goals.reward_range and "replaced_reward" not in run.traits:
             low, high = (self.reward_scale * reward for reward in goals.reward_range)
             run.value_bounds = value_bounds(low, high, self.gamma)
         limit = self.target_limit or math.inf

@@ -79,8 +79,11 @@ class QActorCritic(Learner):
         action = self.actor.best(x)
         return action, self.critics.q(x, action.detach(), member=0)
 
+    def target(self, batch: Batch, next_value: Tensor) -> Tensor:
+        return torch.addcmul(batch["reward"], batch["discount"], next_value)
+
     def fit_critics(self, x: Tensor, batch: Batch, next_value: Tensor, clock: Clock) -> Update:
-        target = torch.addcmul(batch["reward"], batch["discount"], next_value)
+        target = self.target(batch, next_value)
         if self.target_range is not None:
             target = target.clamp_(*self.target_range)
         q = self.critics.q(x, batch["action"])

@@ -23,6 +23,7 @@ PART_GROUPS = (
     "goals",
     "replay",
     "relabel",
+    "reward",
     "bonus",
     "represent",
 )

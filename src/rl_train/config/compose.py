@@ -178,7 +178,7 @@ def _make_paths_absolute(raw: dict[str, Any]) -> None:
     """So that a run can be resumed from any folder."""
     algo = raw.get("algo")
     encoder = algo.get("encoder") if isinstance(algo, dict) else None
-    for node, key in ((raw, "demos"), (encoder, "load")):
+    for node, key in ((raw, "demos"), (encoder, "load"), (algo, "exploration")):
         if isinstance(node, dict) and node.get(key) is not None:
             node[key] = str(Path(str(node[key])).expanduser().resolve())
 

@@ -18,15 +18,18 @@ class Selector(Stateful):
     most_batches_at_once = 64
     listens_to: tuple[str, ...] = ()  # what it wants written back, beyond the store's columns
 
-    def __init__(self, store: Store, rng: np.random.Generator) -> None:
+    def __init__(self, store: Store, rng: np.random.Generator, newest: int | None = None) -> None:
         self.store, self.rng = store, rng
+        self.newest = newest  # draw from only so many steps
 
     def observe(self, arrival: Arrival) -> None:
         """Called after each round has been stored."""
 
     def pick(self, batches: int, size: int) -> tuple[Array, Array | None]:
         """Rows `[batches, size]`, and their importance weights if the loss should use any."""
-        return self.store.rows(self.rng.integers(len(self.store), size=(batches, size))), None
+        stored = len(self.store)
+        oldest = max(stored - (self.newest or stored), 0)
+        return self.store.rows(self.rng.integers(oldest, stored, size=(batches, size))), None
 
     def feedback(self, rows: Array, columns: Columns) -> None:
         """Receives what the learner wrote back. Columns that the store has are updated there."""

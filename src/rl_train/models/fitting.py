@@ -1,16 +1,13 @@
 """Refitting the ensemble, at a cost that does not grow with the replay."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rl_train.core.protocols import Batch, Learner, Update
+from rl_train.core.protocols import Batch, Columns, Learner, Update
 from rl_train.core.schedule import Clock
-from rl_train.core.state import Stateful
-from rl_train.data.feed import Feed
+from rl_train.data.drawn_feed import is_held_out
 from rl_train.data.store import Store
 from rl_train.models.ensemble import Belief, Ensemble
 from rl_train.models.settings import Model
@@ -23,29 +20,12 @@ BOUNDS_PENALTY = 0.01
 STEPS_BETWEEN_CHECKS = 25
 
 
-class BoundedSample(Feed, Stateful):
-    """Up to `most` distinct real steps, half of them the newest.
-
-    Whether a row is held out depends on the row alone, so no refit trains on it.
-    """
-
-    saved = ("rng",)
-
-    def __init__(
-        self, store: Store, device: torch.device, most: int, rng: np.random.Generator
-    ) -> None:
-        super().__init__(store, device)
-        self.most, self.rng = most, rng
-
-    def batches(self, count: int) -> Iterator[Batch]:
-        for _ in range(count):
-            stored = len(self.store)
-            older = max(stored - self.most // 2, 0)
-            drawn = self.rng.choice(older, min(older, self.most // 2), replace=False)
-            rows = self.store.rows(np.concatenate([drawn, np.arange(older, stored)]))
-            # A multiplicative hash, so that the held-out rows follow no pattern of the episodes.
-            held_out = (rows * 2654435761 >> 16) % HELD_OUT_ONE_IN == 0
-            yield self._prepare({**self.store.gather(rows), "held_out": held_out})
+def bounded_sample(store: Store, most: int, rng: np.random.Generator) -> Columns:
+    """Up to `most` distinct real steps, half of them the newest."""
+    older = max(len(store) - most // 2, 0)
+    drawn = rng.choice(older, min(older, most // 2), replace=False)
+    rows = store.rows(np.concatenate([drawn, np.arange(older, len(store))]))
+    return {**store.gather(rows), "held_out": is_held_out(rows, HELD_OUT_ONE_IN)}
 
 
 def gaussian_loss(belief: Belief, target: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
@@ -41,7 +42,7 @@ class Model(Part):
     def attach(self, run: Assembly) -> None:
         from rl_train.data.job import Job
         from rl_train.models.ensemble import Ensemble
-        from rl_train.models.fitting import BoundedSample, EnsembleLearner
+        from rl_train.models.fitting import EnsembleLearner, bounded_sample
         from rl_train.models.simulator import Simulator
 
         assert run.control is not None
@@ -49,9 +50,9 @@ class Model(Part):
         state = obs.size if rules is None else obs.desired.start
         ensemble = Ensemble(state, run.spec.action.size, self.hidden, self.members, self.elites)
         learner = EnsembleLearner(self, ensemble.to(run.device.where), learns_reward=rules is None)
-        feed = BoundedSample(run.store, run.device.where, self.most_rows, run.rng("model"))
+        feed = run.drawn_feed("model", partial(bounded_sample, run.store, self.most_rows))
         schedule = Every(self.every, run.control.noise.random_steps)
-        run.add_earlier_job("model", Job(learner, run.keep("model/rows", feed), schedule))
+        run.add_earlier_job("model", Job(learner, feed, schedule))
 
         simulator = run.simulator = Simulator(ensemble, obs, rules, run.control)
         run.foresee = simulator.foresee
@@ -83,8 +84,6 @@ class Shooting(Part):
         return {"uses_model"}
 
     def attach(self, run: Assembly) -> None:
-        from functools import partial
-
         from rl_train.envs.task import Task
         from rl_train.models.planner import Planner
         from rl_train.nets.exploration import Exploring

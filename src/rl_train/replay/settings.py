@@ -93,13 +93,11 @@ class NoRelabelling(Part):
         from rl_train.replay.mirrors import Mirrors
 
         # A task's symmetries hold whichever goals its rows get, so every option applies them.
-        if (
-            run.task.settings.mirrors
-            and run.task.knowledge.symmetries
-            and "transitions" in run.traits
-        ):
+        takes_mirrors = {"transitions", "mirrorable"} & run.traits
+        if takes_mirrors and run.task.settings.mirrors and run.task.knowledge.symmetries:
             mirrors = run.keep("mirrors", Mirrors(run.task, run.rng("mirrors")))
-            run.feed.add(Stage.AUGMENT, mirrors)
+            for feed in (run.feed, *run.also_mirrored):
+                feed.add(Stage.AUGMENT, mirrors)
 
 
 class Her(NoRelabelling):

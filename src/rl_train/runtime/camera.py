@@ -4,7 +4,7 @@ import copy
 import os
 import random
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -23,6 +23,7 @@ from rl_train.nets.policy import SavedPolicy
 from rl_train.runtime.evaluator import Evaluator
 
 NARROWEST = 320  # pixels that the caption needs
+Captions = Sequence[Callable[[Array, Array, Array], str]]
 
 
 class Reel(Protocol):
@@ -60,32 +61,40 @@ class Camera:
         self.evaluator = Evaluator([FlatEnv(self.env, spec)], max_steps)
         self.evaluator._warned = True  # scoring has said that episodes are cut
 
-    def film(self, policy: SavedPolicy, seeds: Sequence[int], reel: Reel) -> list[Episode]:
+    def film(
+        self, policy: SavedPolicy, seeds: Sequence[int], reel: Reel, captions: Captions = ()
+    ) -> list[Episode]:
         with _global_randomness_kept():
-            return self.evaluator.play(policy, seeds, [_Shot(self.evaluator.envs[0], reel)])
+            return self.evaluator.play(
+                policy, seeds, [_Shot(self.evaluator.envs[0], reel, captions)]
+            )
 
     def close(self) -> None:
         self.env.close()
 
 
 class _Shot:
-    def __init__(self, flat: FlatEnv, reel: Reel) -> None:
-        self.flat, self.reel = flat, reel
+    def __init__(self, flat: FlatEnv, reel: Reel, captions: Captions) -> None:
+        self.flat, self.reel, self.captions = flat, reel, captions
 
     def opened(self, start: Start, obs: Array) -> None:
         self.reel.begin(start.seed, self.flat.env.metadata.get("render_fps") or 30)
+        self.obs = obs
         self._take(0.0, is_last=False)
 
     def stepped(self, action: Array, outcome: Outcome) -> None:
-        self._take(outcome.reward, outcome.terminated or outcome.truncated)
+        lines = [caption(self.obs, action, outcome.obs) for caption in self.captions]
+        self.obs = outcome.obs
+        self._take(outcome.reward, outcome.terminated or outcome.truncated, *lines)
 
     def closed(self, episode: Episode) -> None:
         self.reel.end(episode)
 
-    def _take(self, reward: float, is_last: bool) -> None:
+    def _take(self, reward: float, is_last: bool, *lines: str) -> None:
         if self.reel.wants_next() or is_last:
             so_far = self.flat.episode
             text = f"step {so_far.length}   reward {reward:z.2f}   return {so_far.reward:z.1f}"
+            text = "\n".join([text, *lines])
             self.reel.add(captioned(_draw(self.flat.env), text, self.reel.widest))
 
 
@@ -99,7 +108,7 @@ def captioned(pixels: Array, text: str, widest: int) -> Array:
     picture = picture.resize((width, height), how)
     size = width // 25
     pen = ImageDraw.Draw(picture)
-    pen.rectangle((0, 0, width, round(1.5 * size)), fill="black")
+    pen.rectangle((0, 0, width, round((1.5 + 1.3 * text.count("\n")) * size)), fill="black")
     pen.text((size // 2, size // 6), text, fill="white", font=ImageFont.load_default(size))
     return np.asarray(picture)
 

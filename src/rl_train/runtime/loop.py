@@ -19,11 +19,12 @@ def train(run: Assembly, sampler: Sampler, recorder: Recorder, stop: StopRequest
         with recorder.timing("sample"):
             rollout = sampler.collect(length, clock)
         with recorder.timing("learn"):
-            arrival = run.store.add(rollout.columns)
             clock.steps += length * envs
             clock.rounds += 1
-            for listener in run.listeners:
-                listener(arrival)
+            if rollout.columns:
+                arrival = run.store.add(rollout.columns)
+                for listener in run.listeners:
+                    listener(arrival)
             for job in run.jobs.values():
                 job.catch_up(clock)
 

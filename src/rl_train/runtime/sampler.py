@@ -35,3 +35,13 @@ class InlineSampler(Sampler):
 
     def close(self) -> None:
         self.collector.close()
+
+
+class IdleSampler(Sampler):
+    """For a method that learns from a file alone."""
+
+    def collect(self, length: int, clock: Clock) -> Rollout:
+        return Rollout({}, [])
+
+    def close(self) -> None:
+        pass

@@ -49,6 +49,7 @@ class Logging(Settings):
 class RunSettings(Settings):
     steps: Count = 100_000
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    demos: str | None = None  # a Minari dataset's folder, or an .npz
     eval: Evaluation = Evaluation()
     checkpoint: Checkpoints = Checkpoints()
     log: Logging = Logging()

@@ -59,7 +59,7 @@ class EvaluationVideo:
         try:
             if self.camera is None:
                 self.camera = Camera(self.run.task.settings, self.run.spec, self.max_steps)
-            self.camera.film(self.run.policy, [self.seed], loop)
+            self.camera.film(self.run.policy, [self.seed], loop, self.run.captions)
             return {"eval/video": np.stack(loop.frames)}
         except Exception as error:
             self.gave_up = True

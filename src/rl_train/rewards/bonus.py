@@ -9,12 +9,12 @@ from torch import Tensor, nn
 
 from rl_train.core.protocols import Array, Batch, Columns, Learner, Update
 from rl_train.core.schedule import Clock, decayed
-from rl_train.curiosity.settings import Bonus
 from rl_train.data.store import Arrival, Store
 from rl_train.nets.device import Device
 from rl_train.nets.inputs import Inputs
 from rl_train.nets.optimiser import Optimiser
 from rl_train.nets.scaling import SCALED_REWARD_CLIP, RewardScaler
+from rl_train.rewards.bonus_settings import Bonus
 
 BONUS_DISCOUNT = 0.99
 INPUT_CLIP, SMALLEST_SPREAD = 5.0, 1e-3

@@ -3,8 +3,8 @@
 from torch import Tensor, nn
 
 from rl_train.core.protocols import Batch
-from rl_train.curiosity.bonus import Curiosity
 from rl_train.nets.mlp import Mlp
+from rl_train.rewards.bonus import Curiosity
 
 
 class Distillation(Curiosity):

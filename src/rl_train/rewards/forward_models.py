@@ -5,10 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from rl_train.core.protocols import Batch
-from rl_train.curiosity.bonus import Curiosity
-from rl_train.curiosity.settings import Disagreement, Icm
 from rl_train.nets.mlp import Mlp
 from rl_train.ops.actions import action_code, action_loss
+from rl_train.rewards.bonus import Curiosity
+from rl_train.rewards.bonus_settings import Disagreement, Icm
 
 
 class PredictionError(Curiosity):

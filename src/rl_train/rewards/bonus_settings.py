@@ -11,7 +11,7 @@ from rl_train.core.settings import Count, Fraction, NonNegative, Part, Positive
 
 if TYPE_CHECKING:
     from rl_train.assembly import Assembly
-    from rl_train.curiosity.bonus import Curiosity
+    from rl_train.rewards.bonus import Curiosity
 
 
 class Bonus(Part):
@@ -47,7 +47,7 @@ class Bonus(Part):
 
 class Rnd(Bonus):
     def make(self, run: Assembly) -> Curiosity:
-        from rl_train.curiosity.rnd import Distillation
+        from rl_train.rewards.rnd import Distillation
 
         return Distillation(self, run.store, run.clock, run.device)
 
@@ -56,7 +56,7 @@ class Icm(Bonus):
     inverse_weight: Fraction = 0.8  # the forward model's is 1 minus this
 
     def make(self, run: Assembly) -> Curiosity:
-        from rl_train.curiosity.forward_models import PredictionError
+        from rl_train.rewards.forward_models import PredictionError
 
         return PredictionError(self, run.store, run.clock, run.device)
 
@@ -67,6 +67,6 @@ class Disagreement(Icm):
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2  # of each member's squared errors
 
     def make(self, run: Assembly) -> Curiosity:
-        from rl_train.curiosity.forward_models import EnsembleSpread
+        from rl_train.rewards.forward_models import EnsembleSpread
 
         return EnsembleSpread(self, run.store, run.clock, run.device)

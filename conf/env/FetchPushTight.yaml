@@ -1,0 +1,8 @@
+# @package _global_
+# Push a cube to within 5 mm of a goal
+defaults:
+  - _fetch_object
+  - _self_
+
+env:
+  id: FetchPushTight-v0

@@ -1,0 +1,9 @@
+# @package _global_
+# Cross a river by a risky ford or a distant bridge
+defaults:
+  - _base
+  - _self_
+
+env:
+  id: Ford-v0
+  goal_task: true

@@ -1,0 +1,81 @@
+Planning:
+  pets_pendulum:
+    run: algo=pets env=Pendulum
+    steps: 3_000
+    stop_at: -170
+    episodes: 20
+    targets: [{at_least: -200}, {of: seconds, at_most: 300}]
+  pets_reach_cem: &reach
+    run: algo=pets env=FetchReach planner=cem
+    steps: 1_500
+    stop_at: 1.0
+    targets: [{at_least: 0.95}]
+  pets_reach_mppi: {<<: *reach, run: algo=pets env=FetchReach planner=mppi}
+  shooting_off: &push
+    run: algo=td3 env=FetchPush eval.every=5_000 eval.episodes=40
+    steps: 60_000
+    stop_at: 0.97
+    seeds: [1]
+    targets: [{at_least: 0.9}]
+  shooting_on:
+    {<<: *push, run: algo=td3 env=FetchPush eval.every=5_000 eval.episodes=40 planner=shooting}
+  muzero_cartpole:
+    run: algo=muzero env=CartPole
+    steps: 60_000
+    stop_at: 480
+    episodes: 20
+    targets: [{at_least: 400}, {of: seconds, at_most: 900}]
+  muzero_pendulum:
+    run: algo=muzero env=Pendulum
+    steps: 60_000
+    stop_at: -250
+    episodes: 20
+    targets: [{at_least: -400}]
+
+Imagined data:
+  mbpo_plain_sac: &pendulum
+    run: algo=sac env=Pendulum eval.every=250
+    steps: 20_000
+    stop_at: -180
+  mbpo_busy_sac:
+    <<: *pendulum
+    run: algo=sac env=Pendulum eval.every=250 algo.updates_per_step=5 algo.learning_starts=400
+  mbpo:
+    <<: *pendulum
+    run: algo=sac env=Pendulum eval.every=250 rollouts=model
+    targets: [{at_least: -200}, {of: steps, at_most: 0.5, times: mbpo_plain_sac}]
+  mapgo_plane_her: &plane
+    run: algo=ddpg env=Plane algo.updates_per_step=1
+    steps: 30_000
+    stop_at: 0.95
+  mapgo_plane_fgi: {<<: *plane, run: algo=ddpg env=Plane algo.updates_per_step=1 relabel=foresight}
+  mapgo_plane_umpo: {<<: *plane, run: algo=ddpg env=Plane rollouts=model}
+  mapgo_plane:
+    <<: *plane
+    run: +experiment=mapgo env=Plane
+    targets: [{at_least: 0.9}, {of: steps, at_most: 0.666, times: mapgo_plane_her}]
+  mapgo_reacher_untrained: &untrained
+    run: algo=ddpg env=ThreeLinkReacher
+    steps: 200
+    seeds: [1]
+  mapgo_reacher: &body
+    run: +experiment=mapgo env=ThreeLinkReacher
+    steps: 30_000
+    stop_at: 0.8
+    seeds: [1]
+    targets: [{at_least: 0.2}, {of: seconds, at_most: 1_800}]
+  mapgo_reacher_her: &beside
+    run: algo=ddpg env=ThreeLinkReacher algo.updates_per_step=1
+    steps: 30_000
+    until: mapgo_reacher
+    seeds: [1]
+  mapgo_cheetah_untrained: {<<: *untrained, run: algo=ddpg env=HalfCheetahTargetSpeed}
+  mapgo_cheetah:
+    <<: *body
+    run: +experiment=mapgo env=HalfCheetahTargetSpeed
+    # An untrained cheetah stands still, which meets one goal in sixty: a return near -98.5.
+    targets: [{of: return, at_least: -95}, {of: seconds, at_most: 1_800}]
+  mapgo_cheetah_her:
+    <<: *beside
+    run: algo=ddpg env=HalfCheetahTargetSpeed algo.updates_per_step=1
+    until: mapgo_cheetah

@@ -1,0 +1,62 @@
+Imitation:
+  imitate_pendulum_bc: &pendulum
+    run: algo=bc env=Pendulum
+    expert: pendulum_sac
+    demos: 25
+    steps: 5_000
+    stop_at: -250
+    episodes: 50
+    targets: [{at_least: -400}]
+  imitate_pendulum_bco: {<<: *pendulum, run: algo=bco env=Pendulum, steps: 8_000}
+  imitate_pendulum_gail: {<<: *pendulum, run: algo=gail env=Pendulum, steps: 200_000}
+  imitate_pendulum_gaifo: {<<: *pendulum, run: algo=gaifo env=Pendulum, steps: 200_000}
+  imitate_pendulum_vdi: {<<: *pendulum, run: algo=vdi env=Pendulum, steps: 30_000}
+  imitate_cartpole_bc: &cartpole
+    run: algo=bc env=CartPole
+    expert: cartpole_ppo
+    demos: 10
+    steps: 5_000
+    stop_at: 500
+    episodes: 20
+    targets: [{at_least: 475}]
+  imitate_cartpole_bco:
+    <<: *cartpole
+    run: algo=bco env=CartPole
+    steps: 8_000
+    probes: [inverse_accuracy]
+    targets: [{at_least: 475}, {of: inverse_accuracy, at_least: 0.95}]
+  imitate_cartpole_gail: {<<: *cartpole, run: algo=gail env=CartPole, steps: 200_000}
+  imitate_cartpole_gaifo: {<<: *cartpole, run: algo=gaifo env=CartPole, steps: 200_000}
+  imitate_push_bc:
+    run: algo=bc env=FetchPush algo.demos.successes_only=true algo.demos.most_episodes=200
+    expert: push
+    demos: 230
+    steps: 20_000
+    stop_at: 1.0
+    targets: [{at_least: 0.8}]
+  imitate_hopper_gail: &hopper
+    run: algo=gail env=Hopper
+    expert: hopper_ppo
+    demos: 25
+    steps: 1_000_000
+    stop_at: 2_000
+    seeds: [1]
+    episodes: 20
+    targets: [{at_least: 0.7, times: hopper_ppo}, {of: seconds, at_most: 3_600}]
+  imitate_hopper_vdi: {<<: *hopper, run: algo=vdi env=Hopper, steps: 500_000}
+
+Value density:
+  uvd_push:
+    run: algo=uvd env=FetchPush eval.episodes=40
+    steps: 300_000
+    stop_at: 0.97
+    seeds: [1]
+    targets: [{at_least: 0.9}]
+  ford_her: &ford
+    run: algo=td3 env=Ford
+    steps: 20_000
+    probes: [bridge_share]
+  ford_uvd:
+    <<: *ford
+    run: algo=uvd env=Ford
+    targets: [{at_least: 1.2, times: ford_her}, {of: bridge_share, at_least: 0.9}]

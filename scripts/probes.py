@@ -1,0 +1,127 @@
+"""Figures about a finished run, other than its score, each measured on episodes it has not seen."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import torch
+
+import rl_train
+from rl_train.assembly import Assembly
+from rl_train.build import assemble
+from rl_train.config.saved import saved_job
+from rl_train.core.protocols import Batch, Start
+from rl_train.data.feed import ReplayFeed
+from rl_train.data.selector import Selector
+from rl_train.data.store import Store
+from rl_train.envs.task import Task
+from rl_train.runtime.checkpoints import load_checkpoint
+from rl_train.runtime.collector import Recipe
+from rl_train.runtime.sampler import InlineSampler
+from rl_train.tasks.ford import BRIDGE_FROM_X
+
+FRESH_SEED = 3_000_000
+FRESH_STEPS = 2000
+
+
+@contextmanager
+def trained(folder: Path) -> Iterator[Assembly]:
+    config = saved_job(folder).config()
+    state = load_checkpoint(folder / "checkpoints")["parts"]
+    with closing(Task(config.env, config.run.seed)) as task, torch.no_grad():
+        run, _ = assemble(config, task, threads=1)
+        jobs = {f"jobs/{name}": job for name, job in run.jobs.items()}
+        for name, part in {"clock": run.clock, **run.kept, **jobs}.items():
+            part.load_state_dict(state[name])
+        yield run
+
+
+def fresh_windows(run: Assembly, window: int) -> Batch:
+    store = Store(run.spec, run.store.envs, FRESH_STEPS)
+    recipe = Recipe(run.task.settings, run.spec.to_json(), FRESH_SEED, False, False)
+    with closing(InlineSampler(recipe, run.behaviour, None)) as sampler:
+        store.add(sampler.collect(FRESH_STEPS // store.envs, run.clock).columns)
+    feed = ReplayFeed(Selector(store, run.rng("probe")), run.device.where, FRESH_STEPS // 2, window)
+    return next(feed.batches(1))
+
+
+def explained(guess: np.ndarray, truth: np.ndarray) -> float:
+    return float(1 - np.square(guess - truth).mean() / truth.var(0).mean())
+
+
+def position_r2(folder: Path) -> float:
+    """How well a linear map of the latent gives PixelPoint's two positions."""
+    with trained(folder) as run:
+        env, frames, positions = run.task.spare, [], []
+        for number in range(FRESH_STEPS):
+            frames.append(env.reset(Start(FRESH_SEED + number)))
+            positions.append([*env.env.unwrapped.position, *env.env.unwrapped.target])
+        latents = run.policy.inputs(torch.tensor(np.array(frames))).numpy()
+    (fit, held), (known, truth) = (
+        np.split(rows, 2) for rows in (np.c_[latents, np.ones(len(latents))], np.array(positions))
+    )
+    return explained(held @ np.linalg.lstsq(fit, known)[0], truth)
+
+
+def shuffled_actions_loss(folder: Path) -> float:
+    """The VAE's reconstruction loss with other windows' actions, over that with the true ones."""
+    with trained(folder) as run:
+        vae = run.kept["represent"]
+        windows = fresh_windows(run, vae.settings.window)
+        shuffled = {**windows, "action": windows["action"].roll(1, 1)}
+        wrong, right = (vae.terms(given)["reconstruction"] for given in (shuffled, windows))
+        return float(wrong / right)
+
+
+def last_reward_r2(folder: Path) -> float:
+    with trained(folder) as run:
+        predictive = run.kept["represent"]
+        windows = fresh_windows(run, predictive.settings.window)
+        guess, truth = (
+            x[-1, windows["valid"][-1]] for x in predictive.predictions(windows)["reward"]
+        )
+        return explained(guess.numpy(), truth.numpy())
+
+
+def view_gap(folder: Path) -> float:
+    """One minus the cosine between the action probabilities on a frame and on a noisier view."""
+    with trained(folder) as run:
+        inputs, _, judge = run.encoder_owner
+        batch = {name: column[0] for name, column in fresh_windows(run, 1).items()}
+        noise = torch.randn(batch["obs"].shape, generator=torch.Generator().manual_seed(0))
+        views = batch["obs"], (batch["obs"] + 0.1 * 255 * noise).clamp(0, 255)
+        clean, noisy = (judge(inputs(view), batch)[0] for view in views)
+        return float(1 - torch.cosine_similarity(clean, noisy, dim=-1).mean())
+
+
+def familiar_bonus(folder: Path) -> float:
+    """Corridor's bonus on the run's last steps, over that in the cells that it has never seen."""
+    with trained(folder) as run:
+        curiosity, cells = run.jobs["bonus"].learner, np.eye(run.spec.obs.size, dtype=np.float32)
+        inputs = next(iter(curiosity.modules))
+        unseen = np.flatnonzero(inputs.normaliser.mean.numpy() == 0)
+        if not len(unseen):
+            raise ValueError("the run has seen every cell; give it fewer steps")
+        onwards = {"obs": cells[unseen - 1], "action": np.ones((len(unseen), 1), np.int64)}
+        novel = curiosity.of({**onwards, "next_obs": cells[unseen]})
+        return float(curiosity.of(run.store.gather(run.store.latest_round())).mean() / novel.mean())
+
+
+def inverse_accuracy(folder: Path) -> float:
+    with trained(folder) as run:
+        steps = {name: column[0].numpy() for name, column in fresh_windows(run, 1).items()}
+        return float((run.jobs["inverse"].learner.label(steps)["action"] == steps["action"]).mean())
+
+
+def bridge_share(folder: Path) -> float:
+    """The share of Ford's episodes that go as far out as the bridge."""
+    policy, env, taken = rl_train.load_policy(folder), gymnasium.make("Ford-v0"), []
+    for number in range(100):
+        observation, furthest, ended = env.reset(seed=FRESH_SEED + number)[0], 0.0, False
+        while not ended:
+            observation, _, _, ended, _ = env.step(policy.act(observation))
+            furthest = max(furthest, observation["achieved_goal"][0])
+        taken.append(furthest >= BRIDGE_FROM_X)
+    return float(np.mean(taken))

@@ -1,1 +1,0 @@
-"""Bonuses for novelty, added to the reward that a learner sees."""

@@ -1,0 +1,84 @@
+"""Demonstrations as a Minari dataset, through Minari itself."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import minari
+import numpy as np
+from minari.data_collector import EpisodeBuffer
+from minari.dataset.minari_storage import MinariStorage
+
+from rl_train.core.errors import InputError, describe
+from rl_train.core.spec import Spec
+from rl_train.demos.episode import Shown, at_path, checked, leaves, nested
+
+
+def write_minari(folder: Path, episodes: Sequence[Shown], spec: Spec, env_spec: Any) -> None:
+    try:
+        env_spec.to_json()
+    except (AttributeError, TypeError, ValueError):  # Minari can do without it
+        env_spec = None
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+        made = Path(scratch, "dataset")
+        made.mkdir()
+        storage = MinariStorage.new(
+            made / "data", spec.obs.space, spec.action.space, env_spec, jpeg_encoding=False
+        )
+        name = folder.name if re.search(r"-v\d+$", folder.name) else f"{folder.name}-v0"
+        storage.update_metadata({"dataset_id": name, "minari_version": minari.__version__})
+        storage.update_episodes([_buffer(shown, spec) for shown in episodes])
+        made.rename(folder)
+
+
+def read_minari(folder: Path, spec: Spec) -> list[Shown]:
+    data = folder / "data" if (folder / "data").is_dir() else folder
+    try:
+        # Lacking these, Minari would make the environment that the file names.
+        if (
+            missing := {"observation_space", "action_space"}
+            - MinariStorage.read_raw_metadata(data).keys()
+        ):
+            raise InputError(f"its metadata has no `{min(missing)}`; expected both spaces")
+        storage = MinariStorage.read(data)
+        return [_shown(e, spec) for e in storage.get_episodes(range(storage.total_episodes))]
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"it is not a whole Minari dataset ({describe(error)})") from error
+
+
+def _buffer(shown: Shown, spec: Spec) -> Any:
+    last = np.arange(shown.steps) == shown.steps - 1
+    return EpisodeBuffer(
+        observations=nested(spec.obs.space, shown.observations),
+        actions=shown.actions,
+        rewards=shown.rewards,
+        terminations=last & shown.terminated,
+        truncations=last & (not shown.terminated),
+        infos={}
+        if shown.success is None
+        else {"is_success": np.append(False, last & shown.success)},
+    )
+
+
+def _shown(episode: dict[str, Any], spec: Spec) -> Shown:
+    actions = checked(np.asarray(episode["actions"]), spec.action.space, "actions")
+    observations = {}
+    for at, space in leaves(spec.obs.space):
+        try:
+            rows = np.asarray(at_path(episode["observations"], at))
+        except (KeyError, IndexError, ValueError):
+            raise InputError(f"`observations{at}` is missing; expected rows of {space}") from None
+        observations[at] = checked(rows, space, f"observations{at}")
+        if len(rows) != len(actions) + 1:
+            raise InputError(
+                f"`observations{at}` has {len(rows)} rows; expected {len(actions) + 1}"
+            )
+    infos = episode.get("infos") or {}
+    flags = infos.get("is_success", infos.get("success"))
+    return Shown(
+        observations, actions, len(actions), success=None if flags is None else bool(flags[-1])
+    )

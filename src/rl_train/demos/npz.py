@@ -1,0 +1,166 @@
+"""Demonstrations as one `.npz` of steps, end to end. docs/imitation.md describes it."""
+
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import psutil
+from gymnasium import spaces
+
+from rl_train.core.errors import InputError
+from rl_train.core.files import replacing
+from rl_train.core.protocols import Array, Columns
+from rl_train.core.spec import Spec
+from rl_train.demos.episode import DEMO_FORMAT, Shown, checked, leaves
+
+# The first of each is the one that we write.
+SPELLINGS = (
+    ("observations", "observation", "obs", "states", "state"),
+    ("next_observations", "next_observation", "next_obs", "next_states", "next_state"),
+    ("actions", "action", "acts"),
+    ("terminations", "termination", "terminated", "terminals", "terminal"),
+    ("truncations", "truncation", "truncated", "timeouts", "timeout"),
+    ("dones", "done"),
+    ("successes", "success", "is_success"),
+)
+END_FLAGS = ("terminations", "truncations", "dones")
+FLAG = spaces.Discrete(2)
+MOST_MEMORY_SHARE = 0.5
+
+
+def write_npz(path: Path, episodes: Sequence[Shown], with_actions: bool) -> None:
+    pieces: dict[str, list[Array]] = {}
+    for shown in episodes:
+        last = np.arange(shown.steps) == shown.steps - 1
+        columns = {
+            **{f"observations{at}": seen[:-1] for at, seen in shown.observations.items()},
+            **{f"next_observations{at}": seen[1:] for at, seen in shown.observations.items()},
+            "actions": shown.actions if with_actions else None,
+            "rewards": shown.rewards,
+            "terminations": last & shown.terminated,
+            "truncations": last & (not shown.terminated),
+            "successes": None if shown.success is None else last & shown.success,
+        }
+        if shown.success is None and any(other.success is not None for other in episodes):
+            columns["successes"] = last & False
+        for key, values in columns.items():
+            if values is not None:
+                pieces.setdefault(key, []).append(values)
+    arrays = {key: np.concatenate(values) for key, values in pieces.items()}
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, format=DEMO_FORMAT, **arrays)  # type: ignore[arg-type]
+
+
+def read_npz(path: Path, spec: Spec) -> list[Shown]:
+    found, spelt = _arrays(path)
+
+    def take(name: str, space: spaces.Space[object], count: int | None = None) -> Array:
+        if name not in found:
+            raise InputError(f"`{name}` is missing; expected rows of {space}")
+        values = checked(found[name], space, spelt[name])
+        if count is not None and len(values) != count:
+            raise InputError(
+                f"`{spelt[name]}` has {len(values)} rows; expected {count}, one a step"
+            )
+        return values
+
+    flags = [name for name in END_FLAGS if name in found]
+    if not flags:
+        raise InputError(
+            "episodes have no ends; expected `terminations` and `truncations`, or `dones`"
+        )
+    if not (steps := len(take(flags[0], FLAG))):
+        raise InputError(f"`{spelt[flags[0]]}` is empty; expected at least one step")
+    ends = {name: take(name, FLAG, steps).astype(bool) for name in flags}
+    ended = np.logical_or.reduce(list(ends.values()))
+    if (
+        len(ends) == len(END_FLAGS)
+        and (ends["dones"] & ~ends["terminations"] & ~ends["truncations"]).any()
+    ):
+        raise InputError(
+            f"`{spelt['dones']}` disagrees with the other two end flags; expected one kind"
+        )
+    stops = np.union1d(np.flatnonzero(ended) + 1, [steps])
+    starts = np.concatenate([[0], stops[:-1]])
+
+    seen: list[Columns] = [{} for _ in stops]
+    has_next = any(name.startswith("next_observations") for name in found)
+    for at, space in leaves(spec.obs.space):
+        rows = take(f"observations{at}", space)
+        # Either each episode's last observation is among these, or it is among the next ones.
+        extra = int(len(rows) == steps + len(stops) and not has_next)
+        take(f"observations{at}", space, steps + extra * len(stops))
+        following = take(f"next_observations{at}", space, steps) if has_next else rows[:0]
+        for number, (start, stop) in enumerate(zip(starts, stops, strict=True)):
+            own = rows[start + extra * number : stop + extra * (number + 1)]
+            if has_next and not np.allclose(own[1:], following[start : stop - 1], atol=1e-5):
+                raise InputError(
+                    f"`{spelt[f'next_observations{at}']}` does not continue episode {number}; "
+                    "expected steps in order, with an end flag on each episode's last"
+                )
+            seen[number][at] = np.concatenate([own, following[stop - 1 : stop]])
+
+    actions = take("actions", spec.action.space, steps) if "actions" in found else None
+    successes = take("successes", FLAG, steps) if "successes" in found else None
+    return [
+        Shown(
+            observations,
+            None if actions is None else actions[start:stop],
+            int(stop - start),
+            success=None if successes is None else bool(successes[stop - 1]),
+        )
+        for observations, start, stop in zip(seen, starts, stops, strict=True)
+    ]
+
+
+def _arrays(path: Path) -> tuple[Columns, dict[str, str]]:
+    """The arrays that we use, by our names for them, and the file's own name for each."""
+    ours = {spelling: names[0] for names in SPELLINGS for spelling in names}
+    found: Columns = {}
+    spelt: dict[str, str] = {}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            claimed = sum(entry.file_size for entry in archive.infolist())
+            if claimed > MOST_MEMORY_SHARE * psutil.virtual_memory().total:
+                raise InputError(f"it unpacks to {claimed / 1e9:,.0f} GB, over half of the memory")
+            if "format.npy" in archive.namelist():
+                _require_known_format(_array(archive, "format"))
+            for key in (entry.removesuffix(".npy") for entry in archive.namelist()):
+                head, *rest = re.split(r"[/.]", key, maxsplit=1)
+                if head.lower() not in ours:
+                    continue
+                name = "/".join([ours[head.lower()], *rest])
+                if name in found:
+                    raise InputError(f"it has both `{spelt[name]}` and `{key}`; expected one")
+                found[name], spelt[name] = _array(archive, key), key
+    except InputError:
+        raise
+    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"it is truncated, or is not an .npz file ({error})") from error
+    return found, spelt
+
+
+def _require_known_format(version: Array) -> None:
+    if version.size == 1 and version.dtype.kind in "iu" and version.item() > DEMO_FORMAT:
+        raise InputError(
+            f"it has format {version.item()}, and this rl-train reads up to {DEMO_FORMAT}. "
+            "Upgrade rl-train"
+        )
+
+
+def _array(archive: zipfile.ZipFile, key: str) -> Array:
+    npy = np.lib.format
+    with archive.open(f"{key}.npy") as file:
+        is_first_version = npy.read_magic(file) == (1, 0)
+        header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+        shape, _, dtype = header(file)
+        if dtype.hasobject:
+            raise InputError(f"`{key}` holds pickled objects; expected one array of numbers")
+        if math.prod(shape) * dtype.itemsize > archive.getinfo(f"{key}.npy").file_size:
+            raise InputError(f"`{key}` claims shape {shape}, more than the file holds")
+        file.seek(0)
+        return npy.read_array(file, allow_pickle=False)
