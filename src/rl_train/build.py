@@ -44,7 +44,8 @@ def assemble(config: Config, task: Task, threads: int) -> tuple[Assembly, dict[s
         part.attach(run)
     if run.demos is not None and "demos" not in run.kept:
         raise InputError(
-            f"algo={parts['algo'].name} does not use demos=. These do: algo=bc, bco, gail, gaifo, vdi."
+            f"algo={parts['algo'].name} does not use demos=. "
+            "These do: algo=bc, bco, gail, gaifo, vdi."
         )
     return run, parts
 

@@ -31,7 +31,7 @@ class Demonstrations:
                 episodes = [shown for shown in episodes if shown.success]
             if "action" in needs and any(shown.actions is None for shown in episodes):
                 raise InputError(
-                    "`actions` is missing; expected it for this method. bco, gaifo and vdi need none"
+                    "`actions` is missing; this method expects it. bco, gaifo and vdi need none"
                 )
             pieces = [
                 _rows(shown, number, spec, selection.every, "next_obs" in needs)

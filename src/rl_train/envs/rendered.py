@@ -3,6 +3,7 @@
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError, describe
@@ -20,7 +21,7 @@ class Rendered(gym.ObservationWrapper[Any, Any, Any]):
             raise InputError(f"env.pixels.render needs an rgb_array mode, and {env_id} has none.")
         env.reset(seed=0)
         try:
-            picture = spaces.Box(0, 255, env.render().shape, "uint8")  # type: ignore[union-attr, arg-type]
+            picture = spaces.Box(0, 255, np.asarray(env.render()).shape, np.uint8)
         except Exception as error:
             raise InputError(f"{env_id} could not draw: {describe(error)}. {REMEDY}") from error
         own = getattr(env.observation_space, "spaces", {})

@@ -26,7 +26,7 @@ def convolutions(channels: int, height: int, width: int, first_width: int) -> li
 
 
 def output_shapes(layers: Sequence[nn.Conv2d], height: int, width: int) -> list[tuple[int, ...]]:
-    shapes = []
+    shapes: list[tuple[int, ...]] = []
     for layer in layers:
         reach = 2 * int(layer.padding[0]) - layer.kernel_size[0]
         height, width = ((side + reach) // layer.stride[0] + 1 for side in (height, width))

@@ -21,7 +21,7 @@ class Policy(nn.Module):
     the policy clears where `seen.first`; its randomness is `explore.rng`.
     """
 
-    # Whether each action takes a search. Such a policy acts on the device, and many episodes at once.
+    # Whether each action takes a search. If so it acts on the device, in many episodes at once.
     plans = False
 
     def initial(self, count: int) -> Columns:

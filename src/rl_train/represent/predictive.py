@@ -41,8 +41,8 @@ class PredictiveLoss(Auxiliary):
         }
 
     def terms(self, windows: Batch) -> dict[str, Tensor]:
-        for name, scale in self.scales.items():
-            scale.observe(self._raw(windows, name)[0])
+        for kind, scale in self.scales.items():
+            scale.observe(self._raw(windows, kind)[0])
         terms, total = {}, torch.zeros((), device=self.feed.device)
         for name, (guess, target) in self.predictions(windows).items():
             errors = functional.smooth_l1_loss(guess, target, reduction="none").mean(-1)

@@ -36,8 +36,8 @@ class Adversarial(Part):
 
         if "uses_model" in run.traits:
             raise InputError(
-                "reward=adversarial cannot work with planner=, rollouts=model or relabel=foresight, "
-                "which imagine the task's own reward."
+                "reward=adversarial cannot work with planner=, rollouts=model or "
+                "relabel=foresight, which imagine the task's own reward."
             )
         demos = self.demos.open(run, {self.sees})
         ignored = run.task.ignored_inputs()

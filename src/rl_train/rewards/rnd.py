@@ -8,7 +8,7 @@ from rl_train.rewards.bonus import Curiosity
 
 
 class Distillation(Curiosity):
-    """The bonus is the error in predicting a fixed random network's view of the next observation."""
+    """Pays the error in predicting a fixed random network's view of the next observation."""
 
     def networks(self) -> list[nn.Module]:
         s = self.settings

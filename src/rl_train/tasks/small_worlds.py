@@ -35,6 +35,7 @@ class Corridor(_Drawn):
     """Thirty cells. Only the far end pays, and random steps rarely get there."""
 
     CELLS = 30
+    cell: int
 
     def __init__(self, render_mode: str | None = None) -> None:
         super().__init__(spaces.Discrete(self.CELLS), spaces.Discrete(2), render_mode)
@@ -60,6 +61,7 @@ class Catch(_Drawn):
     """A ball falls on a paddle that goes left, stays or goes right. `noise` speckles the image."""
 
     ROWS, COLUMNS = 10, 5
+    paddle: int
 
     def __init__(self, noise: float = 0.0, render_mode: str | None = None) -> None:
         image = spaces.Box(0, 255, (self.ROWS, self.COLUMNS, 1), np.uint8)
@@ -94,6 +96,8 @@ class PixelPoint(_Drawn):
 
     SIDE = 24
     SPOT = 0.1  # the deviation of a point's blur, where the picture runs from -1 to 1
+    position: Array
+    target: Array
 
     def __init__(self, render_mode: str | None = None) -> None:
         image = spaces.Box(0, 255, (self.SIDE, self.SIDE, 3), np.uint8)
