@@ -194,3 +194,45 @@ class LineWithFixedGoal(Line):
 class LineWithHook(LineWithFixedGoal):
     def set_goal(self, goal):
         self.hidden = self.goal = goal
+
+
+class Camera(gym.Env):
+    """Every pixel shows the step's number. Episodes last 3 to 6 steps."""
+
+    def __init__(self, shape=(9, 12, 3), in_dict=False):
+        self.image = spaces.Box(0, 255, shape, np.uint8)
+        beside = {"speed": spaces.Box(-9, 9, (2,)), "note": spaces.Text(5)}
+        self.observation_space = spaces.Dict(view=self.image, **beside) if in_dict else self.image
+        self.action_space = spaces.Box(-1, 1, (1,))
+        self.shown = 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.left = self.np_random.integers(3, 7)
+        return self._observe(), {}
+
+    def step(self, action):
+        self.left -= 1
+        return self._observe(), 0.0, False, bool(self.left == 0), {}
+
+    def _observe(self):
+        self.shown = (self.shown + 1) % 256
+        image = np.full(self.image.shape, self.shown, np.uint8)
+        if self.observation_space is self.image:
+            return image
+        return {"view": image, "speed": self.np_random.normal(size=2).astype("f"), "note": "go"}
+
+
+class Unpaid(gym.RewardWrapper):
+    def __init__(self, env_id):
+        super().__init__(gym.make(env_id).unwrapped)
+
+    def reward(self, reward):
+        return 0.0
+
+
+gym.register("Camera-v0", Camera, max_episode_steps=10)
+gym.register("PaidPendulum-v0", lambda: gym.make("Pendulum-v1").unwrapped, max_episode_steps=200)
+gym.register("PaidFord-v0", lambda: gym.make("rl_train:Ford-v0").unwrapped, max_episode_steps=20)
+gym.register("UnpaidPendulum-v0", lambda: Unpaid("Pendulum-v1"), max_episode_steps=200)
+gym.register("UnpaidFord-v0", lambda: Unpaid("rl_train:Ford-v0"), max_episode_steps=20)

@@ -1,15 +1,19 @@
 import fnmatch
+import itertools
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 from support import SMALL, train
 
 from rl_train import InputError
 from rl_train.config.catalogue import Catalogue
+from rl_train.config.checked import PART_GROUPS
 from rl_train.config.compose import Composer
 from rl_train.config.presets import rules
+from rl_train.config.sources import settings_class
 
 RULES = [
     pytest.param(recipe, rule, id=f"{recipe}{number}")
@@ -164,3 +168,14 @@ assert "torch" not in sys.modules
         for option in Catalogue().options(group).values():
             assert option.summary
             assert option.summary in shown.stdout
+
+
+@pytest.mark.parametrize("recipe", ["tuned", "paper"])
+def test_a_preset_sets_only_what_every_option_that_it_matches_has(recipe):
+    catalogue = Catalogue()
+    for rule, group in itertools.product(rules(catalogue, recipe), PART_GROUPS):
+        patterns = np.atleast_1d(rule["when"].get(group, "*"))
+        for name in catalogue.options(group):
+            if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns):
+                known = settings_class(catalogue.schema(group, name)).model_fields
+                assert rule["set"].get(group, {}).keys() <= known.keys(), (rule, name)

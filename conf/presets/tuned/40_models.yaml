@@ -22,7 +22,7 @@
   set:
     algo: {updates_per_step: 5, n_step: 1}
 
-- when: {rollouts: model, env: Pendulum}
+- when: {rollouts: model, algo: [ddpg, td3, sac, sac_v, redq], env: Pendulum}
   set:
     steps: 5_000
     eval: {every: 500}

@@ -146,6 +146,9 @@ class OffPolicy(Algo):
     def gives(self) -> set[str]:
         return {"replay", "transitions", "learner"}
 
+    def excludes(self) -> set[str]:
+        return {"encoded", "curious"} if self.encoder.store_latents else set()
+
     def train_from_replay(self, run: Assembly, policy: SavedPolicy, learner: Learner) -> None:
         from rl_train.data.job import Job
         from rl_train.nets.exploration import Exploring
@@ -162,11 +165,8 @@ class OffPolicy(Algo):
 
         if not self.encoder.store_latents:
             return None
-        if "images" not in run.traits or {"goals", "encoded", "curious"} & run.traits:
-            raise InputError(
-                "algo.encoder.store_latents needs images, and keeps too little for a goal task, "
-                "bonus= or represent=."
-            )
+        if "images" not in run.traits or "goals" in run.traits:
+            raise InputError("algo.encoder.store_latents needs images, and a task without goals.")
         encoder = policy.inputs.encoder
         return Latents(encoder.size + policy.inputs.others, policy.inputs.latents)
 

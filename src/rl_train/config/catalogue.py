@@ -29,6 +29,11 @@ class Option(NamedTuple):
         line = re.search(r"^ +id: *(\S+)", self.text, re.MULTILINE)
         return line[1] if line else None
 
+    @property
+    def is_shorthand(self) -> bool:
+        """Whether it runs under another option's name."""
+        return re.search(r"^  name:", self.text, re.MULTILINE) is not None
+
 
 class Catalogue:
     def __init__(self, config_dirs: Sequence[Path] = ()) -> None:
@@ -42,6 +47,12 @@ class Catalogue:
             for path in sorted(paths, key=lambda path: path.stem.lower())
             if not path.stem.startswith("_")
         }
+
+    def schema(self, group: str, name: str) -> str:
+        """The settings class of a shipped option, found without the cost of composing it."""
+        text = (CONF / group / f"{name}.yaml").read_text(encoding="utf-8")
+        first_default = text.partition("defaults:\n  - ")[2].splitlines()[0]
+        return first_default.partition(": ")[2] or self.schema(group, first_default)
 
     def find(self, group: str, spelling: str) -> str | None:
         """The option that `spelling` means: in any letter case, or a task by its Gymnasium id."""

@@ -1,7 +1,8 @@
 """Refusing parts that cannot work together, in words that name both."""
 
-from rl_train.config.checked import Config, check_node
-from rl_train.config.compose import Composer, plain
+from rl_train.config.catalogue import Catalogue
+from rl_train.config.checked import Config
+from rl_train.config.sources import settings_class
 from rl_train.core.errors import InputError
 from rl_train.core.settings import Part
 from rl_train.core.traits import TRAITS
@@ -23,21 +24,22 @@ def resolve_parts(config: Config, task_traits: set[str]) -> tuple[dict[str, Part
                 f"{group}={part.name} needs {wording}, which {lacking}={names.get(lacking)} "
                 f"does not offer. {remedy}".strip()
             )
+        for other_group, other in parts.items():
+            if part.excludes() & other.gives():
+                raise InputError(
+                    f"{group}={part.name} cannot work with {other_group}={other.name}."
+                )
         if unknown := part.needs() - traits:
             raise InputError(f"{group}={part.name} needs {min(unknown)}, which nothing offers.")
     return parts, traits
 
 
 def _algorithms_that_work(task_traits: set[str], wanted: set[str]) -> list[str]:
-    composer = Composer()
-    working = []
-    for name in composer.catalogue.options("algo"):
-        algo = check_node(plain(composer.load([f"algo={name}"], {}).algo), "algo", Part)
-        is_shorthand = algo.name is not None
-        if (
-            algo.needs() - {"planner"} <= task_traits
-            and wanted <= algo.gives()
-            and not is_shorthand
-        ):
+    catalogue, working = Catalogue(), []
+    for name, option in catalogue.options("algo").items():
+        algo = settings_class(catalogue.schema("algo", name))()
+        assert isinstance(algo, Part)
+        fits = algo.needs() - {"planner"} <= task_traits  # pets brings its own planner
+        if fits and wanted <= algo.gives() and not option.is_shorthand:
             working.append(name)
     return working

@@ -36,6 +36,10 @@ class Part(Settings):
     def gives(self) -> set[str]:
         return set()
 
+    def excludes(self) -> set[str]:
+        """Traits that no other part may give."""
+        return set()
+
     def resolve(self, traits: set[str]) -> Part:
         """The part that this one stands for in a run with these traits."""
         return self

@@ -21,7 +21,7 @@ def write_minari(folder: Path, episodes: Sequence[Shown], spec: Spec, env_spec: 
         env_spec.to_json()
     except (AttributeError, TypeError, ValueError):  # Minari can do without it
         env_spec = None
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+    with tempfile.TemporaryDirectory(dir=folder.parent.resolve(), prefix=".") as scratch:
         made = Path(scratch, "dataset")
         made.mkdir()
         storage = MinariStorage.new(

@@ -28,17 +28,14 @@ class Adversarial(Part):
     def gives(self) -> set[str]:
         return {"replaced_reward"}
 
+    def excludes(self) -> set[str]:
+        return {"uses_model"}  # a model imagines the task's own reward
+
     def attach(self, run: Assembly) -> None:
-        from rl_train.core.errors import InputError
         from rl_train.data.feed import Stage
         from rl_train.data.job import Job
         from rl_train.rewards.adversarial import Discriminator
 
-        if "uses_model" in run.traits:
-            raise InputError(
-                "reward=adversarial cannot work with planner=, rollouts=model or "
-                "relabel=foresight, which imagine the task's own reward."
-            )
         demos = self.demos.open(run, {self.sees})
         ignored = run.task.ignored_inputs()
         judge = Discriminator(self, run.spec, ignored, demos, run.device, run.rng("reward"))
