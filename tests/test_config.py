@@ -103,13 +103,16 @@ def test_a_bad_experiment_is_refused_with_file_and_line(text, tmp_path):
         settings("+experiment=mine", tmp_path)
 
 
+def names(group):
+    from_other_packages = ["ALE/Pong-v5", "MiniGrid-Empty-5x5-v0"] if group == "env" else []
+    return [*Catalogue().options(group), *from_other_packages]
+
+
 @pytest.mark.parametrize(("recipe", "rule"), RULES)
 def test_presets_name_real_options(recipe, rule):
     for group, wanted in rule["when"].items():
         for pattern in wanted if isinstance(wanted, list) else [wanted]:
-            assert group in ("goal_task", "features") or fnmatch.filter(
-                Catalogue().options(group), pattern
-            )
+            assert group in ("goal_task", "features") or fnmatch.filter(names(group), pattern)
 
 
 @pytest.mark.sampled(12)
@@ -122,7 +125,7 @@ def test_presets_set_real_keys_for_everything_that_they_match(recipe, rule):
     when.setdefault("env", ["Plane" if when.pop("goal_task", False) else "Pendulum"])
     for turn in range(max(map(len, when.values()))):
         patterns = {group: wanted[turn % len(wanted)] for group, wanted in when.items()}
-        chosen = {g: fnmatch.filter(Catalogue().options(g), p)[0] for g, p in patterns.items()}
+        chosen = {g: fnmatch.filter(names(g), p)[0] for g, p in patterns.items()}
         found = settings(" ".join([f"recipe={recipe}", features, *map("=".join, chosen.items())]))
         assert all(found[f"{group}.name"] == name for group, name in chosen.items())
 

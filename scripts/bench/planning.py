@@ -1,0 +1,35 @@
+"""Planning decisions a second on one thread, at each planner's default settings."""
+
+import time
+
+import torch
+
+from rl_train.build import assemble, open_sampler
+from rl_train.config.compose import Composer
+from rl_train.envs.task import Task
+
+PLANNERS = ("algo=sac planner=shooting", "algo=pets", "algo=pets planner=mppi", "algo=muzero")
+WARM_UP, DECISIONS = 64, 64
+
+
+def rate(planner: str, envs: int) -> float:
+    settings = (
+        f"{planner} env=Reacher env.num_envs={envs} device=cpu algo.learning_starts={WARM_UP}"
+    )
+    config = Composer().compose([*settings.split(), "model.most_steps=1"]).config()
+    run, _ = assemble(config, Task(config.env, seed=0), threads=1)
+    with open_sampler(config, run) as sampler:
+        run.store.add(sampler.collect(WARM_UP // envs, run.clock).columns)
+        run.clock.steps = WARM_UP
+        if "model" in run.jobs:
+            run.jobs["model"].catch_up(run.clock)
+        began = time.perf_counter()
+        with torch.no_grad():
+            sampler.collect(DECISIONS // envs, run.clock)
+        return DECISIONS / (time.perf_counter() - began)
+
+
+if __name__ == "__main__":
+    print("| Planner | One environment | Sixteen |\n|---|---|---|")
+    for name in PLANNERS:
+        print(f"| `{name}` | {rate(name, 1):.0f} | {rate(name, 16):.0f} |", flush=True)
