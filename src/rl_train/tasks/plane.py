@@ -17,7 +17,7 @@ PIXELS_PER_UNIT = 12
 
 
 class Plane(gym.Env[Columns, Array]):
-    """The action is added to the position. A move that would touch the wall is not made."""
+    """The action is added to the position. The point slides along the wall, as along the edges."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 25}
     distance_threshold = 0.15
@@ -42,8 +42,11 @@ class Plane(gym.Env[Columns, Array]):
 
     def step(self, action: Array) -> tuple[Columns, float, bool, bool, dict[str, Any]]:
         moved = (self.position + np.asarray(action, np.float32).clip(-1, 1)).clip(0, SIDE)
-        if not any(_touches(self.position.tolist(), moved.tolist(), box) for box in self.obstacles):
-            self.position = moved
+        here, (x, y) = self.position.tolist(), moved.tolist()
+        for end in ([x, y], [x, here[1]], [here[0], y]):
+            if not any(_touches(here, end, box) for box in self.obstacles):
+                self.position = np.array(end, np.float32)
+                break
         reward = float(self.compute_reward(self.position, self.goal, {}))
         return self._observation(), reward, False, False, {"is_success": reward == 0}
 
