@@ -63,3 +63,8 @@
 - when: {algo: muzero, env: Pendulum}
   set:
     algo: {gamma: 0.95, n_step: 5}
+
+# With none of its own goals in a batch, the policy never learns to head for them.
+- when: {relabel: foresight}
+  set:
+    relabel: {probability: 0.8}
