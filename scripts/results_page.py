@@ -24,6 +24,7 @@ runs some rows by name.
   environment. Presets were tuned on seeds that no row uses.
 - Each run had one thread. CPU seconds are the median over seeds and include the run's own
   evaluations. They were taken on a loaded machine, so they are a guide only.
+- Rows whose device is a GPU shared it, and a 16-core Xeon, with a dozen other runs.
 - Fetch rows use the task's [features and mirrors](tasks.md#task-knowledge) unless the command turns
   them off.
 """
@@ -97,7 +98,7 @@ def row(name: str, check: Check) -> str:
 def page() -> str:
     checks = load_checks()
     processors = sorted({result["processor"] for name in checks if (result := read(name))})
-    lines = [f"{INTRODUCTION}- Processor: {', '.join(processors)}."]
+    lines = [f"{INTRODUCTION}- Processors: {', '.join(processors)}."]
     for section, names in groupby(checks, key=lambda name: checks[name].section):
         lines += [
             f"\n## {section}\n",

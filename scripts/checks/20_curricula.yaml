@@ -11,14 +11,14 @@ Goal curricula:
     run: algo=ddpg env=Plane goals=hgg
     targets: [{at_least: 0.9}, {of: steps, at_most: 0.5, times: plane_her}]
   plane_goalgan: {<<: *plane, run: algo=ddpg env=Plane goals=goalgan, targets: [{at_least: 0.9}]}
-  wall_hgg: {<<: *plane, run: algo=ddpg env=PlaneWall goals=hgg}
+  wall_hgg: &wall {<<: *plane, run: algo=td3 env=PlaneWall goals=hgg, steps: 150_000}
   wall_graph_hgg:
-    <<: *plane
-    run: algo=ddpg env=PlaneWall goals=graph_hgg
+    <<: *wall
+    run: algo=td3 env=PlaneWall goals=graph_hgg
     targets: [{at_least: 0.9}, {of: steps, at_most: 0.5, times: wall_hgg}]
   wall_curriculum_replay:
-    <<: *plane
-    run: algo=ddpg env=PlaneWall goals=graph_hgg replay=curriculum
+    <<: *wall
+    run: algo=td3 env=PlaneWall goals=graph_hgg replay=curriculum
     targets: [{at_least: 0.9}]
   far_push_hgg:
     run: >-

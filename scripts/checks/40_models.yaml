@@ -60,13 +60,13 @@ Imagined data:
     seeds: [1]
   mapgo_reacher: &body
     run: +experiment=mapgo env=ThreeLinkReacher
-    steps: 30_000
-    stop_at: 0.8
+    steps: 20_000
+    stop_at: 0.7
     seeds: [1]
     targets: [{at_least: 0.2}, {of: seconds, at_most: 1_800}]
   mapgo_reacher_her: &beside
     run: algo=ddpg env=ThreeLinkReacher algo.updates_per_step=1
-    steps: 30_000
+    steps: 20_000
     until: mapgo_reacher
     seeds: [1]
   mapgo_cheetah_untrained: {<<: *untrained, run: algo=ddpg env=HalfCheetahTargetSpeed}

@@ -6,6 +6,20 @@
     eval: {every: 1_200}
     algo: {hidden: [64, 64], batch_size: 128, round_steps: 400, updates_per_step: 0.5}
 
+# The way round the wall is long, so values differ little and need a steadier learner.
+- when: {algo: [ddpg, td3], env: PlaneWall}
+  set:
+    eval: {every: 2_000}
+    algo: {hidden: [64, 64, 64], updates_per_step: 0.4, explore: {sigma: 0.1, hold: 3}}
+
+- when: {algo: td3, env: PlaneWall}
+  set:
+    algo: {target_noise: 0.02}
+
+- when: {env: PlaneWall, relabel: [auto, her]}
+  set:
+    relabel: {probability: 0.95}
+
 # Ren et al.'s learner, with two-step returns and quicker targets.
 - when:
     algo: [ddpg, td3, sac, sac_v]
@@ -59,6 +73,10 @@
 - when: {goals: [hgg, graph_hgg], env: Plane*}
   set:
     goals: {episodes: 4, pool: 100, noise: 0.15, lipschitz: 20}
+
+- when: {goals: [hgg, graph_hgg], env: PlaneWall}
+  set:
+    goals: {pool: 300, noise: 0.5, lipschitz: 5}
 
 - when: {replay: curriculum, env: Plane*}
   set:
