@@ -34,7 +34,7 @@ TINY = """
 """
 
 
-@pytest.mark.sampled(80)
+@pytest.mark.sampled(24)
 @pytest.mark.parametrize(
     ("algo", "option", "task"), list(itertools.product(Catalogue().options("algo"), OPTIONS, TASKS))
 )

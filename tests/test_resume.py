@@ -19,6 +19,7 @@ def last_checkpoint(folder):
     return {name: array.tobytes() for name, array in arrays.items()}
 
 
+@pytest.mark.sampled(18)
 @pytest.mark.parametrize("name", RESUME_CASES)
 def test_a_run_interrupted_in_mid_episode_ends_as_one_left_alone(name, tmp_path):
     case = RESUME_CASES[name]

@@ -48,9 +48,8 @@ Robot tasks:
     seeds: [1]
     targets: [{at_least: 0.9}]
   slide:
-    run: algo=td3 env=FetchSlide eval.episodes=50
-    steps: 400_000
-    stop_at: 0.84
+    run: algo=td3 env=FetchSlide eval.every=50_000
+    steps: 500_000
     seeds: [2]
     targets: [{at_least: 0.7}]
   hand_reach:

@@ -127,7 +127,7 @@
 # A strike must be precise, which takes a falling learning rate and quieter exploration.
 - when: {algo: [ddpg, td3, sac, sac_v, redq], env: FetchSlide*}
   set:
-    steps: 400_000
+    steps: 500_000
     eval: {every: 20_000}
     algo:
       gamma: 0.98
