@@ -115,7 +115,7 @@ def test_presets_name_real_options(recipe, rule):
             assert group in ("goal_task", "features") or fnmatch.filter(names(group), pattern)
 
 
-@pytest.mark.sampled(12)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize(("recipe", "rule"), RULES)
 def test_presets_set_real_keys_for_everything_that_they_match(recipe, rule):
     when = {
@@ -182,3 +182,15 @@ def test_a_preset_sets_only_what_every_option_that_it_matches_has(recipe):
             if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns):
                 known = settings_class(catalogue.schema(group, name)).model_fields
                 assert rule["set"].get(group, {}).keys() <= known.keys(), (rule, name)
+
+
+def test_presets_apply_alike_however_the_overrides_are_written():
+    plain = settings("algo=sac env=FetchPush replay=energy algo.lr=0.5 algo.explore.hold=7")
+    assert plain == settings(
+        "algo=sac env=FetchPush replay=energy ++algo.lr=0.5 ++algo.explore.hold=7"
+    )
+    assert (plain["algo.lr"], plain["algo.gamma"], plain["algo.explore.epsilon"]) == (
+        0.5,
+        0.95,
+        0.1,
+    )

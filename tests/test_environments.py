@@ -42,7 +42,7 @@ def test_on_policy_targets_bootstrap_a_time_limit_from_the_true_last_observation
 
 
 def test_unequal_episodes_store_no_false_transition_even_if_the_array_is_reused():
-    env = "env=odd_envs:Counter-v0 +env.kwargs.ends_early=true env.num_envs=3"
+    env = "env=odd_envs:Counter-v0 +env.kwargs.ends_early=true env.num_envs=3 replay.capacity=200"
     with assembled(TD3, env) as (run, sampler):
         batch = run.store.gather(fill(run, sampler, 40).rows.ravel())
     assert (batch["next_obs"] - batch["obs"] == [0, 1]).all()

@@ -54,7 +54,7 @@ def test_the_value_penalty_spans_the_tasks_own_range():
 
 
 def test_hgg_picks_the_nearest_point_that_the_critic_believes_in():
-    with assembled(HGG) as (run, _):
+    with assembled(HGG, "goals.lipschitz=5") as (run, _):
         hgg = run.curriculum
         assert hgg.next_start().goal is None  # an empty pool
         pool(hgg, [(0, 0), (5, 5), (6, 6)])  # fewer trajectories than goals

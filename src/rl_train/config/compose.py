@@ -99,8 +99,10 @@ class Composer:
         return composed
 
     def with_presets(self, overrides: Sequence[str]) -> DictConfig:
-        """Composes twice: presets depend on the choices, and the command line beats presets."""
-        choosing = [item for item in overrides if not self._may_need_preset(item)]
+        """Presets depend on the choices, and yield to experiments and to the command line."""
+        # Composing takes a third of a second, and plain values need it only once.
+        are_plain = all(re.match(r"[\w.]+=(?!\{)", item) for item in overrides)
+        choosing = [item for item in overrides if are_plain or not self._may_need_preset(item)]
         cfg = self.load(choosing, {})
         names = {group: self._name(cfg, group) for group in NAMED_GROUPS}
         with self._explaining(overrides):
@@ -109,7 +111,14 @@ class Composer:
         choices = {**names, "recipe": cfg.recipe, "goal_task": goal_task, "features": env.features}
         found = {group: {"name": name} for group, name in names.items()}
         found["env"]["goal_task"] = goal_task
-        return self.load(overrides, overlay(preset_for(self.catalogue, choices), found))
+        preset = overlay(preset_for(self.catalogue, choices), found)
+        if not are_plain:
+            return self.load(overrides, preset)
+        given = set(map(key_of, overrides))
+        for key, value in flatten(preset):
+            if key not in given:
+                OmegaConf.update(cfg, key, value, merge=False, force_add=True)
+        return cfg
 
     def load(self, overrides: Sequence[str], preset: dict[str, Any]) -> DictConfig:
         ConfigStore.instance().store("preset", preset, package="_global_")
