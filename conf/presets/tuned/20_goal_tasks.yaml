@@ -114,10 +114,11 @@
   set:
     replay: {favour_lifts: true}
 
-# A slower clock shrinks the kinetic term, so that lifts outweigh shoves.
+# A slower clock shrinks the kinetic term, so that lifts outweigh shoves, and the exponent lets
+# the rare high lift outweigh many tumbles.
 - when: {env: [FetchPickAndPlace, FetchPickAndPlaceDense], replay: energy}
   set:
-    replay: {step_seconds: 0.12}
+    replay: {step_seconds: 0.4, exponent: 3}
 
 # Few episodes lift the cube at first, and failures at goals in the air would drown them out.
 - when: {env: FetchPickAndPlace*, relabel: [auto, her]}

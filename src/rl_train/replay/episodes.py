@@ -47,16 +47,21 @@ class EpisodeWeighted(Selector):
     saved = ("tree",)
 
     def __init__(
-        self, store: Store, rng: np.random.Generator, weigh: Callable[[Array], float], share: float
+        self,
+        store: Store,
+        rng: np.random.Generator,
+        weigh: Callable[[Array], float],
+        share: float,
+        exponent: float = 1.0,
     ) -> None:
         super().__init__(store, rng)
-        self.weigh, self.share = weigh, share
+        self.weigh, self.share, self.exponent = weigh, share, exponent
         self.tree = SumTree(store.size)
 
     def observe(self, arrival: Arrival) -> None:
         self.tree.set(np.concatenate([arrival.rows.ravel(), arrival.evicted]), 0.0)
         for rows in arrival.episodes:
-            self.tree.set(rows, self.weigh(self.store.achieved_path(rows)))
+            self.tree.set(rows, self.weigh(self.store.achieved_path(rows)) ** self.exponent)
 
     def pick(self, batches: int, size: int) -> tuple[Array, None]:
         rows, _ = super().pick(batches, size)

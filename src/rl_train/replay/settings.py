@@ -37,6 +37,7 @@ class Energy(Replay):
     share: Fraction = 1.0  # of each batch; the rest is uniform
     step_seconds: Positive = 0.04
     max_gain: Positive = 0.5  # of energy in one step, in joules a kilogram
+    exponent: Positive = 1.0  # above 1, the few episodes with most energy stand out more
 
     def needs(self) -> set[str]:
         return {"replay", "goals"}
@@ -47,7 +48,8 @@ class Energy(Replay):
         from rl_train.replay.episodes import EpisodeWeighted, energy_gained
 
         weigh = partial(energy_gained, step_seconds=self.step_seconds, max_gain=self.max_gain)
-        run.select_with(EpisodeWeighted(run.store, run.rng("replay"), weigh, self.share))
+        rng = run.rng("replay")
+        run.select_with(EpisodeWeighted(run.store, rng, weigh, self.share, self.exponent))
 
 
 class Curriculum(Energy):
