@@ -146,3 +146,22 @@ def test_the_actor_waits_for_the_burn_in():
             job.catch_up(run.clock)
             moved.append((job.updates, not torch.equal(run.policy.mlp.flat, before)))
     assert moved == [(10, False), (12, True)]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "env=CartPole algo.activation=relu",
+        "env=Pendulum",
+        "algo.distribution=beta algo.activation=leaky_relu",
+    ],
+)
+def test_acting_in_numpy_gives_the_parameters_that_torch_does(settings):
+    with assembled("algo=ppo algo.rollout=32 algo.lr=0.05", SMALL, settings) as (run, sampler):
+        assert run.policy.is_simple
+        for _ in range(2):  # before and after the weights and the normaliser have moved
+            fill(run, sampler, 2)
+            batch = next(run.feed.batches(1))
+            expected = run.policy.params(run.policy.inputs(batch["obs"]))
+            torch.testing.assert_close(batch["params"], expected)
+            run.jobs["algo"].learner.update(batch, run.clock)

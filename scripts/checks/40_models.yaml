@@ -39,7 +39,7 @@ Imagined data:
     stop_at: -180
   mbpo_busy_sac:
     <<: *pendulum
-    run: algo=sac env=Pendulum eval.every=250 algo.updates_per_step=5 algo.learning_starts=400
+    run: algo=sac env=Pendulum eval.every=250 algo.updates_per_step=10 algo.learning_starts=200
   mbpo:
     <<: *pendulum
     run: algo=sac env=Pendulum eval.every=250 rollouts=model

@@ -26,8 +26,8 @@
   set:
     steps: 5_000
     eval: {every: 500}
-    algo: {learning_starts: 400}
-    model: {hidden: [48, 48], lr: 5e-3, every: 200}
+    algo: {learning_starts: 200, updates_per_step: 10}
+    model: {hidden: [48, 48], lr: 5e-3, every: 100}
 
 # Sparse rewards are rare in imagined steps until the policy is good, so more of a batch is real.
 - when: {rollouts: model, algo: [ddpg, td3, sac, sac_v], goal_task: true}

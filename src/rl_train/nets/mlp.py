@@ -10,10 +10,13 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch.nn import functional
+
+from rl_train.core.protocols import Array
 
 Activation = Literal["relu", "tanh", "leaky_relu"]
 Init = Literal["fan_in", "xavier", "orthogonal"]
@@ -28,13 +31,20 @@ aten = torch.ops.aten
 class _Nonlinearity(NamedTuple):
     apply_: Callable[[Tensor], Tensor]
     backward: Callable[[Tensor, Tensor], Tensor]  # (gradient, output) -> gradient
+    on_array: Callable[[Array], Array]
 
 
 NONLINEARITIES = {
-    "relu": _Nonlinearity(torch.relu_, lambda g, y: aten.threshold_backward.default(g, y, 0)),
-    "tanh": _Nonlinearity(torch.tanh_, aten.tanh_backward.default),
+    "relu": _Nonlinearity(
+        torch.relu_,
+        lambda g, y: aten.threshold_backward.default(g, y, 0),
+        lambda x: np.maximum(x, 0),
+    ),
+    "tanh": _Nonlinearity(torch.tanh_, aten.tanh_backward.default, np.tanh),
     "leaky_relu": _Nonlinearity(
-        functional.leaky_relu_, lambda g, y: aten.leaky_relu_backward.default(g, y, LEAK, True)
+        functional.leaky_relu_,
+        lambda g, y: aten.leaky_relu_backward.default(g, y, LEAK, True),
+        lambda x: np.maximum(x, LEAK * x),
     ),
 }
 
@@ -84,6 +94,23 @@ class Mlp(nn.Module):
             y = y[None]
         return y if x.dim() == 2 else y.view(*y.shape[:-2], *x.shape[:-1], -1)
 
+    def on_array(self, x: Array) -> Array:
+        """One network on the CPU, in NumPy, whose calls cost a third of torch's on a few rows."""
+        cache = self._current_cache()
+        if not cache.arrays:
+            cache.arrays = [
+                (w[0].numpy(), b[0].numpy()) for w, b in self.layers(self.flat.detach())
+            ]
+        activate = NONLINEARITIES[self.activation].on_array
+        for depth, (weight, bias) in enumerate(cache.arrays):
+            x = (activate(x) if depth else x) @ weight + bias
+        return x
+
+    def _current_cache(self) -> "_Cache":
+        if self._cache.address != (address := self.flat.data_ptr()):
+            self._cache = _Cache(address)
+        return self._cache
+
     def plain(self, x: Tensor) -> Tensor:
         """The same function in fp32 through ordinary autograd, for second derivatives."""
         layers = self.layers(self.flat)
@@ -93,9 +120,7 @@ class Mlp(nn.Module):
 
     def _working_layers(self, member: int | None, bf16: bool) -> Layers:
         """Cached views of the weights, the hidden ones from a bf16 copy that is kept current."""
-        cache, flat = self._cache, self.flat
-        if cache.address != flat.data_ptr():
-            cache = self._cache = _Cache(flat.data_ptr())
+        cache, flat = self._current_cache(), self.flat
         # A CUDA graph's writes leave the version as it was.
         if bf16 and (cache.version != flat._version or flat.is_cuda):
             if cache.rounded is None:
@@ -118,6 +143,7 @@ class _Cache:
         self.address = address
         self.version = -1
         self.rounded: Tensor | None = None
+        self.arrays: list[tuple[Array, Array]] = []
         self.views: dict[tuple[int | None, bool], Layers] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,5 +1,7 @@
 """Running statistics that keep inputs and rewards near unit size."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -40,6 +42,11 @@ class Normaliser(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return ((x - self.mean) * self.scale).clamp_(-self.clip, self.clip)
+
+    def on_array(self, x: Array) -> Array:
+        buffers: Any = self._buffers  # as attributes, each takes longer to find than to use
+        scaled = (x - buffers["mean"].numpy()) * buffers["scale"].numpy()
+        return np.minimum(np.maximum(scaled, -self.clip), self.clip)
 
 
 class RewardScaler(Stateful):

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rl_train.core.protocols import Acted, Batch, Columns, Explore, Seen
+from rl_train.core.protocols import Acted, Array, Batch, Columns, Explore, Seen
 from rl_train.core.spec import Spec
 from rl_train.nets.inputs import Inputs
 from rl_train.nets.mlp import Mlp
@@ -84,6 +84,8 @@ class StochasticActor(SavedPolicy):
         constant_std = self.log_std is not None and not std_from_state
         outputs = action.size if constant_std else self.distribution.size
         self.mlp = Mlp([self.feature_size, *hidden, outputs], **mlp)
+        only_normalises = self.inputs.keeps_all and self.inputs.encoder is None
+        self.is_simple = only_normalises and not (memory or std_from_state)
 
     def params(self, features: Tensor, twice_differentiable: bool = False) -> Tensor:
         out = self.mlp.plain(features) if twice_differentiable else self.mlp.forward(features)
@@ -126,6 +128,9 @@ class StochasticActor(SavedPolicy):
         return self.distribution.mode(self.params(self.inputs.forward(obs)))
 
     def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
+        if explore is not None and self.is_simple and self.anchor.is_cpu:
+            on_array = self._params_on_array(seen.obs)
+            return Acted(self.distribution.sample(on_array, explore.rng), {}, {"params": on_array})
         held = {name: self.tensor(carry[name] * ~seen.first[:, None]) for name in self.initial(0)}
         params, state, extras = self._look(self.tensor(seen.obs), self.tensor(seen.reward), held)
         if explore is None:
@@ -134,6 +139,14 @@ class StochasticActor(SavedPolicy):
             action = self.distribution.sample(params.cpu().numpy(), explore.rng)
         next_carry = {} if state is None else self._carry(state, self.tensor(action))
         return Acted(action, _arrays(next_carry), _arrays({"params": params, **extras}))
+
+    def _params_on_array(self, obs: Array) -> Array:
+        """`params` without torch, which would take most of a cheap task's step."""
+        normaliser, log_std = self.inputs.normaliser, self.log_std
+        out = self.mlp.on_array(obs if normaliser is None else normaliser.on_array(obs))
+        if log_std is None:
+            return out
+        return np.concatenate([out, log_std.detach().numpy()[None].repeat(len(out), 0)], 1)
 
     def _look(
         self, obs: Tensor, reward: Tensor, carry: Batch
