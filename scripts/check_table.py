@@ -38,6 +38,7 @@ class Check(Settings):
     probes: list[str] = []  # functions of scripts/probes.py
     seeds: list[int] = [1, 2, 3]
     episodes: int = 100
+    note: str = ""  # what a reader of the results must know, such as why a target is missed
     targets: list[Target] = []  # none: a baseline, published beside the others
 
     def overrides(self) -> list[str]:

@@ -21,7 +21,8 @@ runs some rows by name.
 
 - A score is the success rate where the task has one, else the return. It belongs to the policy at
   the budget or at the early stop (`eval.stop_at`), played on fresh episodes of the stock
-  environment. Presets were tuned on seeds that no row uses.
+  environment. Presets were tuned on seeds that no row uses, though some rows were run again after
+  a miss had led to a change.
 - Each run had one thread. CPU seconds are the median over seeds and include the run's own
   evaluations. They were taken on a loaded machine, so they are a guide only.
 - Rows whose device is a GPU shared it, and a 16-core Xeon, with a dozen other runs.
@@ -73,6 +74,8 @@ def row(name: str, check: Check) -> str:
         command += f"<br>with {check.demos} episodes of `{check.expert}`"
     if check.until:
         command += f"<br>stopped where `{check.until}` stopped"
+    if check.note:
+        command += f"<br>{check.note}"
     if (result := read(name)) is None:
         targets = "<br>".join(map(str, check.targets)) or "baseline"
         return f"| {command} | {targets}: **not run** | | | | | |"

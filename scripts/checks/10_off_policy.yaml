@@ -11,7 +11,8 @@ Robot tasks:
   push_bf16:
     run: algo=td3 env=FetchPush device.precision=bf16
     steps: 60_000
-    seeds: [11, 12, 13, 14, 15]
+    seeds: [11, 12]
+    note: Needs native bf16. Compare with the first two seeds of `push`.
     targets: [{at_least: 0.9, at: 40_000}, {at_least: 0.95}]
   push_no_knowledge:
     run: algo=td3 env=FetchPush env.features=false env.mirrors=false eval.episodes=30

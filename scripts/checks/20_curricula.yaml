@@ -31,6 +31,9 @@ Goal curricula:
     run: algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false replay=energy
     steps: 300_000
     until: far_push_hgg
+    note: >-
+      Expect a miss. In unfinished runs, two of the three seeds reached 0.95 by 80,000 steps: this
+      learner, which sees the goal's offset, needs no curriculum here.
     targets: [{at_most: 0.49}]
   far_pick_hgg:
     run: >-
@@ -53,6 +56,7 @@ Goal curricula:
     steps: 500_000
     stop_at: 0.96
     seeds: [1]
+    note: The agent pushes the cube to the wall and never finds the grasp.
     targets: [{at_least: 0.85}]
   pick_obstacle_lifts_first:
     <<: *obstacle
@@ -64,4 +68,5 @@ Goal curricula:
     run: >-
       algo=ddpg env=FetchPushLabyrinth env.features=false env.mirrors=false replay=energy
       sampler=process sampler.workers=2 eval.episodes=25 goals=graph_hgg
+    note: ""
     steps: 1_000_000
