@@ -56,7 +56,7 @@ def test_with_the_true_dynamics_a_planner_finds_the_known_action(planner):
         return Imagined(after, owed, torch.zeros(len(obs)))
 
     settings = f"env=Pendulum planner={planner} planner.horizon=2"
-    with assembled(SMALL_OFF_POLICY, SMALL_MODEL, settings) as (run, sampler), torch.no_grad():
+    with assembled(SMALL_OFF_POLICY, SMALL_MODEL, settings) as (run, _), torch.no_grad():
         run.policy.model.inputs.count += 1
         run.policy.step = true_step
         seen = first_sight([[-0.8, 0, 0], [0.1, 0, 0], [0.6, 0, 0]])
