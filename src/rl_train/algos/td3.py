@@ -36,7 +36,7 @@ class TD3Learner(QActorCritic):
                 next_action += noise.clamp_(-s.target_noise_clip, s.target_noise_clip)
                 next_action.clamp_(-1, 1)
             next_value = self.target_critics.q(next_x, next_action).amin(0)
-        update = self.fit_critics(x, batch, next_value, clock)
+        update = self.fit_critics(x, {**batch, "next_action": next_action}, next_value, clock)
         x = x.detach()
 
         if self.actor_is_due:

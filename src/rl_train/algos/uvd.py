@@ -11,7 +11,7 @@ from rl_train.algos.density_settings import UVD
 from rl_train.algos.td3 import TD3Learner
 from rl_train.core.protocols import Batch, Update
 from rl_train.core.schedule import Clock
-from rl_train.data.drawn_feed import is_held_out
+from rl_train.data.held_out import is_held_out
 from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.device import Device
 from rl_train.nets.flows import Flow
@@ -69,8 +69,11 @@ class UVDLearner(TD3Learner):
     def target(self, batch: Batch, next_value: Tensor) -> Tensor:
         """Both the bootstrap and the short-run density bound the value from below."""
         goal = batch["obs"][:, self.density.obs.desired]
+        # From the next state: before the step, the density would also pay for its unlucky outcomes.
+        goes_on = batch["discount"][:, None] > 0
+        obs, action = (batch[f"next_{k}"].where(goes_on, batch[k]) for k in ("obs", "action"))
         with torch.no_grad():
-            log_density = self.density.log_density(goal, batch["obs"], batch["action"])
+            log_density = self.density.log_density(goal, obs, action)
         soon = self.settings.density_weight * log_density.clamp(max=MOST_LOG_DENSITY).exp()
         later = batch["discount"] * next_value
         self.diagnostics = {"density": soon, "density_sets_target": (soon > later).float()}
