@@ -52,21 +52,14 @@ Goal curricula:
   pick_obstacle_graph_hgg: &obstacle
     run: >-
       algo=ddpg env=FetchPickObstacle env.features=false env.mirrors=false replay=energy
-      sampler=process eval.episodes=25 goals=graph_hgg
+      eval.episodes=25 goals=graph_hgg
     steps: 500_000
     stop_at: 0.96
     seeds: [1]
-    note: The agent pushes the cube to the wall and never finds the grasp.
     targets: [{at_least: 0.85}]
-  pick_obstacle_lifts_first:
-    <<: *obstacle
-    run: >-
-      algo=ddpg env=FetchPickObstacle env.features=false env.mirrors=false algo.explore.hold=2
-      relabel.trivial_distance=0.01 sampler=process eval.episodes=25 goals=graph_hgg
   labyrinth_graph_hgg:
     <<: *obstacle
     run: >-
       algo=ddpg env=FetchPushLabyrinth env.features=false env.mirrors=false replay=energy
       sampler=process sampler.workers=2 eval.episodes=25 goals=graph_hgg
-    note: ""
     steps: 1_000_000

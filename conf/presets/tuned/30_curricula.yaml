@@ -59,7 +59,20 @@
 # Grasping is found late, so the learning rate must last.
 - when: {algo: [ddpg, td3, sac, sac_v], env: FetchPick*Obstacle}
   set:
-    algo: {lr_schedule: constant, updates_per_step: 0.3}
+    algo: {hidden: [192, 192, 192], n_step: 3, lr_schedule: constant, updates_per_step: 0.25}
+
+- when: {algo: [ddpg, td3], env: FetchPick*Obstacle}
+  set:
+    algo: {action_penalty: 0.5, explore: {epsilon: 0.2, hold: 2, final_scale: 0.5}}
+
+# As on FetchPickAndPlace, the rare lifts must outweigh the many shoves.
+- when: {env: FetchPick*Obstacle, replay: [energy, curriculum]}
+  set:
+    replay: {step_seconds: 0.4, exponent: 2, share: 0.7}
+
+- when: {env: FetchPick*Obstacle, relabel: [auto, her]}
+  set:
+    relabel: {probability: 0.9, trivial_distance: 0.01}
 
 - when: {algo: [ddpg, td3, sac, sac_v], env: [FetchPushLabyrinth, FetchPickAndThrow]}
   set:

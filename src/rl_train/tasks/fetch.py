@@ -66,13 +66,18 @@ class FetchLayout(MujocoFetchEnv, EzPickle):  # type: ignore[misc]
         self._model_names = MujocoModelNames(self.model)
 
     def _reset_sim(self) -> bool:
-        """False, to be called again, if the object would start inside the gripper."""
+        """False, to be called again, if the object would start inside locked fingers.
+
+        Free fingers give way, so some episodes start with the cube between them.
+        """
         super()._reset_sim()
         if self.layout.object_xy is None:
             return True
         offset = self.np_random.uniform(*np.transpose(self.layout.object_xy))
         self.data.joint("object0:joint").qpos[:2] = self.initial_gripper_xpos[:2] + offset
         mujoco.mj_forward(self.model, self.data)
+        if not self.block_gripper:
+            return True
         bodies = self.model.geom_bodyid[self.data.contact.geom]
         touching = bodies[(bodies == self.model.body("object0").id).any(1)]
         return not any(self.model.body(body).name.startswith("robot0") for body in touching.flat)
