@@ -23,10 +23,11 @@ from filelock import FileLock
 from results_page import verdict, write_page
 
 from rl_train.api import train_observed
-from rl_train.cli.evaluate import Record, score_stored
 from rl_train.runtime.checkpoints import numbered
 from rl_train.runtime.display import Observer
-from rl_train.runtime.folder import holds_run, processor_name, usable_cores
+from rl_train.runtime.folder import holds_run
+from rl_train.runtime.machine import processor_name, usable_cores
+from rl_train.scoring import Record, score_stored
 
 SCORING_SEED, DEMO_SEED = 1_000_000, 2_000_000
 

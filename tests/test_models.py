@@ -120,7 +120,8 @@ def test_batches_mix_real_and_imagined_rows_which_the_task_pays():
 
 def test_foresight_uses_the_model_for_near_goals_and_hindsight_for_far_ones():
     settings = "env=Plane relabel=foresight relabel.horizon=5 algo.batch_size=500 algo.n_step=1"
-    with assembled(SMALL_OFF_POLICY, SMALL_MODEL, settings, "env.num_envs=1") as (run, sampler):
+    settings += " env.num_envs=1 relabel.probability=1"
+    with assembled(SMALL_OFF_POLICY, SMALL_MODEL, settings) as (run, sampler):
         fill(run, sampler, 100)
         assert next(run.feed.batches(1))["obs"].max() <= 20  # no model yet
         run.kept["relabel"].foresee = lambda obs, steps, rng: 100 + steps[:, None] + 0 * obs

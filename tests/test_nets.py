@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from rl_train.nets.memory import Memory
 from rl_train.nets.mlp import Mlp
 from rl_train.nets.optimiser import Optimiser, follow, target_of
 from rl_train.nets.scaling import Normaliser
-from rl_train.nets.stochastic import Memory
 from rl_train.nets.trust_region import TrustRegion
 
 

@@ -113,7 +113,7 @@ def test_a_mujoco_film_shows_the_episode_that_was_scored():
     task = Env(id="FetchPickAndPlaceDense-v4", max_episode_steps=3, kwargs=size)
     with make_stock_env(task) as env:
         spec = Spec(env.observation_space, env.action_space)
-        scored = Evaluator(FlatEnv(env, spec), 3).play(RandomPolicy(spec), [0])
+        scored = Evaluator([FlatEnv(env, spec)], 3).play(RandomPolicy(spec), [0])
         camera, loop = Camera(task, spec, 3), Loop()
         assert camera.film(RandomPolicy(spec), [0], loop) == scored
         assert (camera.env.unwrapped.data.qpos == env.unwrapped.data.qpos).all()

@@ -1,4 +1,4 @@
 # @package _global_
 # Keep the goals that were pursued
 defaults:
-  - /schema@relabel: rl_train.replay.settings.NoRelabelling
+  - /schema@relabel: rl_train.core.settings.Part

@@ -1,6 +1,7 @@
 """The workbench on which a run's parts are put together."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -45,7 +46,7 @@ class Assembly:
         clock: Clock,
         traits: set[str],
         replay_capacity: int,
-        demos: str | None,
+        demos: Path | None,
     ) -> None:
         self.task, self.spec, self.device = task, task.spec, device
         self.seed, self.clock, self.traits = seed, clock, traits

@@ -14,9 +14,10 @@ from rl_train.core.schedule import Clock
 from rl_train.core.settings import Part
 from rl_train.envs.task import Task
 from rl_train.nets.device import open_device
+from rl_train.replay.settings import Mirroring
 from rl_train.runtime import ray_cluster
 from rl_train.runtime.collector import Recipe
-from rl_train.runtime.folder import usable_cores
+from rl_train.runtime.machine import usable_cores
 from rl_train.runtime.process_link import ProcessLink
 from rl_train.runtime.sampler import IdleSampler, InlineSampler, Sampler
 from rl_train.runtime.settings import MOST_AUTO_THREADS, RaySettings, WorkerSettings
@@ -40,7 +41,7 @@ def assemble(config: Config, task: Task, threads: int) -> tuple[Assembly, dict[s
     torch.manual_seed(draw_seed(stream(seed, "torch")))
     capacity = config.flat().get("replay.capacity") or min(config.run.steps, DEFAULT_CAPACITY)
     run = Assembly(task, device, seed, Clock(config.run.steps), traits, capacity, config.run.demos)
-    for part in parts.values():
+    for part in (*parts.values(), Mirroring()):
         part.attach(run)
     if run.demos is not None and "demos" not in run.kept:
         raise InputError(

@@ -10,7 +10,7 @@ from rl_train.assembly import Assembly
 from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
 from rl_train.core.settings import Part
-from rl_train.runtime import folder
+from rl_train.runtime import machine
 
 
 def identity(config: Config) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def identity(config: Config) -> dict[str, Any]:
         "algo": config.parts["algo"].name,
         "env": config.env.name,
         "seed": config.run.seed,
-        "versions": folder.versions(),
+        "versions": machine.versions(),
     }
 
 
@@ -29,8 +29,8 @@ def facts(config: Config, run: Assembly, parts: Mapping[str, Part]) -> dict[str,
         "device": torch.cuda.get_device_name(where) if where.type == "cuda" else where.type,
         "precision": run.device.precision,
         "threads": torch.get_num_threads(),
-        "processor": folder.processor_name(),
-        "cores": folder.usable_cores(),
+        "processor": machine.processor_name(),
+        "cores": machine.usable_cores(),
     }
     names = {group: part.name for group, part in parts.items()}
     return {**identity(config), "parts": names, "hardware": hardware}

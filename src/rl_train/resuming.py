@@ -5,7 +5,7 @@ from typing import Any
 
 from rl_train.config.checked import Config
 from rl_train.config.saved import require_same_settings
-from rl_train.core.errors import InputError
+from rl_train.core.errors import InputError, describe
 from rl_train.core.state import State
 from rl_train.runtime.checkpoints import load_checkpoint
 from rl_train.runtime.folder import read_summary
@@ -39,7 +39,15 @@ def restore(recorder: Recorder, config: Config, state: State) -> None:
         raise InputError(
             f"Cannot resume: the spaces of env={config.env.name} have changed since the checkpoint."
         )
-    recorder.snapshot.restore(state)
+    try:
+        recorder.snapshot.restore(state)
+    except InputError:
+        raise
+    except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"Cannot resume: the newest checkpoint in {recorder.folder} does not fit the run's "
+            f"settings ({describe(error)}). Remove it to go back to the one before."
+        ) from error
     # Asking for more steps, or for another score, reopens a run that stopped early.
     recorder.goal_met &= _same_end(config, state)
 

@@ -53,3 +53,7 @@
     steps: 10_000
     eval: {every: 2_000, episodes: 1}
     algo: {updates_per_step: 0.33, lr: 2e-3, lr_schedule: cosine, max_grad_norm: 10}
+
+- when: {algo: random, represent: vae}
+  set:
+    algo: {encoder: {latent: 128}}

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rl_train.algos.settings import Algo, InputSettings
 from rl_train.core.errors import InputError
 from rl_train.core.schedule import Clock, Decay, PerStep
-from rl_train.core.settings import Count, CountOrZero, Fraction, Positive, Widths
+from rl_train.core.settings import Count, CountOrZero, Fraction, Positive, UserPath, Widths
 from rl_train.demos.settings import Selection
 
 if TYPE_CHECKING:
@@ -81,7 +80,9 @@ class BCO(Cloning):
     inverse_hidden: Widths = [64, 64]
     inverse_updates: Count = 500  # in each fit
     cloning_updates: Count = 500
-    exploration: str | None = None  # steps with actions, as demos= takes, for the inverse model
+    exploration: UserPath | None = (
+        None  # steps with actions, as demos= takes, for the inverse model
+    )
 
     def needs(self) -> set[str]:
         return {"vectors"}
@@ -100,7 +101,7 @@ class BCO(Cloning):
         run.behaviour = Exploring(run.policy, run.spec.action, Noise(self.learning_starts))
         earlier = None
         if self.exploration is not None:
-            given = Path(self.exploration), run.spec, Selection(), {"action", "next_obs"}
+            given = self.exploration, run.spec, Selection(), {"action", "next_obs"}
             earlier = run.keep("exploration", Demonstrations(*given))
         inverse = InverseModel(self, run.store, earlier, run.device)
         cloner.label = inverse.label

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from rl_train.algos.cloning_settings import BCO
 from rl_train.core.protocols import Array, Batch, Columns, Learner, Report, Update
 from rl_train.core.schedule import Clock
-from rl_train.data.drawn_feed import is_held_out
+from rl_train.data.held_out import is_held_out
 from rl_train.data.store import Store
 from rl_train.demos.rows import Demonstrations
 from rl_train.nets.device import Device

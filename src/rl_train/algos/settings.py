@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from pydantic import model_validator
@@ -17,6 +16,7 @@ from rl_train.core.settings import (
     Part,
     Positive,
     Settings,
+    UserPath,
     Widths,
 )
 
@@ -52,7 +52,7 @@ class EncoderSettings(Settings):
     shift: CountOrZero = 0  # replayed images move by up to this many pixels
     sub_pixel: bool = False
     tau: Fraction = 0.05  # how far an actor-critic's target encoder moves in an update
-    load: str | None = None  # a run folder or a policy file
+    load: UserPath | None = None  # a run folder or a policy file
     frozen: bool = False
     store_latents: bool = False  # replay what the frozen encoder made, not the images
 
@@ -94,7 +94,7 @@ class Algo(Part):
 
         inputs: Any = policy.inputs
         if self.encoder.load:
-            load_encoder(inputs, Path(self.encoder.load))
+            load_encoder(inputs, self.encoder.load)
         if self.encoder.frozen and inputs.encoder is not None:
             inputs.freeze()
         return run.device.place(policy)
@@ -144,7 +144,7 @@ class OffPolicy(Algo):
     explore: Exploration = Exploration()
 
     def gives(self) -> set[str]:
-        return {"replay", "transitions", "learner"}
+        return {"replay", "transitions", "learner", "mirrorable"}
 
     def excludes(self) -> set[str]:
         return {"encoded", "curious"} if self.encoder.store_latents else set()

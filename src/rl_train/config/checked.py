@@ -1,7 +1,11 @@
 """A composed config, checked against the schemas."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -57,9 +61,23 @@ class Config:
 
     def flat(self) -> dict[str, Any]:
         """Every setting by its dotted name, with defaults filled in and numbers in one form."""
+        return {
+            key: str(value) if isinstance(value, Path) else value for key, value in self._values()
+        }
+
+    def with_absolute_paths(self) -> dict[str, Any]:
+        """`raw`, with each `UserPath` as it was resolved."""
+        raw = deepcopy(self.raw)
+        for key, value in self._values():
+            if isinstance(value, Path):
+                *parents, name = key.split(".")
+                reduce(getitem, parents, raw)[name] = str(value)
+        return raw
+
+    def _values(self) -> Iterator[tuple[str, Any]]:
         groups = {"env": self.env, "device": self.device, "sampler": self.sampler, **self.parts}
         dumped = {group: settings.model_dump() for group, settings in groups.items()}
-        return dict(flatten({**self.run.model_dump(), "recipe": self.raw["recipe"], **dumped}))
+        return flatten({**self.run.model_dump(), "recipe": self.raw["recipe"], **dumped})
 
 
 def check(raw: dict[str, Any]) -> Config:

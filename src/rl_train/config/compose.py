@@ -92,11 +92,9 @@ class Composer:
         with self._explaining(overrides):
             hydra_node = plain(cfg.hydra, resolve=False)
             raw = {str(key): plain(cfg[key]) for key in cfg if key != "hydra"}
-            _make_paths_absolute(raw)
             run_dir = Path(cfg.hydra.run.dir).expanduser().resolve()
-            composed = Composed(raw, hydra_node, list(overrides), run_dir, self.config_dir)
-            composed.config()
-        return composed
+            raw = check(raw).with_absolute_paths()
+        return Composed(raw, hydra_node, list(overrides), run_dir, self.config_dir)
 
     def with_presets(self, overrides: Sequence[str]) -> DictConfig:
         """Presets depend on the choices, and yield to experiments and to the command line."""
@@ -181,15 +179,6 @@ def plain(node: Any, resolve: bool = True) -> Any:
     if not OmegaConf.is_config(node):
         return node
     return OmegaConf.to_container(node, resolve=resolve, enum_to_str=True)
-
-
-def _make_paths_absolute(raw: dict[str, Any]) -> None:
-    """So that a run can be resumed from any folder."""
-    algo = raw.get("algo")
-    encoder = algo.get("encoder") if isinstance(algo, dict) else None
-    for node, key in ((raw, "demos"), (encoder, "load"), (algo, "exploration")):
-        if isinstance(node, dict) and node.get(key) is not None:
-            node[key] = str(Path(str(node[key])).expanduser().resolve())
 
 
 def _is_goal_task(settings: Env) -> bool:

@@ -44,8 +44,7 @@ def space_to_json(space: spaces.Space[Any]) -> dict[str, Any]:
 
 
 def space_from_json(data: dict[str, Any]) -> spaces.Space[Any]:
-    size = max(math.prod(data.get("shape", [])), np.sum(data.get("n", 0), dtype=float))
-    if size > MAX_SPACE_SIZE:
+    if (size := _claimed_size(data)) > MAX_SPACE_SIZE:
         raise InputError(f"a space of {size:.0f} numbers is over the limit of {MAX_SPACE_SIZE}")
     match data["type"]:
         case "Box":
@@ -63,6 +62,13 @@ def space_from_json(data: dict[str, Any]) -> spaces.Space[Any]:
         case "Tuple":
             return spaces.Tuple(space_from_json(item) for item in data["items"])
     raise InputError(f"unknown space type {data['type']!r}")
+
+
+def _claimed_size(data: dict[str, Any]) -> float:
+    if "items" in data:
+        is_dict = data["type"] == "Dict"
+        return sum(_claimed_size(item[1] if is_dict else item) for item in data["items"])
+    return max(math.prod(data.get("shape", [])), float(np.sum(data.get("n", 0), dtype=float)))
 
 
 def _compact(bound: np.ndarray) -> Any:

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from rl_train.core.errors import InputError
 from rl_train.core.images import Image, Pixels, is_image
 from rl_train.core.protocols import Array
-from rl_train.core.spaces import space_from_json, space_to_json
+from rl_train.core.spaces import MAX_SPACE_SIZE, space_from_json, space_to_json
 
 GOAL_KEYS = ("achieved_goal", "desired_goal")
 WHOLE = ""  # the key of an observation that is no Dict
@@ -44,6 +44,10 @@ class Observations:
             self.keys[key] = slice(start, start := start + size)
             self._pieces.append((key, self.keys[key], image or _flattener(parts[key])))
         self.size = start
+        if self.size > MAX_SPACE_SIZE:
+            raise InputError(
+                f"An observation of {self.size} numbers is over the limit of {MAX_SPACE_SIZE}."
+            )
         has_goals = all(key in self.keys for key in GOAL_KEYS)
         self.goal_space = parts["desired_goal"] if has_goals else None
         self.achieved, self.desired = (self.keys.get(key, slice(0, 0)) for key in GOAL_KEYS)

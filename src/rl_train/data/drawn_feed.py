@@ -1,7 +1,6 @@
 """A feed of rows that do not come from the store, such as demonstrations."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 import torch
@@ -29,8 +28,3 @@ class DrawnFeed(Feed, Stateful):
 
     def batches(self, count: int) -> Iterator[Batch]:
         return (self._prepare(self.draw(self.rng)) for _ in range(count))
-
-
-def is_held_out(rows: Any, one_in: int) -> Any:
-    """By a hash of the row alone, so that it never changes and follows no pattern of episodes."""
-    return (rows * 2654435761 >> 16) % one_in == 0

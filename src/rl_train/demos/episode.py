@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import psutil
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns
 
 DEMO_FORMAT = 1
+MOST_MEMORY_SHARE = 0.5
 
 
 @dataclass
@@ -46,6 +48,11 @@ def at_path(member: Any, path: str) -> Any:
     for key in path.split("/")[1:]:
         member = member[key] if isinstance(member, dict) else member[int(key)]
     return member
+
+
+def require_room(claimed_bytes: int) -> None:
+    if claimed_bytes > MOST_MEMORY_SHARE * psutil.virtual_memory().total:
+        raise InputError(f"it unpacks to {claimed_bytes / 1e9:,.0f} GB, over half of the memory")
 
 
 def checked(values: Array, space: spaces.Space[Any], key: str) -> Array:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import h5py
 import minari
 import numpy as np
 from minari.data_collector import EpisodeBuffer
@@ -13,7 +14,7 @@ from minari.dataset.minari_storage import MinariStorage
 
 from rl_train.core.errors import InputError, describe
 from rl_train.core.spec import Spec
-from rl_train.demos.episode import Shown, at_path, checked, leaves, nested
+from rl_train.demos.episode import Shown, at_path, checked, leaves, nested, require_room
 
 
 def write_minari(folder: Path, episodes: Sequence[Shown], spec: Spec, env_spec: Any) -> None:
@@ -42,12 +43,21 @@ def read_minari(folder: Path, spec: Spec) -> list[Shown]:
             - MinariStorage.read_raw_metadata(data).keys()
         ):
             raise InputError(f"its metadata has no `{min(missing)}`; expected both spaces")
+        require_room(sum(map(_claimed_bytes, data.glob("*.hdf5"))))
         storage = MinariStorage.read(data)
         return [_shown(e, spec) for e in storage.get_episodes(range(storage.total_episodes))]
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"it is not a whole Minari dataset ({describe(error)})") from error
+
+
+def _claimed_bytes(path: Path) -> int:
+    """HDF5 stores an array that was never written in no space at all."""
+    sizes: list[int] = []
+    with h5py.File(path, "r") as file:
+        file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
+    return sum(sizes)
 
 
 def _buffer(shown: Shown, spec: Spec) -> Any:

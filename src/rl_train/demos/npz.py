@@ -8,14 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import psutil
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
 from rl_train.core.files import replacing
 from rl_train.core.protocols import Array, Columns
 from rl_train.core.spec import Spec
-from rl_train.demos.episode import DEMO_FORMAT, Shown, checked, leaves
+from rl_train.demos.episode import DEMO_FORMAT, Shown, checked, leaves, require_room
 
 # The first of each is the one that we write.
 SPELLINGS = (
@@ -29,7 +28,6 @@ SPELLINGS = (
 )
 END_FLAGS = ("terminations", "truncations", "dones")
 FLAG = spaces.Discrete(2)
-MOST_MEMORY_SHARE = 0.5
 
 
 def write_npz(path: Path, episodes: Sequence[Shown], with_actions: bool) -> None:
@@ -124,9 +122,7 @@ def _arrays(path: Path) -> tuple[Columns, dict[str, str]]:
     spelt: dict[str, str] = {}
     try:
         with zipfile.ZipFile(path) as archive:
-            claimed = sum(entry.file_size for entry in archive.infolist())
-            if claimed > MOST_MEMORY_SHARE * psutil.virtual_memory().total:
-                raise InputError(f"it unpacks to {claimed / 1e9:,.0f} GB, over half of the memory")
+            require_room(sum(entry.file_size for entry in archive.infolist()))
             if "format.npy" in archive.namelist():
                 _require_known_format(_array(archive, "format"))
             for key in (entry.removesuffix(".npy") for entry in archive.namelist()):

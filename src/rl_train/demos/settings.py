@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rl_train.core.errors import InputError
@@ -26,4 +25,4 @@ class Selection(Settings):
                 "This method needs demos=PATH, a Minari dataset or an .npz. Make one with "
                 "rl-eval RUN_DIR --record demos.npz"
             )
-        return run.keep("demos", Demonstrations(Path(run.demos), run.spec, self, needs))
+        return run.keep("demos", Demonstrations(run.demos, run.spec, self, needs))

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from rl_train.core.protocols import Batch, Columns, Learner, Update
 from rl_train.core.schedule import Clock
-from rl_train.data.drawn_feed import is_held_out
+from rl_train.data.held_out import is_held_out
 from rl_train.data.store import Store
 from rl_train.models.ensemble import Belief, Ensemble
 from rl_train.models.settings import Model

@@ -15,6 +15,9 @@ from rl_train.core.settings import Count, CountOrZero, Fraction, NonNegative, Pa
 if TYPE_CHECKING:
     from rl_train.assembly import Assembly
 
+# A policy file states these sizes, and has no weights to back them.
+MOST_PLANNED_STEPS = 10**7
+
 
 class Model(Part):
     """Switched on by any part that gives the `uses_model` trait."""
@@ -76,6 +79,15 @@ class Shooting(Part):
     particles: Count = 1  # futures of each candidate, each step by a random elite
     sample: bool = False  # add the model's own noise to its predictions
     terminal_value: NonNegative = 0.0  # the weight of the critic's value beyond the horizon
+
+    @model_validator(mode="after")
+    def _is_affordable(self) -> Self:
+        passes = getattr(self, "iterations", 1)
+        if self.horizon * self.candidates * self.particles * passes > MOST_PLANNED_STEPS:
+            raise ValueError(
+                f"a decision is over the limit of {MOST_PLANNED_STEPS:,} imagined steps"
+            )
+        return self
 
     def needs(self) -> set[str]:
         return {"vectors", "control", "critic"}

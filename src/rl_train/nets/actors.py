@@ -37,6 +37,15 @@ class DeterministicActor(SavedPolicy):
     def greedy(self, obs: Tensor) -> Tensor:
         return self.best(self.inputs.forward(obs))
 
+    def sample(self, obs: Tensor, rng: np.random.Generator) -> Tensor:
+        """The policy's own exploring action, before any noise is added."""
+        return self.greedy(obs)
+
+    def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
+        obs = self.tensor(seen.obs)
+        action = self.greedy(obs) if explore is None else self.sample(obs, explore.rng)
+        return Acted(action.cpu().numpy(), carry, {})
+
     def step_size(self, before: Tensor, after: Tensor) -> Tensor:
         """TRAC's squared distance between two outputs of the network, for each dimension."""
         return (after.tanh() - before.tanh()).square().mean()
@@ -72,12 +81,10 @@ class SquashedGaussianActor(DeterministicActor):
             noise = (unsquashed - mean) / std
         return Draw(unsquashed.tanh(), squashed_log_prob(noise, log_std, unsquashed), mean, log_std)
 
-    def act(self, seen: Seen, carry: Columns, explore: Explore | None) -> Acted:
-        if explore is None:
-            return super().act(seen, carry, None)
-        mean, log_std = self.gaussian(self.inputs.forward(self.tensor(seen.obs)))
-        noise = self.tensor(explore.rng.standard_normal(mean.shape, np.float32))
-        return Acted(torch.addcmul(mean, log_std.exp(), noise).tanh().cpu().numpy(), carry, {})
+    def sample(self, obs: Tensor, rng: np.random.Generator) -> Tensor:
+        mean, log_std = self.gaussian(self.inputs.forward(obs))
+        noise = self.tensor(rng.standard_normal(mean.shape, np.float32))
+        return torch.addcmul(mean, log_std.exp(), noise).tanh()
 
 
 class Critics(Mlp):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rl_train.nets.actors import Critics, DeterministicActor, SquashedGaussianActor
+from rl_train.nets.actors import Critics, DeterministicActor
 from rl_train.nets.exploration import Noise
 
 
@@ -21,14 +21,9 @@ class Control(NamedTuple):
         """An exploring action for each row, with a toss of its own."""
         actor = self.actor
         assert actor is not None
-        x, shape = actor.inputs.forward(obs), (len(obs), actor.spec.action.size)
-        if isinstance(actor, SquashedGaussianActor):
-            mean, log_std = actor.gaussian(x)
-            action = torch.addcmul(mean, log_std.exp(), normal(rng, shape, obs)).tanh()
-        else:
-            action = actor.best(x)
+        action = actor.sample(obs, rng)
         if self.noise.sigma:
-            action = (action + self.noise.sigma * normal(rng, shape, obs)).clamp(-1, 1)
+            action = (action + self.noise.sigma * normal(rng, action.shape, obs)).clamp(-1, 1)
         if self.noise.epsilon:
             tossed = actor.tensor(rng.random((len(obs), 1)) < self.noise.epsilon)
             action = actor.tensor(actor.spec.action.random(rng, len(obs))).where(tossed, action)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rl_train.core.errors import InputError
 from rl_train.core.protocols import Acted, Array, Columns, Explore, Seen
 from rl_train.core.spec import Spec
 from rl_train.nets.inputs import Inputs
@@ -18,6 +19,7 @@ from rl_train.ops.tree_search import Node, search
 from rl_train.ops.value_losses import squash, unsquash
 
 ATOMS = 41
+LARGEST_TREE = 10**6  # a policy file states its size, and has no weights to back it
 ROOT_NOISE_SHARE, ROOT_NOISE_CONCENTRATION = 0.25, 0.25
 OVER_LOGIT = 1.0
 LOG_STD_RANGE = (-2.0, 0.5)
@@ -49,6 +51,11 @@ class MuZeroPolicy(SavedPolicy):
         value_limit: float,
         gamma: float,
     ) -> None:
+        if not 0 < simulations * candidates <= LARGEST_TREE:
+            raise InputError(
+                f"simulations={simulations} times candidates={candidates} is outside the limit of "
+                f"{LARGEST_TREE:,}."
+            )
         nets = {"hidden": list(hidden), "activation": activation, "state_size": state_size}
         tree = {"simulations": simulations, "candidates": candidates, "gamma": gamma}
         super().__init__(spec, inputs=inputs, value_limit=value_limit, **nets, **tree)

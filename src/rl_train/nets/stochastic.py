@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from rl_train.core.protocols import Acted, Array, Batch, Columns, Explore, Seen
 from rl_train.core.spec import Spec
 from rl_train.nets.inputs import Inputs
+from rl_train.nets.memory import Memory
 from rl_train.nets.mlp import Mlp
 from rl_train.nets.policy import SavedPolicy
 from rl_train.ops.actions import action_code
@@ -17,33 +18,6 @@ from rl_train.ops.distributions import Beta, Categorical, Distribution, Gaussian
 
 # The cell's reward input, which no normaliser sees.
 REWARD_CLIP = 10.0
-
-
-class Memory(nn.Module):
-    """A gated recurrent unit (Cho et al. 2014) whose input product is made once for a sequence."""
-
-    def __init__(self, inputs: int, size: int) -> None:
-        super().__init__()
-        self.size = size
-        self.from_input = nn.Linear(inputs, 3 * size)
-        self.from_state = nn.Linear(size, 3 * size)
-
-    def forward(self, x: Tensor, state: Tensor) -> Tensor:
-        return self._advance(self.from_input(x), state)
-
-    def unroll(self, x: Tensor, first: Tensor, state: Tensor) -> Tensor:
-        """The state after each of `[time, batch]` inputs; it is cleared before each `first`."""
-        states = []
-        for drive, kept in zip(self.from_input(x), (~first).float().unsqueeze(-1), strict=True):
-            states.append(state := self._advance(drive, state * kept))
-        return torch.stack(states)
-
-    def _advance(self, drive: Tensor, state: Tensor) -> Tensor:
-        sizes = [2 * self.size, self.size]
-        drive_gates, drive_new = drive.split(sizes, -1)
-        state_gates, state_new = self.from_state(state).split(sizes, -1)
-        reset, keep = (drive_gates + state_gates).sigmoid().chunk(2, -1)
-        return torch.addcmul(drive_new, reset, state_new).tanh().lerp(state, keep)
 
 
 class StochasticActor(SavedPolicy):

@@ -89,20 +89,24 @@ class Prioritized(Replay):
         run.select_with(ByPriority(run.store, run.rng("replay"), run.clock, self))
 
 
-class NoRelabelling(Part):
+class Mirroring(Part):
+    """No option chooses it: the wiring adds it to every run, and `env.mirrors` turns it off."""
+
     def attach(self, run: Assembly) -> None:
         from rl_train.data.feed import Stage
         from rl_train.replay.mirrors import Mirrors
 
-        # A task's symmetries hold whichever goals its rows get, so every option applies them.
-        takes_mirrors = {"transitions", "mirrorable"} & run.traits
-        if takes_mirrors and run.task.settings.mirrors and run.task.knowledge.symmetries:
+        if (
+            "mirrorable" in run.traits
+            and run.task.settings.mirrors
+            and run.task.knowledge.symmetries
+        ):
             mirrors = run.keep("mirrors", Mirrors(run.task, run.rng("mirrors")))
             for feed in (run.feed, *run.also_mirrored):
                 feed.add(Stage.AUGMENT, mirrors)
 
 
-class Her(NoRelabelling):
+class Her(Part):
     strategy: Literal["future", "final", "episode"] = "future"
     probability: Fraction = 0.8
     # A new goal this near the present achieved goal teaches little, and is mostly passed over.
@@ -118,7 +122,6 @@ class Her(NoRelabelling):
     def attach(self, run: Assembly) -> None:
         from rl_train.data.feed import Stage
 
-        super().attach(run)
         hindsight = run.keep("relabel", self.relabeller(run))
         run.feed.add(Stage.RELABEL, hindsight)
         for feed in run.also_relabelled:
@@ -156,4 +159,4 @@ class Auto(Her):
 
     def resolve(self, traits: set[str]) -> Part:
         her = Her(**{**self.model_dump(), "name": "her"})
-        return her if her.needs() <= traits else NoRelabelling(name="none")
+        return her if her.needs() <= traits else Part(name="none")

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from rl_train.core.protocols import Batch
+from rl_train.nets.memory import Memory
 from rl_train.nets.mlp import Mlp
 from rl_train.nets.scaling import Normaliser
-from rl_train.nets.stochastic import Memory
 from rl_train.ops.actions import action_code
 from rl_train.represent.auxiliary import Auxiliary, masked_mean
 from rl_train.represent.settings import Predictive

@@ -6,6 +6,7 @@ from pathlib import Path
 from rl_train.core.errors import InputError
 from rl_train.core.state import State
 from rl_train.core.tree_file import DamagedFile, read_tree, write_tree
+from rl_train.runtime.settings import MOST_THREADS
 
 CHECKPOINT_FORMAT = 1
 
@@ -39,12 +40,21 @@ def save_checkpoint(folder: Path, step: int, state: State, keep: int) -> None:
     keep_newest(folder, keep)
 
 
+def _whole(state: State) -> State:
+    match state:
+        case {"about": {"settings": {}, "spaces": {}, "threads": int(threads)}, "parts": {}} if (
+            0 < threads <= MOST_THREADS
+        ):
+            return state
+    raise DamagedFile("A part of the checkpoint is missing.")
+
+
 def load_checkpoint(folder: Path) -> State | None:
     """The newest that is whole, or None if the run never wrote one."""
     paths = numbered_files(folder)
     for path in reversed(paths):
         try:
-            return read_tree(path, "checkpoint", CHECKPOINT_FORMAT)
+            return _whole(read_tree(path, "checkpoint", CHECKPOINT_FORMAT))
         except DamagedFile:
             if path != paths[0]:
                 log.warning("Checkpoint %s is damaged; falling back to the one before.", path.name)

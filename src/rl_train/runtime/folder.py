@@ -1,16 +1,12 @@
 """A run's folder: who may write to it, its log and its summary. Imports no torch."""
 
-import importlib.metadata
 import json
 import logging
-import os
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
 from filelock import FileLock, Timeout
 
 from rl_train.core.errors import InputError
@@ -21,7 +17,6 @@ SUMMARY = "summary.json"
 SAVED_CONFIG = Path(".hydra", "config.yaml")
 LOG = "train.log"
 METRICS = "metrics.jsonl"
-RECORDED_PACKAGES = ("rl-train", "torch", "numpy", "gymnasium", "gymnasium-robotics", "mujoco")
 
 
 def holds_run(folder: Path) -> bool:
@@ -80,24 +75,3 @@ def read_summary(folder: Path) -> dict[str, Any] | None:
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:
     write_text(folder / SUMMARY, json.dumps({"format": RUN_FORMAT, **summary}, indent=2) + "\n")
-
-
-def versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for package in RECORDED_PACKAGES:
-        with suppress(importlib.metadata.PackageNotFoundError):
-            found[package] = importlib.metadata.version(package)
-    return found
-
-
-def usable_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(allowed or 1, psutil.cpu_count(logical=False) or allowed or 1)
-
-
-def processor_name() -> str:
-    with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()

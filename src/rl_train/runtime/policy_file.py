@@ -25,9 +25,7 @@ KINDS = {
 
 class PolicyFile(NamedTuple):
     policy: SavedPolicy
-    env: dict[
-        str, Any
-    ]  # id, kwargs, max_episode_steps and pixels of the task that it was trained on
+    env: dict[str, Any]  # id, kwargs, max_episode_steps and pixels of the task of its training
 
 
 def save_policy(path: Path, policy: SavedPolicy, env: dict[str, Any], step: int) -> None:
@@ -50,7 +48,7 @@ def read_policy(path: Path) -> PolicyFile:
     if not path.is_file():
         raise InputError(f"There is no policy at {path}. Name a run folder or a .safetensors file.")
     tree = read_tree(path, "policy", POLICY_FORMAT)
-    if tree.get("kind") not in KINDS:
+    if str(tree.get("kind")) not in KINDS:
         raise InputError(f"{path} holds an unknown kind of policy, {tree.get('kind')!r}.")
     module, _, name = KINDS[tree["kind"]].partition(":")
     cls = getattr(importlib.import_module(module), name)

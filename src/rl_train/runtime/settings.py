@@ -4,16 +4,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rl_train.core.settings import Count, CountOrZero, Settings
+from rl_train.core.settings import Count, CountOrZero, Settings, UserPath
 
 # Networks of these sizes gain nothing from more.
 MOST_AUTO_THREADS = 4
+MOST_THREADS = 1024
+MAX_EPISODE_STEPS = 10_000
 
 
 class DeviceSettings(Settings):
     name: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     precision: Literal["auto", "fp32", "bf16"] = "auto"
-    threads: Count | Literal["auto"] = "auto"
+    threads: Annotated[int, Field(ge=1, le=MOST_THREADS)] | Literal["auto"] = "auto"
 
 
 class SamplerSettings(Settings):
@@ -33,7 +35,7 @@ class Evaluation(Settings):
     episodes: Count = 10
     stop_at: float | None = None
     video: bool = False
-    max_steps: Count = 10_000  # ends an episode of a task that has no time limit
+    max_steps: Count = MAX_EPISODE_STEPS  # ends an episode of a task that has no time limit
     keep_policies: CountOrZero = 10  # the newest, in policies/
 
 
@@ -49,7 +51,7 @@ class Logging(Settings):
 class RunSettings(Settings):
     steps: Count = 100_000
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
-    demos: str | None = None  # a Minari dataset's folder, or an .npz
+    demos: UserPath | None = None  # a Minari dataset's folder, or an .npz
     eval: Evaluation = Evaluation()
     checkpoint: Checkpoints = Checkpoints()
     log: Logging = Logging()

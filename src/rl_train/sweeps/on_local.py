@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing import forkserver, resource_tracker
 from typing import Any
 
-from rl_train.runtime.folder import usable_cores
+from rl_train.runtime.machine import usable_cores
 from rl_train.sweeps.launcher import Launcher, children_ignoring
 from rl_train.sweeps.worker import Order, carry_out
 

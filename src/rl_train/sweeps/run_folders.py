@@ -6,7 +6,7 @@ from pathlib import Path
 from rl_train.config.compose import Composed
 from rl_train.config.saved import require_same_settings, save_settings, saved_job
 from rl_train.core.errors import InputError
-from rl_train.runtime import folder
+from rl_train.runtime import folder, machine
 from rl_train.sweeps.mailbox import Progress
 
 
@@ -59,7 +59,7 @@ def mark_failed(job: Composed, error: str) -> None:
                 "updates": 0,
                 "wall_seconds": 0.0,
                 "eval": None,
-                "versions": folder.versions(),
+                "versions": machine.versions(),
                 "hardware": {},
             }
         folder.write_summary(job.run_dir, {**summary, "status": "failed", "error": error})
