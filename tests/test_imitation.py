@@ -93,13 +93,17 @@ def test_films_show_the_discriminators_reward(monkeypatch):
 def test_the_flow_integrates_to_one_and_inverts():
     torch.manual_seed(0)
     flow, context = Flow(2, 3, couplings=3, hidden=[16]), torch.randn(3)
+    for parameter in flow.parameters():
+        parameter.detach().normal_(0, 0.2)
     axis = torch.linspace(-12, 12, 241)
     grid = torch.cartesian_prod(axis, axis)
     with torch.no_grad():
-        assert flow.log_density(grid, context).exp().sum() * 0.1**2 == approx(1, abs=0.01)
-        transform, x = flow.flow(context).transform, torch.randn(50, 2)
-        assert not torch.allclose(transform(x), x, atol=0.05)
-        torch.testing.assert_close(transform.inv(transform(x)), x)
+        mass = flow.log_density(grid, context.expand(len(grid), -1)).exp().sum() * 0.1**2
+        x, contexts = torch.randn(50, 2), torch.randn(50, 3)
+        noise, _ = flow.to_noise(x, contexts)
+        torch.testing.assert_close(flow.from_noise(noise, contexts), x)
+    assert mass == approx(1, abs=0.01)
+    assert not torch.allclose(noise, x, atol=0.05)
 
 
 def test_offsets_are_geometric():

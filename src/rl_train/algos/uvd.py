@@ -58,7 +58,7 @@ class UVDLearner(TD3Learner):
 
     def prepare(self) -> Hashable:
         super().prepare()
-        return None  # the flow's library does work on the host
+        return None  # untried as a CUDA graph
 
     def update(self, batch: Batch, clock: Clock) -> Update:
         batch = self._with_other_goals(batch)
