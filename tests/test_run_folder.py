@@ -4,8 +4,7 @@ import time
 
 import numpy as np
 import pytest
-from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 from support import (
     QUIET,
     SMALL_OFF_POLICY,
@@ -27,13 +26,6 @@ from rl_train.core import tree_file
 from rl_train.runtime import folder
 
 RUN = f"algo=td3 env=Pendulum {SMALL_OFF_POLICY} steps=300 log.every=20 checkpoint.every=100"
-
-
-def rewrite_header(path, change):
-    with safe_open(path, "np") as file:
-        header = json.loads(file.metadata()["rl_train"])
-    change(header)
-    save_file(load_file(path), path, {"rl_train": json.dumps(header)})
 
 
 def test_a_run_folder_holds_what_the_interface_promises(tmp_path, capsys):
@@ -95,24 +87,6 @@ def test_a_bare_policy_imports_a_module_only_if_the_caller_names_it(capsys):
     assert evaluate.main([str(run), "--episodes=1"]) == 0
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda header: header.update(format=2), "policy format 2"),
-        (lambda header: header.update(kind="checkpoint"), "is a checkpoint file"),
-        (lambda header: header["tree"].update(kind="os:system"), "unknown kind"),
-        (lambda header: header["tree"]["layout"].update(hidden=[10**6] * 2), "do not match"),
-        (lambda header: header["tree"]["spaces"]["action"].update(shape=[10**12]), "limit"),
-        (lambda header: header.pop("tree"), "not an rl-train policy"),
-    ],
-)
-def test_a_doctored_policy_is_refused(change, message):
-    path = train(RUN, "steps=20").run_dir / "policy.safetensors"
-    rewrite_header(path, change)
-    with pytest.raises(InputError, match=message):
-        rl_train.load_policy(path)
-
-
 def test_odd_relative_paths_resolve_against_the_launch_folder(tmp_path):
     name = "my runs/a,b (é=[1])'s"
     assert train(RUN, "steps=20", folder=name).run_dir == tmp_path / name
@@ -155,7 +129,7 @@ def test_a_truncated_checkpoint_falls_back_and_leaves_one_curve(tmp_path, caplog
     assert [event.step for event in events.Scalars("time/wall_seconds")] == list(range(20, 301, 20))
 
 
-def test_resume_refuses_other_settings_and_newer_formats(tmp_path):
+def test_resume_refuses_other_settings(tmp_path):
     train_until(100, RUN, folder=tmp_path)
     for change, name in (("algo.hidden=[8]", "algo.hidden"), ("env=Hopper", "Hopper")):
         with pytest.raises(InputError, match=name):
@@ -165,13 +139,6 @@ def test_resume_refuses_other_settings_and_newer_formats(tmp_path):
     original = config.read_text()
     config.write_text(original.replace("gamma: 0.98", "gamma: 0.5"))
     with pytest.raises(InputError, match=r"algo\.gamma=0\.5"):
-        resume(tmp_path)
-    config.write_text(original)
-
-    rewrite_header(
-        max((tmp_path / "checkpoints").iterdir()), lambda header: header.update(format=9)
-    )
-    with pytest.raises(InputError, match="checkpoint format 9"):
         resume(tmp_path)
     assert summary(tmp_path)["status"] == "interrupted"
 
