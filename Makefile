@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 PEERS := .venv-peers
 
-.PHONY: run test test-full lint format learn bench tensorboard
+.PHONY: run test test-full lint format learn soak bench tensorboard
 
 run: $(READY)
 	$(BIN)/rl-train algo=td3 env=FetchPush
@@ -28,6 +28,9 @@ format: $(READY)-dev
 
 learn: $(READY)
 	set -f; $(BIN)/python scripts/learn.py $(CHECKS)
+
+soak: $(READY)
+	$(BIN)/python scripts/soak.py
 
 bench: $(READY) $(PEERS)/.ready
 	$(BIN)/python scripts/bench/throughput.py $(PEERS)/bin/python
