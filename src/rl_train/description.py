@@ -13,15 +13,6 @@ from rl_train.core.settings import Part
 from rl_train.runtime import machine
 
 
-def identity(config: Config) -> dict[str, Any]:
-    return {
-        "algo": config.parts["algo"].name,
-        "env": config.env.name,
-        "seed": config.run.seed,
-        "versions": machine.versions(),
-    }
-
-
 def facts(config: Config, run: Assembly, parts: Mapping[str, Part]) -> dict[str, Any]:
     """The entries of summary.json that do not change as the run goes on."""
     where = run.device.where
@@ -33,7 +24,8 @@ def facts(config: Config, run: Assembly, parts: Mapping[str, Part]) -> dict[str,
         "cores": machine.usable_cores(),
     }
     names = {group: part.name for group, part in parts.items()}
-    return {**identity(config), "parts": names, "hardware": hardware}
+    identity = {"algo": names["algo"], "env": config.env.name, "seed": config.run.seed}
+    return {**identity, "versions": machine.versions(), "parts": names, "hardware": hardware}
 
 
 def hparams(job: Composed, config: Config) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from rl_train.assembly import Assembly
 from rl_train.build import assemble, choose_threads, open_sampler
 from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
-from rl_train.config.saved import save_settings
+from rl_train.config.saved import save_settings, save_unstarted
 from rl_train.core.errors import InputError, RunError, describe
 from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.task import Task
@@ -136,13 +136,8 @@ def _open_task(job: Composed, config: Config, resume: bool) -> Task:
     except Exception as error:
         if not resume:
             with folder.locked(job.run_dir), folder.logging_to(job.run_dir):
-                save_settings(job)
+                save_unstarted(job, describe(error))
                 log.debug("The run failed.", exc_info=True)
-                nothing_done = {"steps": 0, "updates": 0, "wall_seconds": 0.0, "eval": None}
-                failure = {"status": "failed", "error": describe(error), "hardware": {}}
-                folder.write_summary(
-                    job.run_dir, {**failure, **nothing_done, **description.identity(config)}
-                )
         raise RunError(describe(error)) from error
 
 

@@ -13,7 +13,8 @@ from rl_train.config.presets import overlay
 from rl_train.config.sources import parse_yaml, read_text
 from rl_train.core.errors import InputError
 from rl_train.core.files import write_text
-from rl_train.runtime.folder import SAVED_CONFIG, read_summary
+from rl_train.runtime.folder import SAVED_CONFIG, read_summary, write_summary
+from rl_train.runtime.machine import versions
 
 # None of these changes what is learned, apart from the budget.
 CHANGEABLE = ("steps", "eval", "checkpoint", "log", "device")
@@ -27,6 +28,19 @@ def save_settings(job: Composed) -> None:
     files = {"hydra": {"hydra": hydra}, "overrides": job.overrides, "config": job.raw}
     for name, content in files.items():
         write_text(folder / f"{name}.yaml", OmegaConf.to_yaml(content))
+
+
+def save_unstarted(job: Composed, error: str) -> None:
+    """Leaves the folder of a run that failed before its first step."""
+    save_settings(job)
+    names = {
+        "algo": job.raw["algo"]["name"],
+        "env": job.raw["env"]["name"],
+        "seed": job.raw["seed"],
+    }
+    nothing_done = {"steps": 0, "updates": 0, "wall_seconds": 0.0, "eval": None, "hardware": {}}
+    summary = {"status": "failed", **names, **nothing_done, "versions": versions(), "error": error}
+    write_summary(job.run_dir, summary)
 
 
 def saved_job(folder: Path) -> Composed:

@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from rl_train.config.compose import Composed
-from rl_train.config.saved import require_same_settings, save_settings, saved_job
+from rl_train.config.saved import require_same_settings, save_unstarted, saved_job
 from rl_train.core.errors import InputError
-from rl_train.runtime import folder, machine
+from rl_train.runtime import folder
 from rl_train.sweeps.mailbox import Progress
 
 
@@ -50,16 +50,6 @@ def mark_failed(job: Composed, error: str) -> None:
         if summary is not None and summary["status"] == "finished":
             return
         if not has_trained(job.run_dir) or summary is None:
-            save_settings(job)
-            summary = {
-                "algo": job.raw["algo"]["name"],
-                "env": job.raw["env"]["name"],
-                "seed": job.raw["seed"],
-                "steps": 0,
-                "updates": 0,
-                "wall_seconds": 0.0,
-                "eval": None,
-                "versions": machine.versions(),
-                "hardware": {},
-            }
-        folder.write_summary(job.run_dir, {**summary, "status": "failed", "error": error})
+            save_unstarted(job, error)
+        else:
+            folder.write_summary(job.run_dir, {**summary, "status": "failed", "error": error})
