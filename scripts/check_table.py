@@ -31,6 +31,7 @@ class Check(Settings):
     section: str
     run: str  # overrides, separated by spaces
     steps: int
+    config_dir: str | None = None  # as --config-dir, from the project's root
     stop_at: float | None = None
     until: str | None = None  # stop where this earlier check's run of the same seed stopped
     expert: str | None = None  # this check's policy, of the same seed if it has one, makes demos=
@@ -40,6 +41,10 @@ class Check(Settings):
     episodes: int = 100
     note: str = ""  # what a reader of the results must know, such as why a target is missed
     targets: list[Target] = []  # none: a baseline, published beside the others
+
+    @property
+    def config_folder(self) -> Path | None:
+        return None if self.config_dir is None else ROOT / self.config_dir
 
     def overrides(self) -> list[str]:
         stop = [] if self.stop_at is None else [f"eval.stop_at={self.stop_at:g}"]

@@ -59,7 +59,8 @@ def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[
     fresh = [*check.overrides(), f"seed={seed}", f"device={device}", "device.threads=1"]
     fresh += [*demos, f"hydra.run.dir={folder}"]
     resumed = holds_run(folder)
-    summary = train_observed([f"resume={folder}"] if resumed else fresh, None, StopAt(last)).summary
+    given = [f"resume={folder}"] if resumed else fresh
+    summary = train_observed(given, check.config_folder, StopAt(last)).summary
     cpu_seconds = None if resumed else round(time.process_time() - began)
 
     def score(policy: Path) -> dict[str, Any]:

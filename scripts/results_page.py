@@ -69,7 +69,8 @@ def number(value: float) -> str:
 
 
 def row(name: str, check: Check) -> str:
-    command = f"`{name}`<br>`{' '.join(check.overrides())}`"
+    folder = ["--config-dir", check.config_dir] if check.config_dir else []
+    command = f"`{name}`<br>`{' '.join([*folder, *check.overrides()])}`"
     if check.expert:
         command += f"<br>with {check.demos} episodes of `{check.expert}`"
     if check.until:

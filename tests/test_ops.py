@@ -43,6 +43,26 @@ def test_v_trace():
     assert advantage.tolist() == [0.25 * (1 + 0.5 * 2.5 - 1), 0.5]
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_return_estimators_equal_the_papers_sums(seed):
+    rng = np.random.default_rng(seed)
+    steps, (gamma, lambda_) = rng.integers(1, 12), rng.random(2)
+    reward, value, next_value = rng.normal(size=(3, steps))
+    rho, c = rng.random((2, steps))
+    terminated, truncated = rng.random((2, steps)) < 0.2
+    terms = reward, value, next_value, gamma * ~terminated, ~(terminated | truncated)
+    error = reward + gamma * np.where(terminated, 0, next_value) - value
+    advantage = returns.generalised_advantage(*terms, lambda_)
+    target, _ = returns.v_trace(*terms, rho, c)
+
+    for t in range(steps):
+        end = next((k for k in range(t, steps) if terminated[k] or truncated[k]), steps - 1)
+        ahead = range(t, end + 1)
+        assert advantage[t] == approx(sum((gamma * lambda_) ** (k - t) * error[k] for k in ahead))
+        traces = [gamma ** (k - t) * c[t:k].prod() * rho[k] * error[k] for k in ahead]
+        assert target[t] == approx(value[t] + sum(traces))
+
+
 def test_value_bounds_allow_for_episodes_that_end():
     assert returns.value_bounds(-1, 0, 0.95) == approx((-20, 0))
     assert returns.value_bounds(1, 2, 0.5) == (0, 4)

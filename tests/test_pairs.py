@@ -1,14 +1,19 @@
 """Every algorithm with every part, on each kind of task, trains or is refused by both names."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
-from support import overrides, train, write_random_demos
+from omegaconf import OmegaConf
+from support import QUIET, overrides, write_random_demos
 
 from rl_train import InputError
 from rl_train.config.catalogue import Catalogue
 from rl_train.config.checked import PART_GROUPS
 from rl_train.config.compose import Composer
+from rl_train.config.presets import overlay
+from rl_train.runtime.display import Observer
+from rl_train.session import run_job
 
 TASKS = {
     "Pendulum": "Pendulum-v1",
@@ -34,19 +39,22 @@ TINY = """
 """
 
 
-@pytest.mark.sampled(24)
+@pytest.mark.sampled(60)
 @pytest.mark.parametrize(
     ("algo", "option", "task"), list(itertools.product(Catalogue().options("algo"), OPTIONS, TASKS))
 )
 def test_a_pair_trains_or_is_refused(algo, option, task):
-    choices = f"algo={algo} {option} env={task}"
-    settings = Composer().compose(choices.split()).config().flat()
+    choices = overrides(QUIET, f"algo={algo} {option} env={task} hydra.run.dir=run")
+    job = Composer().compose(choices)
+    settings = job.config().flat()
     given = [item for item in overrides(TINY) if item.partition("=")[0] in settings]
     if any(key.endswith("demos.every") for key in settings):
         write_random_demos(TASKS[task])
         given.append("demos=demos.npz")
     try:
-        summary = train(choices, *given).summary
+        # Not composed again, which would take longer than the run.
+        raw = overlay(job.raw, OmegaConf.to_container(OmegaConf.from_dotlist(given)))
+        summary = run_job(replace(job, raw=raw), Observer()).summary
     except InputError as error:
         chosen = [
             f"{key.removesuffix('.name')}={name}"

@@ -41,6 +41,23 @@ def test_goals_come_from_the_rows_own_episode_though_the_ring_wraps(strategy, li
                 assert goal in (achieved[-1:] if strategy == "final" else achieved)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_relabelled_window_is_paid_for_its_new_goal_at_every_step(seed):
+    envs, window, limit, capacity = np.random.default_rng(seed).integers(1, [4, 5, 9, 30]).tolist()
+    settings = (
+        f"seed={seed} env.num_envs={envs} algo.n_step={window} env.max_episode_steps={limit} "
+        f"replay.capacity={capacity + 30} algo.gamma=0.5"
+    )
+    with assembled(LINE, settings) as (run, sampler):
+        for _ in range(9):
+            fill(run, sampler, 5)
+        store, batch = run.store, drawn(run)
+    for row, obs, reward in zip(batch["row"], batch["obs"], batch["reward"], strict=True):
+        steps = np.arange(min(window, store.steps_after(row) + 1))
+        reached = np.abs(store.next_obs(store.later(row, steps))[:, POSITION] - obs[GOAL]) < 0.25
+        assert reward == pytest.approx((0.5**steps * reached).sum())
+
+
 @pytest.mark.parametrize("env", ["LineThatSaysItEnds-v0", "Line-v0 +env.kwargs.ends=true"])
 def test_termination_is_recomputed_for_the_new_goal(env):
     with assembled(LINE, f"env=odd_envs:{env} algo.gamma=0.5") as (run, sampler):

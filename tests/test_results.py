@@ -32,4 +32,7 @@ def test_a_target_is_judged_on_the_median_or_on_the_worst_seed(scripts):
 @pytest.mark.parametrize("tenth", range(10))
 def test_the_checks_commands_are_valid(scripts, tenth):
     for check in list(scripts[0].load_checks().values())[tenth::10]:
-        assert Composer().compose(check.overrides()).config().run.steps == check.steps
+        assert (
+            Composer(check.config_folder).compose(check.overrides()).config().run.steps
+            == check.steps
+        )
