@@ -24,6 +24,7 @@ from rl_train.tasks.ford import BRIDGE_FROM_X
 
 FRESH_SEED = 3_000_000
 FRESH_STEPS = 2000
+PROBED_FRAMES = 10_000  # half fit the linear map, and half score it
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def position_r2(folder: Path) -> float:
     """How well a linear map of the latent gives PixelPoint's two positions."""
     with trained(folder) as run:
         env, frames, positions = run.task.spare, [], []
-        for number in range(FRESH_STEPS):
+        for number in range(PROBED_FRAMES):
             frames.append(env.reset(Start(FRESH_SEED + number)))
             positions.append([*env.env.unwrapped.position, *env.env.unwrapped.target])
         latents = run.policy.inputs(torch.tensor(np.array(frames))).numpy()

@@ -43,8 +43,10 @@ Curiosity:
     steps: 100_000
     stop_at: 1.0
     episodes: 5
+    note: With `algo.normalise_advantage=true`, the critic's noise took two of three seeds there.
     targets: [{at_most: 0.5}]
-  corridor_icm: &found {<<: *corridor, run: algo=ppo env=Corridor bonus=icm, targets: [{at_least: 1}]}
+  corridor_icm: &found
+    {<<: *corridor, run: algo=ppo env=Corridor bonus=icm, note: "", targets: [{at_least: 1}]}
   corridor_disagreement: {<<: *found, run: algo=ppo env=Corridor bonus=disagreement}
   corridor_rnd: {<<: *found, run: algo=ppo env=Corridor bonus=rnd}
   # With no weight on the bonus, the far cells stay unseen.

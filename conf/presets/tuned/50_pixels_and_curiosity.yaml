@@ -33,6 +33,11 @@
     eval: {every: 5_000}
     algo: {rollout: 512, batch_size: 256, epochs: 4, lr: 2e-3, entropy_weight: 0.01}
 
+# Until the goal is found, standardised advantages are the critic's noise, and the policy drifts.
+- when: {algo: ppo, env: Corridor}
+  set:
+    algo: {normalise_advantage: false, entropy_weight: 0.002}
+
 - when: {algo: ppo, env: MountainCar}
   set:
     steps: 400_000
@@ -43,6 +48,10 @@
 - when: {bonus: [icm, disagreement, rnd], env: [Corridor, "*MiniGrid-*"]}
   set:
     bonus: {weight: 0.1, updates_per_step: 0.01}
+
+- when: {bonus: [icm, disagreement, rnd], env: Corridor}
+  set:
+    bonus: {updates_per_step: 0.02}
 
 - when: {bonus: [icm, disagreement, rnd], env: MountainCar}
   set:
