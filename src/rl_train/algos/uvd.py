@@ -67,17 +67,23 @@ class UVDLearner(TD3Learner):
         return update
 
     def target(self, batch: Batch, next_value: Tensor) -> Tensor:
-        """Both the bootstrap and the short-run density bound the value from below."""
-        goal = batch["obs"][:, self.density.obs.desired]
-        # From the next state: before the step, the density would also pay for its unlucky outcomes.
-        goes_on = batch["discount"][:, None] > 0
-        obs, action = (batch[f"next_{k}"].where(goes_on, batch[k]) for k in ("obs", "action"))
-        with torch.no_grad():
-            log_density = self.density.log_density(goal, obs, action)
-        soon = self.settings.density_weight * log_density.clamp(max=MOST_LOG_DENSITY).exp()
         later = batch["discount"] * next_value
-        self.diagnostics = {"density": soon, "density_sets_target": (soon > later).float()}
-        return torch.maximum(later, soon)
+        if self.settings.backup == "sum":
+            soon = self._density_at_goal(batch["obs"], batch["action"])
+            target = (1 - self.settings.gamma) * soon + later
+        else:
+            # From the next state: before the step, it would also pay for the unlucky outcomes.
+            goes_on = batch["discount"][:, None] > 0
+            obs, action = (batch[f"next_{k}"].where(goes_on, batch[k]) for k in ("obs", "action"))
+            soon = self._density_at_goal(obs, action)
+            target = torch.maximum(soon, later)  # both bound the value from below
+        self.diagnostics = {"density": soon, "density_above_bootstrap": (soon > later).float()}
+        return target
+
+    @torch.no_grad()
+    def _density_at_goal(self, obs: Tensor, action: Tensor) -> Tensor:
+        log_density = self.density.log_density(obs[:, self.density.obs.desired], obs, action)
+        return self.settings.density_weight * log_density.clamp(max=MOST_LOG_DENSITY).exp()
 
     def _with_other_goals(self, batch: Batch) -> Batch:
         s, density = self.settings, self.density

@@ -38,9 +38,11 @@ def save_unstarted(job: Composed, error: str) -> None:
         "env": job.raw["env"]["name"],
         "seed": job.raw["seed"],
     }
-    nothing_done = {"steps": 0, "updates": 0, "wall_seconds": 0.0, "eval": None, "hardware": {}}
-    summary = {"status": "failed", **names, **nothing_done, "versions": versions(), "error": error}
-    write_summary(job.run_dir, summary)
+    nothing_done = {"steps": 0, "updates": 0, "wall_seconds": 0.0, "eval": None}
+    machine = {"versions": versions(), "hardware": {}}
+    write_summary(
+        job.run_dir, {"status": "failed", **names, **nothing_done, **machine, "error": error}
+    )
 
 
 def saved_job(folder: Path) -> Composed:
