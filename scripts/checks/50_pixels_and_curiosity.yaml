@@ -65,8 +65,12 @@ Curiosity:
     steps: 400_000
     stop_at: -170
     episodes: 20
+    note: >-
+      Plain PPO needs no bonus here. It bootstraps at the time limit, so the states that it knows
+      sink towards the lowest value and unseen ones look better, which is itself a bonus.
     targets: [{at_most: -199}]
-  car_icm: &flag {<<: *car, run: algo=ppo env=MountainCar bonus=icm, targets: [{at_least: -185}]}
+  car_icm: &flag
+    {<<: *car, run: algo=ppo env=MountainCar bonus=icm, note: "", targets: [{at_least: -185}]}
   car_disagreement: {<<: *flag, run: algo=ppo env=MountainCar bonus=disagreement}
   car_rnd: {<<: *flag, run: algo=ppo env=MountainCar bonus=rnd}
   minigrid_rnd:
