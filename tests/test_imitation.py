@@ -122,3 +122,15 @@ def test_uvd_learns_where_an_action_leads():
             losses = density.update(batch, run.clock).metrics
     # A perfect model has only its blur left: the entropy of N(0, 0.5^2) in two dimensions.
     assert losses["held_out_loss"].item() == approx(np.log(2 * np.pi * np.e * 0.25), abs=0.5)
+
+
+@pytest.mark.parametrize(("backup", "expected"), [("sum", [0.1, 9.1]), ("max", [1.0, 9.0])])
+def test_uvd_backs_up_its_density_in_place_of_a_reward(backup, expected, monkeypatch):
+    settings = f"algo=uvd env=Ford algo.gamma=0.9 algo.density_weight=2 algo.backup={backup}"
+    with assembled(SMALL_OFF_POLICY, settings) as (run, _):
+        learner = run.jobs["algo"].learner
+        monkeypatch.setattr(learner.density, "log_density", lambda *_: torch.tensor(0.5).log())
+        batch = dict.fromkeys(("obs", "next_obs"), torch.zeros(2, 6))
+        batch |= dict.fromkeys(("action", "next_action"), torch.zeros(2, 2))
+        target = learner.target({**batch, "discount": torch.full((2,), 0.9)}, torch.tensor([0, 10]))
+    assert target.tolist() == approx(expected)

@@ -54,7 +54,7 @@ Value density:
     targets: [{at_least: 0.9}]
   ford_her: &ford
     run: algo=td3 env=Ford
-    steps: 20_000
+    steps: 40_000
     probes: [bridge_share]
   ford_uvd:
     <<: *ford

@@ -32,13 +32,37 @@
     algo:
       hidden: [128, 128, 128]
       goal_dimensions: 2
-      action_penalty: 0.003
+      density: {noise: 0.8, updates_per_step: 0.03}
+      density_weight: 40
+      nearby_goals: 0.8
+      nearby_spread: 1.6
+      swapped_goals: 0.0
+      action_penalty: 0.1
+      updates_per_step: 0.4
       learning_starts: 4_000
       round_steps: 200
 
+# Both learners of the comparison get the same settings.
 - when: {algo: [uvd, td3], env: Ford}
   set:
-    steps: 20_000
+    steps: 40_000
     env: {num_envs: 4}
-    eval: {every: 2_000, episodes: 50}
-    algo: {hidden: [64, 64], batch_size: 128, gamma: 0.9, learning_starts: 3_000, n_step: 1}
+    eval: {every: 5_000, episodes: 50}
+    algo:
+      hidden: [64, 64, 64]
+      batch_size: 128
+      gamma: 0.95
+      n_step: 1
+      lr: 2e-3
+      lr_schedule: linear
+      updates_per_step: 0.5
+      actor_every: 2
+      action_penalty: 0.003
+      target_noise: 0.0
+      learning_starts: 6_000
+      round_steps: 100
+      explore: {epsilon: 0.4, hold: 3}
+
+- when: {algo: uvd, env: Ford}
+  set:
+    algo: {density: {updates_per_step: 0.05}}

@@ -73,9 +73,10 @@ class ValueDensity(TD3):
 class UVD(ValueDensity):
     goal_scale: Positive | None = None  # the density's unit; None: the task's distance_threshold
     goal_dimensions: Count | None = None  # model only the first so many; None: all
-    density_weight: Positive = 1.0  # kappa
+    density: Density = Density(horizon=1)
+    density_weight: Positive = 10.0  # kappa
     # Of density and bootstrap. The paper's max pays for arriving; the sum pays for staying too.
-    backup: Literal["max", "sum"] = "max"
+    backup: Literal["max", "sum"] = "sum"
     # Critics also learn other goals. Unlike hindsight's, neither kind depends on what followed.
     swapped_goals: Fraction = 0.2  # the share that gets another row's
     nearby_goals: Fraction = 0.5  # the share that gets one around the present achieved goal...
