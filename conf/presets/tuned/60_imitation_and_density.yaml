@@ -8,6 +8,18 @@
     eval: {every: 50_000, episodes: 5}
     algo: {rollout: 2048, lr_schedule: linear}
 
+# While the discriminator is winning, a reward of either sign is negative, and falling escapes it.
+- when: {algo: gail, env: [Hopper, Walker2d, Ant, Humanoid], reward: adversarial}
+  set:
+    reward: {form: gaifo}
+
+# Under constant noise, the greedy policy comes to fall in states that noisy play never visits.
+- when: {algo: vdi, env: [Hopper, HalfCheetah]}
+  set:
+    steps: 150_000
+    eval: {every: 10_000, episodes: 5}
+    algo: {lr_schedule: linear, explore: {final_scale: 0.2, decay_fraction: 0.7}}
+
 - when: {algo: vdi, env: Pendulum}
   set:
     steps: 30_000
