@@ -6,9 +6,11 @@ import sys
 import numpy as np
 import pytest
 import torch
+from omegaconf import OmegaConf
 from support import SMALL, train
 
 from rl_train import InputError
+from rl_train.cli.train import main
 from rl_train.config.catalogue import Catalogue
 from rl_train.config.checked import PART_GROUPS
 from rl_train.config.compose import Composer
@@ -194,3 +196,9 @@ def test_presets_apply_alike_however_the_overrides_are_written():
         0.95,
         0.1,
     )
+
+
+def test_cfg_shows_the_preset_that_a_run_would_use(capsys):
+    assert main(["algo=td3", "env=FetchPush", "algo.lr=0.5", "--cfg", "job"]) == 0
+    shown = OmegaConf.create(capsys.readouterr().out)
+    assert (shown.steps, shown.algo.gamma, shown.algo.lr) == (60_000, 0.95, 0.5)

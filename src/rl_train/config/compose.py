@@ -112,6 +112,7 @@ class Composer:
         preset = overlay(preset_for(self.catalogue, choices), found)
         if not are_plain:
             return self.load(overrides, preset)
+        _offer_to_hydra(preset)  # for whoever composes next, such as --cfg
         given = set(map(key_of, overrides))
         for key, value in flatten(preset):
             if key not in given:
@@ -119,7 +120,7 @@ class Composer:
         return cfg
 
     def load(self, overrides: Sequence[str], preset: dict[str, Any]) -> DictConfig:
-        ConfigStore.instance().store("preset", preset, package="_global_")
+        _offer_to_hydra(preset)
         with self._explaining(overrides):
             return self.hydra.compose_config(CONFIG_NAME, quoted(overrides), RunMode.RUN)
 
@@ -179,6 +180,10 @@ def plain(node: Any, resolve: bool = True) -> Any:
     if not OmegaConf.is_config(node):
         return node
     return OmegaConf.to_container(node, resolve=resolve, enum_to_str=True)
+
+
+def _offer_to_hydra(preset: dict[str, Any]) -> None:
+    ConfigStore.instance().store("preset", preset, package="_global_")
 
 
 def _is_goal_task(settings: Env) -> bool:
