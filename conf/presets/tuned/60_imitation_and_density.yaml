@@ -20,11 +20,19 @@
     eval: {every: 10_000, episodes: 5}
     algo: {lr_schedule: linear, explore: {final_scale: 0.2, decay_fraction: 0.7}}
 
+# A density says nothing of states never visited, and only held actions swing the pendulum up.
 - when: {algo: vdi, env: Pendulum}
   set:
     steps: 30_000
     eval: {every: 2_500}
-    algo: {hidden: [64, 64], batch_size: 128}
+    algo:
+      hidden: [64, 64]
+      batch_size: 128
+      gamma: 0.97
+      lr_schedule: linear
+      learning_starts: 4_000
+      updates_per_step: 0.4
+      explore: {epsilon: 0.3, hold: 12, final_scale: 0.3}
 
 - when: {algo: [bc, bco], goal_task: true}
   set:
