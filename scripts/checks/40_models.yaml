@@ -53,6 +53,10 @@ Imagined data:
   mapgo_plane:
     <<: *plane
     run: +experiment=mapgo env=Plane
+    note: >-
+      Every arm spends most of its steps finding the far corner, and succeeds soon after. A model
+      does not speed that search. Longer rollouts, other foresight horizons and hindsight inside
+      rollouts did not help.
     targets: [{at_least: 0.9}, {of: steps, at_most: 0.666, times: mapgo_plane_her}]
   mapgo_reacher_untrained: &untrained
     run: algo=ddpg env=ThreeLinkReacher
