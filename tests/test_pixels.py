@@ -114,7 +114,7 @@ def test_an_encoder_trained_in_one_run_serves_another():
     images = EventAccumulator(str(source)).Reload().Images("represent/reconstructions")
     assert (images[-1].width, images[-1].height) == (8 * 24, 2 * 24)
 
-    load = f"algo.encoder.load={source} algo.encoder.latent=50 algo.encoder.channels=16"
+    load = f"algo.encoder.load={source} algo.encoder.latent=128 algo.encoder.channels=16"
     frozen = f"{load} algo.encoder.frozen=true algo.encoder.shift=0"
     from_images, from_latents = (
         train(SAC, frozen),
@@ -127,7 +127,7 @@ def test_an_encoder_trained_in_one_run_serves_another():
     )
     losses = [metrics(r.run_dir)[-1]["train/critic_loss"] for r in (from_images, from_latents)]
     assert losses[0] == approx(losses[1], rel=1e-3)
-    with pytest.raises(InputError, match=r"algo.encoder.load=.* does not fit: norm.bias is \[50\]"):
+    with pytest.raises(InputError, match=r"algo.encoder.load=.* not fit: norm.bias is \[128\]"):
         train(SAC, load, "algo.encoder.latent=7")
 
 
