@@ -127,7 +127,8 @@ def test_an_encoder_trained_in_one_run_serves_another():
     )
     losses = [metrics(r.run_dir)[-1]["train/critic_loss"] for r in (from_images, from_latents)]
     assert losses[0] == approx(losses[1], rel=1e-3)
-    with pytest.raises(InputError, match=r"algo.encoder.load=.* not fit: norm.bias is \[128\]"):
+    refusal = r"algo.encoder.load=.* does not fit: norm.bias is \[128\]"
+    with pytest.raises(InputError, match=refusal):
         train(SAC, load, "algo.encoder.latent=7")
 
 

@@ -56,7 +56,7 @@ Value density:
     seeds: [1]
     targets: [{at_least: 0.9}]
   ford_her: &ford
-    run: algo=td3 env=Ford
+    run: algo=td3 env=Ford algo.init=fan_in algo.output_scale=1  # initialised as UVD is
     steps: 40_000
     probes: [bridge_share]
   ford_uvd:

@@ -62,7 +62,7 @@
       learning_starts: 4_000
       round_steps: 200
 
-# Both learners of the comparison get the same settings.
+# Shared, because the two learners are compared here.
 - when: {algo: [uvd, td3], env: Ford}
   set:
     steps: 40_000
