@@ -111,6 +111,14 @@ def test_graph_distances_go_around_obstacles():
     assert graph.pairs(points, goal.repeat(5, 0)) == approx(exact, abs=0.1)
 
 
+def test_a_graph_with_most_vertices_at_zero_is_built_while_denormals_are_flushed():
+    field = Geometry(np.zeros(2), np.array([10.0, 1]), np.array([[[12, 0.75], [6, 0.25]]]), 0.1)
+    with assembled(HGG):
+        assert torch.tensor(1e-39).item() == 0
+        graph = GraphDistance(field, [2, 41], margin=0)
+    assert graph.table(np.zeros((1, 2)), np.array([[0.0, 1]])) == approx(1)
+
+
 def test_a_coarse_grid_is_refused_with_the_spacing_needed():
     with pytest.raises(InputError, match=r"under \[16\.0, 0\.5\].*\[3, 42\]"):
         GraphDistance(WALLED, [41, 41], margin=0.02)
@@ -191,6 +199,15 @@ def test_batches_lie_nearer_their_goals_as_the_trade_off_rises():
         del choice.trade_off
         run.curriculum.gap = 4.5
         assert choice.trade_off() == approx(1000 * np.exp(-2))
+
+
+def test_a_batch_is_chosen_when_most_goals_lie_on_an_edge():
+    huddled, spread = np.zeros((2, 40, 6), np.float32)
+    huddled[-1, 2], spread[-1, 2] = 1, 5
+    batch = {"row": np.arange(80)[None], "obs": np.concatenate([huddled, spread])[None]}
+    with assembled(HGG, "replay=curriculum replay.candidates=2 algo.batch_size=40") as (run, _):
+        chosen = dict(run.feed.transforms)[Stage.FILTER](batch)
+    assert chosen["row"].tolist() == [list(range(40, 80))]
 
 
 def test_the_gan_learns_to_propose_the_goals_labelled_good():

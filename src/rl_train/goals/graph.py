@@ -34,7 +34,8 @@ class GraphDistance(Distance):
             free &= (np.abs(points - centre) > half + margin).any(-1)
         if not free.any():
             raise InputError("Obstacles fill the whole field. Check goals.obstacles and the field.")
-        self.vertices = KDTree(points[free])
+        # With denormals flushed, as in training, SciPy's split at a median of 0 recurses for ever.
+        self.vertices = KDTree(points[free], balanced_tree=False)
         self.count = int(free.sum())
         self.graph = _join_neighbours(cells[free], shape, self.spacing)
         # Rows are searched when first needed; untouched memory costs nothing.

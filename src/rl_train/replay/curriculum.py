@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from rl_train.core.protocols import Array, Columns
 from rl_train.core.schedule import Clock
@@ -47,8 +47,7 @@ class BatchChoice:
     def _scores(self, obs: Array, weight: float) -> Array:
         achieved, goals = obs[:, self.obs.achieved], obs[:, self.obs.desired]
         candidates = achieved.reshape(-1, self.batch_size, achieved.shape[-1])
-        other = [min(2, self.batch_size)]  # the nearest point is the point itself
-        neighbours = np.concatenate([c[KDTree(c).query(c, other)[1][:, 0]] for c in candidates])
+        neighbours = np.concatenate([_nearest_others(points) for points in candidates])
         spread = (self.distance(achieved, neighbours) + _straight(achieved, neighbours)) / 2
         diversity, proximity = self._means(spread), self._means(self.distance(achieved, goals))
         return np.nan_to_num(diversity - weight * proximity, nan=-np.inf)
@@ -59,6 +58,12 @@ class BatchChoice:
         reachable = np.isfinite(by_candidate)
         counts = np.where(reachable.any(1), reachable.sum(1), np.nan)
         return by_candidate.sum(1, where=reachable) / counts
+
+
+def _nearest_others(points: Array) -> Array:
+    gaps = cdist(points, points, "sqeuclidean")
+    np.fill_diagonal(gaps, np.inf)
+    return points[gaps.argmin(1)]
 
 
 def _straight(points: Array, goals: Array) -> Array:
