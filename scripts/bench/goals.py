@@ -1,4 +1,5 @@
-"""Time and memory of choosing 50 goals from 1,000 trajectories, on the largest graph."""
+"""On the largest graph: the time and memory of choosing 50 goals from 1,000 trajectories, and the
+memory of `replay=curriculum` once it has asked for the way to every vertex."""
 
 import resource
 import time
@@ -40,6 +41,11 @@ def main() -> None:
         choosing = time.perf_counter() - began
     print(f"choosing {choosing:.2f} s, {choosing / cycle:.1%} of a cycle of {cycle:.1f} s")
     print(f"peak memory rose by {peak_megabytes() - before:.0f} MB; {hgg.distance.count} vertices")
+
+    vertices = hgg.distance.vertices.data
+    run.goal_distance(vertices[::-1], vertices)
+    rise, peak = peak_megabytes() - before, peak_megabytes()
+    print(f"with curriculum replay's table full it rose by {rise:.0f} MB, to {peak:.0f} MB in all")
 
 
 if __name__ == "__main__":
