@@ -28,8 +28,11 @@ Goal curricula:
     stop_at: 0.96
     targets: [{at_least: 0.9}]
   far_push_her:
-    run: algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false replay=energy
+    run: >-
+      algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false replay=energy
+      eval.episodes=60
     steps: 300_000
+    stop_at: 0.96
     until: far_push_hgg
     note: >-
       Expect a miss. In unfinished runs, two of the three seeds reached 0.95 by 80,000 steps: this
