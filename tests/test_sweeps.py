@@ -1,8 +1,10 @@
+import itertools
 import os
 import signal
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import optuna
 import psutil
@@ -14,9 +16,10 @@ from tensorboard.plugins.hparams import metadata
 
 from rl_train.cli.train import main
 from rl_train.config.compose import Composer
+from rl_train.sweeps import worker
 from rl_train.sweeps.board import Board, Row
 from rl_train.sweeps.jobs import Sweep
-from rl_train.sweeps.mailbox import Progress
+from rl_train.sweeps.mailbox import Mailbox, Progress
 from rl_train.sweeps.optuna_search import search_space
 from rl_train.sweeps.supervisor import with_threads
 
@@ -75,6 +78,21 @@ def test_failed_and_killed_jobs_leave_the_others_to_finish_and_be_ranked():
     assert weights(best) == weights(train(PAID, "+env.kwargs.pay=3").run_dir)
     expected = {"algo": "td3", "env.kwargs.fate": "none", "env.kwargs.pay": 3}
     assert hparams(best).items() >= expected.items()
+
+
+def test_a_job_that_evaluates_after_every_round_still_hears_the_request_to_stop(monkeypatch):
+    class Impatient(Mailbox):
+        def post(self, progress):
+            super().post(progress)
+            if progress.evaluated_at:
+                self.ask_to_stop()
+
+    ticks = itertools.count(step=0.05)
+    monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    given = overrides(QUIET, PAID, "steps=1000 eval.every=1 hydra.run.dir=run")
+    order = worker.Order(Composer().compose(given), 1, Impatient(Path()), Path.cwd(), False)
+    assert worker.carry_out(order) == signal.SIGTERM
+    assert summary("run")["status"] == "interrupted"
 
 
 def test_ctrl_c_checkpoints_every_job_and_the_same_command_carries_on(capsys):

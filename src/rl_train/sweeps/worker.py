@@ -18,7 +18,7 @@ from rl_train.runtime.display import Observer
 from rl_train.sweeps.mailbox import Mailbox, Progress
 from rl_train.sweeps.run_folders import mark_pruned
 
-POST_SECONDS = 0.5
+CHECK_IN_SECONDS = 0.5
 VERDICT_SECONDS = 60.0
 
 
@@ -71,10 +71,9 @@ class _Reporter(Observer):
         self.mailbox, self.awaits_verdicts = order.mailbox, order.awaits_verdicts
         self.progress = Progress("running")
         self.pruned = False
-        self.posted = 0.0
+        self.checked_in = 0.0
 
     def post(self) -> None:
-        self.posted = time.monotonic()
         with suppress(OSError):  # the table is not worth a run
             self.mailbox.post(self.progress)
 
@@ -83,7 +82,8 @@ class _Reporter(Observer):
 
     def advanced(self, steps: int) -> None:
         self.progress.steps = steps
-        if time.monotonic() - self.posted >= POST_SECONDS:
+        if (now := time.monotonic()) - self.checked_in >= CHECK_IN_SECONDS:
+            self.checked_in = now
             self.post()
             if self.mailbox.stop_is_asked:
                 signal.raise_signal(signal.SIGTERM)  # the run checkpoints after this round
@@ -91,12 +91,13 @@ class _Reporter(Observer):
     def evaluated(self, steps: int, result: Mapping[str, Any]) -> bool:
         self.progress.evaluation, self.progress.evaluated_at = dict(result), steps
         self.post()
+        deadline = time.monotonic() + VERDICT_SECONDS
         while self.awaits_verdicts and not self.mailbox.stop_is_asked:
             if (verdict := self.mailbox.verdict(steps)) is not None:
                 self.pruned = verdict
                 break
             # A job on a cluster can outlive its sweep.
-            self.awaits_verdicts = time.monotonic() - self.posted < VERDICT_SECONDS
+            self.awaits_verdicts = time.monotonic() < deadline
             time.sleep(0.02)
         return self.pruned
 
