@@ -39,6 +39,8 @@ CASES = (
     f"algo=rainbow env=Catch {OFF_POLICY}",
     f"-m seed=1,2 launcher.jobs=1 algo=td3 env=Pendulum {OFF_POLICY}",
 )
+MOST_STEPS_WAITED = 300
+MID_WRITE = "SIGKILL during a checkpoint's write"
 USUAL_STEPS = {"algo=td3 env=FetchReach": 5_000}
 MOST_MEMORY_GROWTH, MOST_SLOWING, MOST_DISK_GROWTH = 1.05, 1.25, 1.2
 
@@ -67,30 +69,38 @@ def unfinished_checkpoints(folder: Path) -> set[Path]:
     return {*folder.glob("checkpoints/.*"), *folder.glob("*/checkpoints/.*")}
 
 
+def await_write(process: psutil.Popen, folder: Path, stale: set[Path], last_step: int) -> None:
+    """Gives up at `last_step`: on a busy machine, a write may be over before we get to look."""
+    while process.poll() is None and logged_steps(folder) < last_step:
+        for _ in range(50):
+            if unfinished_checkpoints(folder) - stale:
+                return
+
+
 def kill(case: str, folder: Path, step: int, rng: random.Random) -> str:
     """Stops the command once it has got to `step`, and says how."""
     step, stale = max(step, logged_steps(folder) + 100), unfinished_checkpoints(folder)
     process = start(case, folder)
     while process.poll() is None and logged_steps(folder) < step:
         time.sleep(0.005)
-    with suppress(psutil.NoSuchProcess):
-        family = [process, *process.children(recursive=True)]
-        number = rng.choice([signal.SIGKILL] * 4 + [signal.SIGTERM, signal.SIGINT])
-        if number == signal.SIGKILL and rng.random() < 0.6:
-            while process.poll() is None and not unfinished_checkpoints(folder) - stale:
-                pass
-        else:
-            time.sleep(rng.uniform(0, 0.1))
-        for member in family[::-1] if number == signal.SIGKILL else [process]:
-            with suppress(psutil.NoSuchProcess):
-                member.send_signal(number)
+    if process.poll() is not None:
+        raise SystemExit(f"rl-train {case} ended before step {step}: {process.communicate()[1]}")
+    family = [process, *process.children(recursive=True)]
+    number = rng.choice([signal.SIGKILL] * 4 + [signal.SIGTERM, signal.SIGINT])
+    if number == signal.SIGKILL and rng.random() < 0.6:
+        await_write(process, folder, stale, step + MOST_STEPS_WAITED)
+    else:
+        time.sleep(rng.uniform(0, 0.1))
+    for member in family[::-1] if number == signal.SIGKILL else [process]:
+        with suppress(psutil.NoSuchProcess):
+            member.send_signal(number)
     errors = process.communicate()[1]
     if process.returncode == 0:
         return "too late"
     if process.returncode not in (-signal.SIGKILL, 128 + signal.SIGINT, 128 + signal.SIGTERM):
         raise SystemExit(f"rl-train {case} ended with {process.returncode}: {errors}")
     mid_write = unfinished_checkpoints(folder) - stale
-    return f"{number.name} during a checkpoint's write" if mid_write else number.name
+    return MID_WRITE if mid_write else number.name
 
 
 def contents(folder: Path) -> dict[Any, Any]:
@@ -107,7 +117,7 @@ def contents(folder: Path) -> dict[Any, Any]:
 
 
 def soak_kills(scratch: Path, count: int, seed: int) -> bool:
-    rng, passed = random.Random(seed), True
+    rng, passed, all_ways = random.Random(seed), True, Counter[str]()
     for number, case in enumerate(CASES):
         alone, killed = scratch / f"alone{number}", scratch / f"killed{number}"
         finish(case, alone)
@@ -116,8 +126,9 @@ def soak_kills(scratch: Path, count: int, seed: int) -> bool:
         finish(case, killed)
         equal = contents(killed) == contents(alone)
         print(f"{case}\n  {dict(ways)}: {'equal' if equal else 'DIFFERENT'}", flush=True)
-        passed &= equal and "too late" not in ways
-    return passed
+        passed &= equal
+        all_ways += ways
+    return passed and "too late" not in all_ways and MID_WRITE in all_ways
 
 
 class Reading(NamedTuple):
