@@ -111,6 +111,13 @@ def test_graph_distances_go_around_obstacles():
     assert graph.pairs(points, goal.repeat(5, 0)) == approx(exact, abs=0.1)
 
 
+def test_going_into_an_obstacles_margin_does_not_shorten_the_way():
+    graph = GraphDistance(WALLED, [81, 81], margin=1.0)
+    edge_then_inside, goal = np.array([[2, 8.5], [2, 9.0]]), np.array([[2.0, 18]])
+    for way in (graph.table(edge_then_inside, goal)[:, 0], graph.pairs(edge_then_inside, goal)):
+        assert way[1] - way[0] == approx(0.5 - np.hypot(0.25, 0.25) / 2)
+
+
 def test_a_graph_with_most_vertices_at_zero_is_built_while_denormals_are_flushed():
     field = Geometry(np.zeros(2), np.array([10.0, 1]), np.array([[[12, 0.75], [6, 0.25]]]), 0.1)
     with assembled(HGG):

@@ -58,7 +58,7 @@ Goal curricula:
       eval.episodes=25 goals=graph_hgg
     steps: 500_000
     stop_at: 0.96
-    seeds: [1]
+    seeds: [2]  # the preset was tuned on seed 1
     targets: [{at_least: 0.85}]
   labyrinth_graph_hgg:
     <<: *obstacle
@@ -66,3 +66,4 @@ Goal curricula:
       algo=ddpg env=FetchPushLabyrinth env.features=false env.mirrors=false replay=energy
       sampler=process sampler.workers=2 eval.episodes=25 goals=graph_hgg
     steps: 1_000_000
+    seeds: [1]

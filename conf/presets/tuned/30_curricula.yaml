@@ -59,7 +59,7 @@
 # Grasping is found late, so the learning rate must last.
 - when: {algo: [ddpg, td3, sac, sac_v], env: FetchPick*Obstacle}
   set:
-    algo: {hidden: [192, 192, 192], n_step: 3, lr_schedule: constant, updates_per_step: 0.25}
+    algo: {hidden: [192, 192, 192], lr_schedule: constant, updates_per_step: 0.3}
 
 - when: {algo: [ddpg, td3], env: FetchPick*Obstacle}
   set:
@@ -68,20 +68,30 @@
 # As on FetchPickAndPlace, the rare lifts must outweigh the many shoves.
 - when: {env: FetchPick*Obstacle, replay: [energy, curriculum]}
   set:
-    replay: {step_seconds: 0.4, exponent: 2, share: 0.7}
+    replay: {step_seconds: 0.4, exponent: 2.5, share: 0.7}
 
 - when: {env: FetchPick*Obstacle, relabel: [auto, her]}
   set:
-    relabel: {probability: 0.9, trivial_distance: 0.01}
+    relabel: {probability: 0.85}
 
 - when: {algo: [ddpg, td3, sac, sac_v], env: [FetchPushLabyrinth, FetchPickAndThrow]}
   set:
     steps: 1_000_000
     algo: {updates_per_step: 0.2}
 
-- when: {goals: [hgg, graph_hgg], env: [FetchPick*Obstacle, FetchPushLabyrinth, FetchPickAndThrow]}
+- when: {goals: [hgg, graph_hgg], env: [FetchPushLabyrinth, FetchPickAndThrow]}
   set:
     goals: {episodes: 25}
+
+# A rare lift must win the matching, though the critic doubts it and it began somewhere else.
+- when: {goals: [hgg, graph_hgg], env: FetchPick*Obstacle}
+  set:
+    goals: {episodes: 40, lipschitz: 10, start_weight: 1, noise: 0.03}
+
+# The margin leaves room for the hand. With a thinner one, the goals settle at the foot of the wall.
+- when: {goals: [hgg, graph_hgg], env: FetchPickObstacle}
+  set:
+    goals: {margin: 0.07}
 
 - when: {goals: [hgg, graph_hgg], env: Plane*}
   set:

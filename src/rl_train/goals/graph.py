@@ -44,26 +44,26 @@ class GraphDistance(Distance):
 
     def table(self, points: Array, goals: Array) -> Array:
         """Exact, searching from the goals alone."""
-        at, goal_at = self._snap(points), self._snap(goals)
+        (at, way_out), (goal_at, _) = self._snap(points), self._snap(goals)
         result = super().table(points, goals)
         result[at < 0] = result[:, goal_at < 0] = np.inf
         for source, lengths in self._search(np.unique(goal_at[goal_at >= 0])):
             for column in (goal_at == source).nonzero()[0]:
-                np.maximum(result[:, column], lengths[at], out=result[:, column])
+                np.maximum(result[:, column], way_out + lengths[at], out=result[:, column])
         return result
 
     def pairs(self, points: Array, goals: Array) -> Array:
         """Rounded to 1/254 of the longest path from the goal, so that all pairs fit in memory."""
         if self._levels is None:
             self._levels = np.zeros((self.count, self.count), np.uint8)
-        at, goal_at = self._snap(points), self._snap(goals)
+        (at, way_out), (goal_at, _) = self._snap(points), self._snap(goals)
         asked = np.unique(goal_at[goal_at >= 0])
         for source, lengths in self._search(asked[self._units[asked] == 0]):
             reachable = np.isfinite(lengths)
             self._units[source] = unit = max(lengths[reachable].max(), 1e-9) / (NO_PATH - 1)
             self._levels[source] = np.where(reachable, np.rint(lengths / unit), NO_PATH)
         level = self._levels[goal_at, at]
-        along = np.maximum(level * self._units[goal_at], super().pairs(points, goals))
+        along = np.maximum(way_out + level * self._units[goal_at], super().pairs(points, goals))
         return np.where((at < 0) | (goal_at < 0) | (level == NO_PATH), np.inf, along)
 
     def _search(self, sources: Array) -> Iterator[tuple[int, Array]]:
@@ -71,13 +71,16 @@ class GraphDistance(Distance):
             some = sources[start : start + SEARCHES_AT_ONCE]
             yield from zip(some, dijkstra(self.graph, indices=some), strict=True)
 
-    def _snap(self, points: Array) -> Array:
-        """The nearest free vertex; -1 outside the field or deep in an obstacle."""
-        reach = 1.5 * np.linalg.norm(self.spacing)
-        gap, vertex = self.vertices.query(points, distance_upper_bound=reach)
+    def _snap(self, points: Array) -> tuple[Array, Array]:
+        """The nearest free vertex (-1 outside the field or deep in an obstacle), and the way to it.
+
+        That way counts only beyond the vertex's own cell, so only within an obstacle's margin.
+        """
+        diagonal = np.linalg.norm(self.spacing)
+        gap, vertex = self.vertices.query(points, distance_upper_bound=1.5 * diagonal)
         slack = self.spacing / 2  # goals on the table lie exactly on the field's boundary
         inside = ((points >= self.low - slack) & (points <= self.high + slack)).all(-1)
-        return np.where(inside & np.isfinite(gap), vertex, -1)
+        return np.where(inside & np.isfinite(gap), vertex, -1), np.maximum(gap - diagonal / 2, 0)
 
 
 def _checked_grid(geometry: Geometry, grid: Sequence[int] | None) -> tuple[int, ...]:
