@@ -106,6 +106,23 @@ def test_the_pid_multiplier():
     assert values == approx([1.2, 2.5 + 0.6 + 2 * 1, 1.25, 0.275, 0])
 
 
+def test_a_new_cost_limit_takes_over_and_its_violation_weighs_on_the_cost():
+    limits = "algo.cost_limit=50 algo.final_cost_limit=0 algo.limit_changes_at=100"
+    gains = "algo.kp=0 algo.ki=1 algo.quadratic_weight=3 algo.objective=plain algo.cost_scale=10"
+    settings = "algo=cppo env=Budget env.num_envs=1 algo.rollout=50"
+    with assembled(settings, SMALL, limits, gains) as (run, sampler):
+        learner, losses = run.jobs["algo"].learner, []
+        for _ in range(2):
+            fill(run, sampler, 50)
+            batch = next(run.feed.batches(1))
+            learner.update(batch, run.clock)
+            # No advantage in reward and one in cost: the loss is the cost's weight.
+            losses.append(float(learner.policy_loss(torch.ones(1), torch.tensor([[0, 1.0]]), 0.2)))
+    excess = float(batch["cost"].sum()) / 10
+    assert excess > 0
+    assert losses == approx([0, excess + 3 * excess])
+
+
 @pytest.mark.parametrize("balancing", ["gradient", "kl"])
 def test_balancing_measures_without_moving_the_policy(balancing):
     settings = (
