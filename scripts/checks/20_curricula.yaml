@@ -9,6 +9,10 @@ Goal curricula:
   plane_hgg:
     <<: *plane
     run: algo=ddpg env=Plane goals=hgg
+    note: >-
+      HER is quick here, because "move towards the goal" carries over from near goals to far ones.
+      HGG's goals reach the corner by about 4,800 steps, which is already half of HER's total, and
+      precision takes the rest. Shorter cycles, or hiding the goal's offset, slowed both arms.
     targets: [{at_least: 0.9}, {of: steps, at_most: 0.5, times: plane_her}]
   plane_goalgan: {<<: *plane, run: algo=ddpg env=Plane goals=goalgan, targets: [{at_least: 0.9}]}
   wall_hgg: &wall {<<: *plane, run: algo=td3 env=PlaneWall goals=hgg, steps: 150_000}
