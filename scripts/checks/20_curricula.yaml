@@ -64,6 +64,13 @@ Goal curricula:
     stop_at: 0.96
     seeds: [2]  # the preset was tuned on seed 1
     targets: [{at_least: 0.85}]
+  pick_obstacle_short_episodes:
+    <<: *obstacle
+    run: >-
+      algo=ddpg env=FetchPickObstacle env.features=false env.mirrors=false replay=energy
+      eval.episodes=50 goals=graph_hgg goals.hand_over=0.9 env.max_episode_steps=50
+      algo.lr_schedule=linear algo.explore.final_scale=0.25
+    seeds: [3]
   labyrinth_graph_hgg:
     <<: *obstacle
     run: >-
