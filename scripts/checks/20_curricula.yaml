@@ -36,7 +36,7 @@ Goal curricula:
       algo=ddpg env=FetchPushInterval env.features=false env.mirrors=false replay=energy
       eval.episodes=60
     steps: 300_000
-    stop_at: 0.96
+    stop_at: 0.9  # by then the target is missed
     until: far_push_hgg
     note: >-
       Expect a miss. In unfinished runs, two of the three seeds reached 0.95 by 80,000 steps: this
