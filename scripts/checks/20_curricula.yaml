@@ -39,8 +39,8 @@ Goal curricula:
     stop_at: 0.9  # by then the target is missed
     until: far_push_hgg
     note: >-
-      Expect a miss. In unfinished runs, two of the three seeds reached 0.95 by 80,000 steps: this
-      learner, which sees the goal's offset, needs no curriculum here.
+      This learner needs no curriculum here: with plain HER, every seed stopped at an evaluation of
+      0.9 before HGG's run of the same seed had ended.
     targets: [{at_most: 0.49}]
   far_pick_hgg:
     run: >-
@@ -63,6 +63,9 @@ Goal curricula:
     steps: 500_000
     stop_at: 0.96
     seeds: [2]  # the preset was tuned on seed 1
+    note: >-
+      The policy gets the cube over the wall, but throws it where it should set it down, and most
+      failures land near the goal. The preset widens `goals.margin` to leave room for the hand.
     targets: [{at_least: 0.85}]
   pick_obstacle_short_episodes:
     <<: *obstacle
@@ -71,6 +74,9 @@ Goal curricula:
       eval.episodes=50 goals=graph_hgg goals.hand_over=0.9 env.max_episode_steps=50
       algo.lr_schedule=linear algo.explore.final_scale=0.25
     seeds: [3]
+    note: >-
+      Twice the episodes for the same steps, and the same throw. It also scores 0.72 on the task's
+      own episodes of 100 steps.
   labyrinth_graph_hgg:
     <<: *obstacle
     run: >-
@@ -78,3 +84,4 @@ Goal curricula:
       sampler=process sampler.workers=2 eval.episodes=25 goals=graph_hgg
     steps: 1_000_000
     seeds: [1]
+    note: ""
