@@ -155,7 +155,7 @@ def test_route_distance():
     ],
 )
 def test_obstacles_are_read_from_the_tasks_model(env, start, goal, length):
-    with assembled(HGG, f"env={env} goals=graph_hgg") as (run, _):
+    with assembled(HGG, f"env={env} goals=graph_hgg goals.margin=0.02") as (run, _):
         assert run.goal_distance(np.array([start]), np.array([goal])) == approx([length], rel=0.15)
 
 
