@@ -66,6 +66,8 @@ Goal curricula:
     note: >-
       The policy gets the cube over the wall, but throws it where it should set it down, and most
       failures land near the goal. The preset widens `goals.margin` to leave room for the hand.
+      It is sensitive: with other learner settings, the goals often cross the wall before the
+      policy can grasp from most starts, and the score stays near zero.
     targets: [{at_least: 0.85}]
   pick_obstacle_short_episodes:
     <<: *obstacle
