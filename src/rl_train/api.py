@@ -37,6 +37,7 @@ def train_observed(overrides: Sequence[str], config_dir: Path | None, observer: 
     from rl_train.config.compose import Composer
     from rl_train.config.overrides import value_of
     from rl_train.config.saved import resumed_job
+    from rl_train.runtime.machine import share_cores_if_busy
 
     resume = value_of(overrides, "resume") not in (None, "null")
     job = resumed_job(overrides, config_dir) if resume else Composer(config_dir).compose(overrides)
@@ -44,6 +45,7 @@ def train_observed(overrides: Sequence[str], config_dir: Path | None, observer: 
         if not resume and job.raw[group]["name"] != usual:
             raise InputError(f"{group}={job.raw[group]['name']} is for sweeps: use rl-train -m.")
 
+    share_cores_if_busy()
     from rl_train.session import run_job  # brings in torch, so only once the settings are good
 
     if resume or value_of(overrides, "hydra.run.dir") is not None:
