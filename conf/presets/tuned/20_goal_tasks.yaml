@@ -52,7 +52,7 @@
 # The models and UVD are compared on these tasks, with a plainer learner.
 - when:
     family: low_utd
-    env: &plain [Plane*, Ford, ThreeLinkReacher, HalfCheetahTargetSpeed, HandReach]
+    env: &plain [Plane, Ford, ThreeLinkReacher, HalfCheetahTargetSpeed, HandReach]
   set:
     algo: {lr: 1e-3, lr_schedule: constant, batch_size: 256, input_lasso: 0.0, explore: {final_scale: 1.0}}
 
