@@ -57,8 +57,10 @@ class Check(Settings):
 
 
 def load_checks() -> dict[str, Check]:
-    checks = {}
+    checks: dict[str, Check] = {}
     for path in sorted((ROOT / "scripts" / "checks").glob("*.yaml")):
         for section, rows in yaml.safe_load(path.read_text(encoding="utf-8")).items():
+            if repeated := checks.keys() & rows.keys():
+                raise ValueError(f"{path.name} repeats the name {min(repeated)}.")
             checks.update({name: Check(section=section, **row) for name, row in rows.items()})
     return checks

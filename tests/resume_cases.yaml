@@ -48,6 +48,9 @@ ray: algo=ppo env=CartPole SMALL env.num_envs=2 algo.rollout=50 algo.epochs=1 sa
 
 pets: algo=pets env=Pendulum MODEL algo.learning_starts=40 model=ensemble planner=cem planner.horizon=2 planner.candidates=12 planner.iterations=2
 mpc: algo=mpc env=PointMaze_UMazeDense-v3 MODEL algo.learning_starts=40 planner=mppi planner.horizon=2 planner.candidates=12 planner.iterations=2
+tdmpc2: >-
+  algo=tdmpc2 env=Pendulum algo.hidden=[16] algo.state_size=8 algo.batch_size=8 algo.critics=3
+  algo.learning_starts=40 algo.updates_per_step=0.25 algo.plan.candidates=16 replay=prioritized
 shooting: algo=sac env=Pendulum OFF MODEL planner=shooting planner.terminal_value=1 planner.horizon=2
 mapgo: >-
   +experiment=mapgo OFF MODEL env.num_envs=2 relabel=foresight rollouts=model replay=prioritized

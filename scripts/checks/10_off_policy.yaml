@@ -89,7 +89,3 @@ Off-policy control:
     seeds: [1]
     episodes: 20
     targets: [{at_least: 5_500}]
-  cheetah_sac:
-    <<: *cheetah
-    run: algo=sac env=HalfCheetah
-    stop_at: 6_000

@@ -128,11 +128,13 @@ def test_foresight_uses_the_model_for_near_goals_and_hindsight_for_far_ones():
             100 + steps[:, None] + 0 * obs
         )
         batch = next(run.trainers["algo"].loader.batches(1))
-    steps, left = batch["obs"][:, 4] - 100, 100 - batch["row"]
+    steps, left = batch["obs"][:, 4] - 100, 99 - batch["row"]
     foreseen = steps > 0
     assert set(steps[foreseen].tolist()) == {1, 2, 3, 4, 5}
     assert (steps[foreseen] <= left[foreseen]).all()
-    assert foreseen[left <= 5].all()
+    # The goal that a transition itself achieved stays, and so does its reward.
+    assert (batch["reward"][(left <= 5) & ~foreseen] == 0).all()
+    assert not foreseen[left == 0].any()
     assert foreseen[left > 50].float().mean() < 0.2
 
 
@@ -181,3 +183,47 @@ def test_a_planner_on_a_dense_goal_task_asks_the_task_for_its_reward():
 def test_refusals_name_both_parts(settings, named):
     with pytest.raises(InputError, match=named):
         train(settings)
+
+
+def test_model_rollouts_hold_their_random_actions_and_decay_their_noise():
+    settings = "algo=ddpg env=Pendulum rollouts=model algo.explore.epsilon=1 algo.explore.hold=3"
+    settings += " algo.explore.sigma=0 algo.explore.final_scale=0 steps=100"
+    with assembled(SMALL_OFF_POLICY, SMALL_MODEL, settings) as (run, _), torch.no_grad():
+        simulator, obs = run.trainers["rollouts"].learner.simulator, torch.zeros(6, 3)
+        explorer = simulator.explorer(6, np.random.default_rng(0))
+        first = explorer.act(obs)
+        explorer.keep(np.arange(6) % 2 == 0)
+        second, third, fourth = (explorer.act(obs[:3]) for _ in range(3))
+        assert first[::2].tolist() == second.tolist() == third.tolist() != fourth.tolist()
+        run.clock.steps = 100
+        assert explorer.act(obs[:3]).tolist() == run.policy.greedy(obs[:3]).tolist()
+
+
+def test_model_transitions_are_mirrored_too():
+    settings = "algo=ddpg env=FetchReach rollouts=model rollouts.real_share=0.1 algo.batch_size=99"
+    with assembled(SMALL_OFF_POLICY, SMALL_MODEL, settings) as (run, sampler):
+        fit(run, sampler, 50)
+        run.trainers["rollouts"].catch_up(run.clock)
+        run.trainers["rollouts"].learner.ring["action"][:] = 1
+        batches = list(run.trainers["algo"].loader.batches(4))
+    sideways = torch.cat([batch["action"][batch["row"] == NOT_STORED, 1] for batch in batches])
+    assert set(sideways.tolist()) == {-1, 1}
+    assert sideways.mean() == approx(0, abs=0.2)
+
+
+def test_the_last_decisions_elites_are_candidates_again_a_step_on():
+    settings = "env=Pendulum planner.kept_share=0.25 planner.iterations=1 planner.horizon=3"
+    with assembled(PETS, settings) as (run, _), torch.no_grad():
+        run.policy.model.inputs.count += 1
+        tried = []
+
+        def pays_for_torque(obs, action, rng):
+            tried.append(action[:, 0])
+            return ModelStep(obs, action[:, 0], torch.zeros(len(obs)))
+
+        run.policy.step, seen = pays_for_torque, first_sight([[1, 0, 0]])
+        carry = run.policy.act(seen, run.policy.initial(1), None).carry
+        run.policy.act(seen._replace(first=~seen.first), carry, None)
+    before, after = torch.stack(tried, 1).split(3, 1)
+    best = before[before.sum(1).topk(3).indices]
+    assert after[-3:].tolist() == best[:, [1, 2, 2]].tolist()

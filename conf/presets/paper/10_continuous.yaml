@@ -51,3 +51,21 @@
 - when: {family: iql}
   set:
     algo: {inverse_temperature: 3.0, normalise_advantage: false}
+
+# Hansen et al. 2024, the model of 5M parameters.
+- when: {family: tdmpc2}
+  set:
+    steps: 1_000_000
+    env: {num_envs: 1}
+    algo:
+      lr: 3e-4
+      batch_size: 256
+      hidden: [512, 512]
+      activation: mish
+      inputs: {normalise: false}
+      state_size: 512
+      critics: 5
+      critic_dropout: 0.01
+      learning_starts: 2_500
+      round_steps: 1
+      plan: {candidates: 512, prior_candidates: 24, elites: 64, iterations: 6}

@@ -5,6 +5,7 @@ import importlib.util
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from rl_train.cli.exits import exit_status
 from rl_train.core.errors import InputError, missing_extra
@@ -25,11 +26,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         metavar="MODULE",
         help="a module of yours that registers the policy's networks",
     )
+    parser.add_argument(
+        "--prior", action="store_true", help="of a policy that plans, the actor that guides it"
+    )
     args = parser.parse_args(argv)
-    return exit_status(parser.prog, lambda: _run(args.path, args.out.expanduser(), args.modules))
+    out = args.out.expanduser()
+    return exit_status(parser.prog, lambda: _run(args.path, out, args.modules, args.prior))
 
 
-def _run(path: Path, out: Path, modules: Sequence[str]) -> None:
+def _run(path: Path, out: Path, modules: Sequence[str], prior: bool) -> None:
     if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime"))):
         raise missing_extra("rl-export", "export")
     if out.suffix.lower() != ".onnx" or out.is_dir():
@@ -40,7 +45,9 @@ def _run(path: Path, out: Path, modules: Sequence[str]) -> None:
     from rl_train.export.to_onnx import export, is_exported
 
     import_modules(modules)
-    policy = open_policy(path).policy
+    policy: Any = open_policy(path).policy
+    if prior and (not policy.plans or (policy := getattr(policy, "actor", None)) is None):
+        raise InputError(f"--prior is for a planner that an actor guides, and {path} holds none.")
     try:
         if out.exists() and not is_exported(out):
             raise not_ours(out, "name")

@@ -19,7 +19,8 @@ LIMITS = {
     10**7: "algo.rollout algo.round_steps algo.cloning_updates algo.inverse_updates "
     "model.max_steps",
     10**6: "*.batch_size planner.candidates planner.elites goals.pool goals.gan_steps "
-    "rollouts.starts_at_once goals.candidates goals.density_samples",
+    "rollouts.starts_at_once goals.candidates goals.density_samples algo.plan.*candidates "
+    "algo.plan.elites",
     100_000: "eval.episodes algo.simulations algo.derivative_delay goals.episodes goals.new_goals "
     "rollouts.starts_per_step",
     16_384: "env.num_envs *hidden *.width algo.memory algo.state_size algo.encoder.latent "
@@ -29,7 +30,7 @@ LIMITS = {
     1_024: "algo.critics algo.target_critics *.members model.elites algo.unroll algo.backtracks "
     "algo.density.couplings algo.encoder.channels *.shift planner.iterations planner.particles "
     "replay.candidates replay.batches_at_once rollouts.length represent.steps represent.offset "
-    "sampler.workers",
+    "sampler.workers algo.plan.iterations",
 }
 # How a list counts in a product. Widths count as weights, or as units.
 Measure = Callable[[Sequence[int]], int]

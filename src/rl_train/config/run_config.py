@@ -21,7 +21,7 @@ class DeviceConfig(Settings):
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | Literal["auto"] = "auto"
     """PyTorch's CPU threads. auto: the physical cores that the process may use, at most 4."""
     compile: bool | Literal["auto"] = "auto"
-    """Compile updates on the CPU. auto: for 50,000 gradient steps or more, given a C++ compiler."""
+    """Compile updates on the CPU. auto: for 40,000 gradient steps or more, given a C++ compiler."""
 
 
 class SamplerConfig(Settings):

@@ -48,9 +48,11 @@ class PerStep:
 
     ratio: float
     starts: int = 0
+    pretrains: bool = False  # at step `starts`, for the steps before it too
 
     def total(self, clock: Clock) -> int:
-        return math.floor(max(clock.steps - self.starts, 0) * self.ratio + 1e-9)
+        steps = clock.steps - (0 if self.pretrains else self.starts)
+        return math.floor(steps * self.ratio + 1e-9) if clock.steps >= self.starts else 0
 
 
 @dataclass(frozen=True)

@@ -77,9 +77,11 @@ def _require_a_function(policy: SavedPolicy) -> None:
         return
     if isinstance(policy, RandomPolicy):
         raise InputError("A random policy has no network to export.")
+    has_prior = getattr(policy, "actor", None) is not None
+    other = "its policy prior, with --prior" if has_prior else "a run that has no planner"
     raise InputError(
         f"A {policy.kind} policy plans: it searches for each action anew, which is no fixed "
-        "graph. Act with rl_train.load_policy, or export a run that has no planner."
+        f"graph. Act with rl_train.load_policy, or export {other}."
     )
 
 

@@ -1,6 +1,7 @@
 """The probabilistic dynamics ensemble (Chua et al. 2018)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch.nn import functional
 
 from rl_train.nets.control import normal
 from rl_train.nets.mlp import Mlp
+from rl_train.nets.mlp_backward import Layers
 from rl_train.nets.scaling import Normaliser
 
 LOG_VARIANCE_RANGE = (-10.0, 0.5)  # at first; the bounds are learned
@@ -29,6 +31,13 @@ class Prediction(NamedTuple):
     state: Tensor
     reward: Tensor
     end_chance: Tensor
+
+
+class Draws(NamedTuple):
+    """The randomness of one step."""
+
+    order: Tensor  # of the rows, padded so that each elite takes an equal share
+    noise: Tensor | None  # standard normal; None predicts the mean
 
 
 class Ensemble(nn.Module):
@@ -53,6 +62,7 @@ class Ensemble(nn.Module):
         # Of the next states and rewards that it has been fitted to.
         self.register_buffer("low", torch.zeros(self.outcomes))
         self.register_buffer("high", torch.zeros(self.outcomes))
+        self._elite_layers: Layers = []
 
     @property
     def is_fitted(self) -> bool:
@@ -69,31 +79,52 @@ class Ensemble(nn.Module):
 
     def forward(self, x: Tensor) -> Output:
         """From normalised inputs `[members, rows, inputs]`."""
-        return self._output(self._propagate(x, slice(None)))
+        return self._output(self._propagate(x, self.mlp.layers(self.mlp.flat)))
 
     def predict(
         self, state: Tensor, action: Tensor, rng: np.random.Generator, sample: bool
     ) -> Prediction:
         """Each row by a random elite. Finite, and near what has been seen, whatever the weights."""
-        rows, elites = len(state), len(self.elite)
-        order = torch.from_numpy(rng.permutation(rows + -rows % elites)).to(state.device)
-        x = self.inputs.forward(torch.cat([state, action], -1))[order % rows]
-        shuffled = self._propagate(x.view(elites, -1, x.shape[-1]), self.elite).flatten(0, 1)
+        return self.predict_given(state, action, self.draw(len(state), rng, sample))
+
+    def draw(self, rows: int, rng: np.random.Generator, sample: bool) -> Draws:
+        order = torch.from_numpy(rng.permutation(rows + -rows % len(self.elite)))
+        noise = normal(rng, (rows, self.outcomes), self.low) if sample else None
+        return Draws(order.to(self.low.device), noise)
+
+    def predict_given(self, state: Tensor, action: Tensor, draws: Draws) -> Prediction:
+        rows, order = len(state), draws.order
+        x = self.inputs.forward(torch.cat([state, action], -1)).index_select(0, order % rows)
+        x = x.view(len(self.elite), -1, x.shape[-1])
+        shuffled = self._propagate(x, self._elite_layers or self._layers_of_elites()).flatten(0, 1)
         out = torch.empty_like(shuffled).index_copy_(0, order, shuffled)[:rows]
 
         change = out[:, : self.outcomes]
-        if sample:
+        if draws.noise is not None:
             std = (0.5 * self._output(out).log_variance).exp()
-            change = torch.addcmul(change, std, normal(rng, change.shape, change))
+            change = torch.addcmul(change, std, draws.noise)
         outcome = (change / self.changes.scale + self.changes.mean).nan_to_num_(0.0)
         outcome[:, :-1] += state
         span = self.high - self.low
         outcome.clamp_(self.low - span, self.high + span)
         return Prediction(outcome[:, :-1], outcome[:, -1], out[:, -1].sigmoid().nan_to_num_(0.0))
 
-    def _propagate(self, x: Tensor, members: Tensor | slice) -> Tensor:
-        for depth, (weight, bias) in enumerate(self.mlp.layers(self.mlp.flat)):
-            x = torch.baddbmm(bias[members], functional.silu(x) if depth else x, weight[members])
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """For many predictions in a row: gathering the elites' weights is slow."""
+        before, self._elite_layers = self._elite_layers, self._layers_of_elites()
+        try:
+            yield
+        finally:
+            self._elite_layers = before
+
+    def _layers_of_elites(self) -> Layers:
+        layers = self.mlp.layers(self.mlp.flat)
+        return [(weight[self.elite], bias[self.elite]) for weight, bias in layers]
+
+    def _propagate(self, x: Tensor, layers: Layers) -> Tensor:
+        for depth, (weight, bias) in enumerate(layers):
+            x = torch.baddbmm(bias, functional.silu(x) if depth else x, weight)
         return x
 
     def _output(self, out: Tensor) -> Output:

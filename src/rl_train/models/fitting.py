@@ -39,7 +39,7 @@ def build(config: ModelConfig, run: Wiring) -> None:
     schedule = Every(config.every, control.noise.random_steps)
     run.train_before_main("model", Trainer(learner, loader, schedule))
 
-    simulator = run.provide(Simulator, Simulator(ensemble, obs, rules, control))
+    simulator = run.provide(Simulator, Simulator(ensemble, obs, rules, control, run.clock))
     run.provide(PredictStates, simulator.predict_states)
     seed, clock = run.seed, run.clock
     run.hooks.reporters.append(lambda: simulator.drift(buffer, stream(seed, "drift", clock.steps)))

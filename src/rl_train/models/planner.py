@@ -9,17 +9,18 @@ import torch
 from torch import Tensor
 
 from rl_train.core.noise import Noise
-from rl_train.core.protocols import Columns, Explore, PolicyOutput, TimeStep
+from rl_train.core.protocols import Batch, Columns, Explore, PolicyOutput, TimeStep
 from rl_train.core.spec import Spec
 from rl_train.envs.goal_rules import GoalRules
 from rl_train.envs.task import Task
 from rl_train.models.config import SEARCHES, CemConfig, SequenceSearchConfig, ShootingConfig
-from rl_train.models.ensemble import Ensemble
+from rl_train.models.ensemble import Draws, Ensemble
 from rl_train.models.simulator import (
     ModelStep,
     Simulator,
     model_step,
     require_rewards_without_info,
+    step_given,
     with_task_reward,
 )
 from rl_train.nets.control import Control, normal
@@ -28,6 +29,7 @@ from rl_train.nets.exploration import Exploring
 from rl_train.nets.policy import SavedPolicy, acting_rng
 from rl_train.nets.registry import registered_class
 from rl_train.ops import trajectory_search as search
+from rl_train.ops.compiled_function import CompiledFunction
 from rl_train.wiring.wiring import Wiring
 
 
@@ -65,6 +67,7 @@ class Planner(SavedPolicy):
         self.settings, self.payment = SEARCHES[method](**settings), payment
         self.asks_task = payment == "task"
         self.model = Ensemble(**model)
+        self.compiled = CompiledFunction("model rollout")
         self.actor = self.critics = None
         if "actor" in control:
             self.actor = registered_class(control["actor_kind"])(spec, **control["actor"])
@@ -95,9 +98,11 @@ class Planner(SavedPolicy):
         return {key: value for key, value in super().__getstate__().items() if key != "rules"}
 
     def initial(self, count: int) -> Columns:
-        if not isinstance(self.settings, SequenceSearchConfig):
+        if not isinstance(s := self.settings, SequenceSearchConfig):
             return {}
-        return {"plan": np.zeros((count, self.settings.horizon, self.spec.action.size), np.float32)}
+        shape, kept = (s.horizon, self.spec.action.size), int(s.kept_share * s.candidates)
+        elites = {"elites": np.zeros((count, kept, *shape), np.float32)} if kept else {}
+        return {"plan": np.zeros((count, *shape), np.float32), **elites}
 
     def act(self, timestep: TimeStep, carry: Columns, explore: Explore | None) -> PolicyOutput:
         rng, obs = acting_rng(timestep, explore), self.tensor(timestep.obs)
@@ -105,16 +110,24 @@ class Planner(SavedPolicy):
             if self.actor is not None:
                 return PolicyOutput(self.actor.act(timestep, {}, explore).action, carry, {})
             return PolicyOutput(self.spec.action.random(rng, len(obs)), carry, {})
-        if not isinstance(self.settings, SequenceSearchConfig):
-            return PolicyOutput(self._shoot(obs, rng).cpu().numpy(), carry, {})
-        warm = self.tensor(carry["plan"] * ~timestep.first[:, None, None])
-        plan = self._optimise(self.settings, obs, warm, rng).cpu().numpy()
-        return PolicyOutput(
-            plan[:, 0], {"plan": np.concatenate([plan[:, 1:], plan[:, -1:]], 1)}, {}
-        )
+        with self.model.unchanging():
+            if not isinstance(s := self.settings, SequenceSearchConfig):
+                return PolicyOutput(self._shoot(obs, rng).cpu().numpy(), carry, {})
+            warm = {name: self.tensor(carry[name]).clone() for name in self.initial(0)}
+            for sequences in warm.values():
+                sequences[self.tensor(timestep.first)] = 0
+            found = self._optimise(s, obs, warm, rng)
+        plans = {"plan": found.mean}
+        if "elites" in warm:
+            plans["elites"] = found.best(warm["elites"].shape[1])
+        shifted = {k: torch.cat([v[..., 1:, :], v[..., -1:, :]], -2) for k, v in plans.items()}
+        carry = {name: sequences.cpu().numpy() for name, sequences in shifted.items()}
+        return PolicyOutput(found.mean[:, 0].cpu().numpy(), carry, {})
 
     def step(self, obs: Tensor, action: Tensor, rng: np.random.Generator) -> ModelStep:
-        step = model_step(self.model, obs, action, rng, self.settings.sample)
+        return self._paid(model_step(self.model, obs, action, rng, self.settings.sample))
+
+    def _paid(self, step: ModelStep) -> ModelStep:
         if self.payment == "distance":
             gap = step.obs[:, self.spec.obs.achieved] - step.obs[:, self.spec.obs.desired]
             return ModelStep(step.obs, -gap.norm(dim=-1), torch.zeros_like(step.reward))
@@ -127,41 +140,61 @@ class Planner(SavedPolicy):
         first = control.explore(obs.repeat_interleave(count, 0), rng).view(len(obs), count, -1)
         first[:, 0] = self.actor.greedy(obs)
 
-        def by_policy(time: int, at: Tensor) -> Tensor:
-            return control.explore(at, rng) if time else self._rows(first)
+        def advance(time: int, at: Tensor) -> ModelStep:
+            return self.step(at, control.explore(at, rng) if time else self._rows(first), rng)
 
-        return search.best_of(first, self._returns(obs, by_policy, rng))
+        return search.best_of(first, self._returns(obs, advance))
 
     def _optimise(
-        self, s: SequenceSearchConfig, obs: Tensor, warm: Tensor, rng: np.random.Generator
-    ) -> Tensor:
+        self, s: SequenceSearchConfig, obs: Tensor, warm: Batch, rng: np.random.Generator
+    ) -> search.Search:
         def score(candidates: Tensor) -> Tensor:
+            if s.compile and not self.asks_task:  # a task's own reward is NumPy's
+                pairs = zip(obs.split(1), candidates.split(1), strict=True)
+                return torch.cat([self._compiled_returns(*pair, rng) for pair in pairs])
             sequences = self._rows(candidates)
-            return self._returns(obs, lambda time, _: sequences[:, time], rng)
+            return self._returns(obs, lambda time, at: self.step(at, sequences[:, time], rng))
 
-        white = normal(rng, (s.iterations, len(obs), s.candidates, *warm.shape[1:]), obs)
+        mean, elites = warm["plan"], warm.get("elites")
+        white = normal(rng, (s.iterations, len(obs), s.candidates, *mean.shape[1:]), obs)
         noises = s.spread * search.smoothed(white, s.correlation)
         noises[:, :, 0] = 0  # the plan so far is a candidate too
         if isinstance(s, CemConfig):
-            return search.refine(
-                score, partial(search.elite_weights, elites=s.elites), warm, noises
-            )
+            weigh = partial(search.elite_weights, elites=s.elites)
+            return search.refine(score, weigh, mean, noises, given=elites)
         weigh = partial(search.path_integral_weights, temperature=s.temperature)  # type: ignore[attr-defined]
-        return search.refine(score, weigh, warm, noises, adapt_spread=False)
+        return search.refine(score, weigh, mean, noises, min_std=None, given=elites)
+
+    def _compiled_returns(
+        self, obs: Tensor, candidates: Tensor, rng: np.random.Generator
+    ) -> Tensor:
+        """For one environment, so that one compiled function serves any number of them."""
+        s, sequences = self.settings, self._rows(candidates)
+        steps = [self.model.draw(len(sequences), rng, s.sample) for _ in range(s.horizon)]
+        given = {"obs": obs, "sequences": sequences}
+        for name in ("order", "noise") if s.sample else ("order",):
+            given[name] = torch.stack([getattr(draws, name) for draws in steps])
+        return self.compiled(self._returns_given, given)
+
+    def _returns_given(self, given: Batch) -> Tensor:
+        def advance(time: int, at: Tensor) -> ModelStep:
+            draws = Draws(given["order"][time], given["noise"][time] if "noise" in given else None)
+            return self._paid(step_given(self.model, at, given["sequences"][:, time], draws))
+
+        with self.model.unchanging():  # anew, since the graph must read the weights themselves
+            return self._returns(given["obs"], advance)
 
     def _rows(self, candidates: Tensor) -> Tensor:
         """`[envs, candidates, ...]` as one row for each particle."""
         return candidates.flatten(0, 1).repeat_interleave(self.settings.particles, 0)
 
-    def _returns(
-        self, start: Tensor, choose: Callable[[int, Tensor], Tensor], rng: np.random.Generator
-    ) -> Tensor:
+    def _returns(self, start: Tensor, advance: Callable[[int, Tensor], ModelStep]) -> Tensor:
         """`[envs, candidates]`, each the mean over its particles."""
         s, control = self.settings, self.control
         obs = start.repeat_interleave(s.candidates * s.particles, 0)
         total, weight = obs.new_zeros(len(obs)), obs.new_ones(len(obs))
         for time in range(s.horizon):
-            obs, reward, end_chance = self.step(obs, choose(time, obs), rng)
+            obs, reward, end_chance = advance(time, obs)
             total.addcmul_(weight, reward)
             weight = weight * control.gamma * (1 - end_chance)
         if s.terminal_value:

@@ -3,12 +3,12 @@
 import numpy as np
 import torch
 
-from rl_train.core.protocols import Batch, Columns, Learner, Update
+from rl_train.core.protocols import Batch, Columns, Learner, Transform, Update
 from rl_train.core.schedule import Clock, PerStep
 from rl_train.models.config import RolloutsConfig
 from rl_train.models.simulator import Simulator, require_rewards_without_info
 from rl_train.replay.build import main_replay_loader, side_loader, side_loaders
-from rl_train.replay.loader import NOT_STORED, Stage
+from rl_train.replay.loader import NOT_STORED, BatchLoader, Stage
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import Wiring
 
@@ -17,7 +17,10 @@ def build(config: RolloutsConfig, run: Wiring) -> None:
     require_rewards_without_info(run.task, f"rollouts={config.name}")
     loader, simulator = main_replay_loader(run), run.require(Simulator)
     real = max(round(config.real_share * loader.batch_size), 1)
-    rollouts = ModelRollouts(config, simulator, real, loader.batch_size - real, run.rng("rollouts"))
+    imagined = BatchLoader(loader.buffer, loader.device)  # for its transforms alone
+    side_loaders(run).mirrored.append(imagined)
+    sizes = real, loader.batch_size - real
+    rollouts = ModelRollouts(config, simulator, *sizes, run.rng("rollouts"), imagined.transformed)
     loader.batch_size = real
     loader.add(Stage.MIX, rollouts)
 
@@ -40,7 +43,9 @@ class ModelRollouts(Learner):
         real_size: int,
         model_size: int,
         rng: np.random.Generator,
+        augment: Transform,
     ) -> None:
+        self.augment = augment
         self.config, self.simulator, self.rng = config, simulator, rng
         self.real_size, self.model_size = real_size, model_size  # of a batch
         self.ring: Columns = {}
@@ -49,9 +54,9 @@ class ModelRollouts(Learner):
     @torch.no_grad()
     def update(self, batch: Batch, clock: Clock) -> Update:
         control, obs = self.simulator.control, batch["obs"][0]
-        rewards = []
+        rewards, explorer = [], self.simulator.explorer(len(obs), self.rng)
         for _ in range(self.config.length if self.simulator.ensemble.is_fitted else 0):
-            action = control.explore(obs, self.rng)
+            action = explorer.act(obs)
             after, reward, end_chance = self.simulator.step(obs, action, self.rng)
             goes_on = end_chance < 0.5
             self._keep(
@@ -64,6 +69,7 @@ class ModelRollouts(Learner):
             rewards.append(reward)
             if not len(obs := after[goes_on]):
                 break
+            explorer.keep(goes_on.cpu().numpy())
         return Update({"reward": torch.cat(rewards) if rewards else None})
 
     def __call__(self, real: Columns) -> Columns:
@@ -73,6 +79,7 @@ class ModelRollouts(Learner):
             rows = self.rng.integers(min(self.written, self.config.capacity), size=shape)
             added = {name: column[rows] for name, column in self.ring.items()}
             added.update(row=np.full(shape, NOT_STORED), weight=np.ones(shape, np.float32))
+            added = self.augment(added)
         else:
             rows = self.rng.integers(len(real["row"]), size=shape)
             added = {name: column[rows] for name, column in real.items()}

@@ -1,5 +1,6 @@
 """Stepping whole observations through the model. On a goal task, the task gives the reward."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,12 +8,14 @@ import torch
 from torch import Tensor
 
 from rl_train.core.errors import InputError
-from rl_train.core.protocols import Array, Report
+from rl_train.core.protocols import Array, Explore, Report, TimeStep
+from rl_train.core.schedule import Clock
 from rl_train.core.spec import Observations
 from rl_train.envs.goal_rules import GoalRules
 from rl_train.envs.task import Task
-from rl_train.models.ensemble import Ensemble
+from rl_train.models.ensemble import Draws, Ensemble
 from rl_train.nets.control import Control
+from rl_train.nets.exploration import Exploring
 from rl_train.replay.buffer import ReplayBuffer
 
 ERROR_STEPS, ERROR_STARTS = 5, 256
@@ -27,9 +30,13 @@ class ModelStep(NamedTuple):
 def model_step(
     ensemble: Ensemble, obs: Tensor, action: Tensor, rng: np.random.Generator, sample: bool
 ) -> ModelStep:
+    return step_given(ensemble, obs, action, ensemble.draw(len(obs), rng, sample))
+
+
+def step_given(ensemble: Ensemble, obs: Tensor, action: Tensor, draws: Draws) -> ModelStep:
     """With the learned reward and ending. A desired goal, which comes last, stays as it is."""
     state, goal = obs[:, : ensemble.outcomes - 1], obs[:, ensemble.outcomes - 1 :]
-    state, reward, end_chance = ensemble.predict(state, action, rng, sample)
+    state, reward, end_chance = ensemble.predict_given(state, action, draws)
     return ModelStep(torch.cat([state, goal], -1), reward, end_chance)
 
 
@@ -48,11 +55,40 @@ def require_rewards_without_info(task: Task, option: str) -> None:
         )
 
 
+class Explorer:
+    """Acts in a batch of model rollouts as in real episodes: draws are held, and noise decays."""
+
+    def __init__(self, control: Control, count: int, explore: Explore) -> None:
+        assert control.actor is not None
+        self.actor, self.explore = control.actor, explore
+        noise = replace(control.noise, random_steps=0)
+        self.policy = Exploring(self.actor, self.actor.spec, noise)
+        self.carry, self.first = self.policy.initial(count), True
+
+    def act(self, obs: Tensor) -> Tensor:
+        first, reward = np.full(len(obs), self.first), np.zeros(len(obs), np.float32)
+        timestep, self.first = TimeStep(obs.cpu().numpy(), first, reward), False
+        action, self.carry, _ = self.policy.act(timestep, self.carry, self.explore)
+        return self.actor.tensor(action)
+
+    def keep(self, going_on: Array) -> None:
+        self.carry = {name: values[going_on] for name, values in self.carry.items()}
+
+
 class Simulator:
     def __init__(
-        self, ensemble: Ensemble, obs: Observations, rules: GoalRules | None, control: Control
+        self,
+        ensemble: Ensemble,
+        obs: Observations,
+        rules: GoalRules | None,
+        control: Control,
+        clock: Clock | None = None,
     ) -> None:
         self.ensemble, self.obs, self.rules, self.control = ensemble, obs, rules, control
+        self.clock = clock or Clock(budget=1)
+
+    def explorer(self, count: int, rng: np.random.Generator) -> Explorer:
+        return Explorer(self.control, count, Explore(rng, self.clock))
 
     def step(self, obs: Tensor, action: Tensor, rng: np.random.Generator) -> ModelStep:
         step = model_step(self.ensemble, obs, action, rng, sample=True)
@@ -63,10 +99,12 @@ class Simulator:
         if not self.ensemble.is_fitted:
             return None
         obs = torch.tensor(starts, device=self.ensemble.low.device)
+        going, explorer = np.arange(len(obs)), self.explorer(len(obs), rng)
         for taken in range(steps.max(initial=0)):
-            going = torch.from_numpy(np.flatnonzero(steps > taken)).to(obs.device)
-            action = self.control.explore(obs[going], rng)
-            obs[going] = model_step(self.ensemble, obs[going], action, rng, sample=True).obs
+            explorer.keep(goes_on := steps[going] > taken)
+            rows = torch.from_numpy(going := going[goes_on]).to(obs.device)
+            action = explorer.act(obs[rows])
+            obs[rows] = model_step(self.ensemble, obs[rows], action, rng, sample=True).obs
         return obs.cpu().numpy()
 
     @torch.no_grad()

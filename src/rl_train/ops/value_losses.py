@@ -1,5 +1,7 @@
 """Losses of the discrete value methods."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -50,11 +52,22 @@ def unsquash(y: Tensor) -> Tensor:
     return y.sign() * ((2 * c / (1 + (1 + 4 * SQUASH_SLOPE * c).sqrt())).square() - 1)
 
 
-def two_hot_loss(logits: Tensor, target: Tensor, atoms: Tensor) -> Tensor:
+def symlog(x: Tensor) -> Tensor:
+    """h(x) = sign(x) log(1 + |x|). Hafner et al. 2023."""
+    return x.sign() * x.abs().log1p()
+
+
+def symexp(y: Tensor) -> Tensor:
+    return y.sign() * y.abs().expm1()
+
+
+def two_hot_loss(
+    logits: Tensor, target: Tensor, atoms: Tensor, h: Callable[[Tensor], Tensor] = squash
+) -> Tensor:
     """L = -sum_i m_i log softmax(logits)_i, where m is h(target) projected onto the atoms.
 
     Schrittwieser et al. 2020, appendix F of the preprint.
     """
-    values = squash(target).reshape(-1, 1)
-    shares = project_onto_atoms(torch.ones_like(values), values, atoms).view_as(logits)
+    values = h(target).reshape(-1, 1)
+    shares = project_onto_atoms(torch.ones_like(values), values, atoms).view(*target.shape, -1)
     return -(shares * logits.log_softmax(-1)).sum(-1)

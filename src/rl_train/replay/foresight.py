@@ -26,9 +26,9 @@ class Foresight(Hindsight):
         self.predict_states = predict_states
 
     def __call__(self, batch: Columns) -> Columns:
-        goals = self.achieved_goals(batch)
-        steps = self.rng.integers(self.buffer.steps_after(batch["row"][0]) + 1) + 1
-        near = np.flatnonzero(steps <= self.config.horizon)
+        goals, steps = self.goals_and_offsets(batch["row"][0], self.buffer)
+        # A goal that the transition itself achieved stays, since those carry most of the rewards.
+        near = np.flatnonzero((steps > 0) & (steps <= self.config.horizon))
         aimed = batch["next_obs"][0, near]
         aimed[:, self.desired] = goals[near]
         if (predicted := self.predict_states(aimed, steps[near], self.rng)) is not None:

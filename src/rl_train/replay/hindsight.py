@@ -76,12 +76,15 @@ class Hindsight(Stateful):
 
     def achieved_goals(self, batch: Columns, other: ReplayBuffer | None = None) -> Array:
         """For each window, a goal that its episode achieved."""
-        buffer, starts = other or self.buffer, batch["row"][0]
+        return self.goals_and_offsets(batch["row"][0], other or self.buffer)[0]
+
+    def goals_and_offsets(self, starts: Array, buffer: ReplayBuffer) -> tuple[Array, Array]:
+        """At an offset of 0, the goal is the one that the transition itself achieved."""
         offset = after = buffer.steps_after(starts)
         if self.config.strategy != "final":
             before = buffer.steps_before(starts) if self.config.strategy == "episode" else 0
             offset = self.rng.integers(-before, after + 1)
-        return buffer.next_obs(buffer.later(starts, offset))[:, self.achieved]
+        return buffer.next_obs(buffer.later(starts, offset))[:, self.achieved], offset
 
     def _retarget(self, batch: Columns, windows: Array, goals: Array) -> None:
         """Gives whole windows their new goal, and the rewards and endings that it implies."""

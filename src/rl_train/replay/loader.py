@@ -49,13 +49,13 @@ class BatchLoader:
     def write_back(self, batch: Batch, columns: Batch) -> None:
         """A round is read once, so nothing written back could be used."""
 
-    def _transformed(self, columns: Columns) -> Columns:
+    def transformed(self, columns: Columns) -> Columns:
         for _, transform in self.transforms:
             columns = transform(columns)
         return columns
 
     def _prepare(self, columns: Columns) -> Batch:
-        columns = self._transformed(columns)
+        columns = self.transformed(columns)
         return {
             name: torch.from_numpy(values).to(self.device)
             for name, values in columns.items()
@@ -99,7 +99,7 @@ class ReplayLoader(BatchLoader):
 
     def columns(self, batches: int) -> Columns:
         """So many batches side by side, as arrays."""
-        return self._transformed(self._windows(batches, None))
+        return self.transformed(self._windows(batches, None))
 
     def write_back(self, batch: Batch, columns: Batch) -> None:
         wanted = {

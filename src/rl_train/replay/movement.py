@@ -14,8 +14,9 @@ from rl_train.wiring.wiring import Wiring
 
 MIN_STEP = 0.04  # a step that moves the achieved goal further counts as movement
 MARGIN = 1.6  # around the box of starts and goals; beyond it, the object has fallen or been lost
-# The achieved goal is an object if it stays within AT_REST of its start in enough early episodes.
-AT_REST, EARLY_EPISODES, MIN_RESTING_SHARE = 0.4, 20, 0.25
+# The achieved goal is an object if it rests in enough early episodes: it stays within AT_REST of
+# its start or, where the robot starts beside it and knocks it, most steps move it less than STILL.
+AT_REST, STILL, EARLY_EPISODES, MIN_RESTING_SHARE = 0.4, 1e-3, 20, 0.25
 TRIVIAL = 0.2  # a hindsight goal this near the present achieved goal teaches little
 BINS = 256  # they wrap around, so the box need not be known
 LEAD_DECAY = 0.85  # of a transition's weight, for each step that it lies before a movement
@@ -50,7 +51,9 @@ class Movement(Stateful):
         for episode in inserted.episodes[: EARLY_EPISODES - self.episodes]:
             path = self.buffer.achieved_path(episode)
             reach = np.linalg.norm(path - path[0], axis=-1).max()
-            self.resting_episodes += int(reach <= AT_REST * self.radius)
+            step = np.median(np.linalg.norm(np.diff(path, axis=0), axis=-1))
+            rests = reach <= AT_REST * self.radius or step <= STILL * self.radius
+            self.resting_episodes += int(rests)
             self.episodes += 1
         if self.has_object:
             before, after = self.buffer.obs(rows), self.buffer.next_obs(rows)

@@ -12,7 +12,7 @@ from rl_train.ops.compiled import CompiledUpdates
 from rl_train.training.run import Run
 
 # Compiling saves one or two milliseconds a step, and takes up to a minute or two with no cache.
-MIN_AUTO_GRADIENT_STEPS = 50_000
+MIN_AUTO_GRADIENT_STEPS = 40_000
 
 log = logging.getLogger(__name__)
 

@@ -22,7 +22,8 @@ from rl_train.training.run import Run
 from rl_train.wiring.wiring import MAIN
 
 # Choices that leave the weights' meaning as it is.
-HARMLESS = ("init", "output_scale", "log_std", "dropout", "simulations", "candidates", "gamma")
+SEARCH = ("simulations", "candidates", "gamma", "plan")
+HARMLESS = ("init", "output_scale", "log_std", "dropout", *SEARCH)
 HARMLESS_INPUTS = ("clip", "min_std", "shift", "sub_pixel")
 # What a learner keeps besides its policy that is worth taking over.
 CARRIED = ("critic", "critics", "v", "state_value", "reward_scaler", "popart")
@@ -90,7 +91,7 @@ def _as_setting(key: str, value: Any) -> str:
 def _shape(layout: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in layout.items():
-        if isinstance(value, Mapping) and key != "kwargs":
+        if isinstance(value, Mapping) and key not in ("kwargs", *HARMLESS):
             found |= _shape(value, f"{prefix}{key}.")
         elif key not in (*HARMLESS, *HARMLESS_INPUTS):
             found[prefix + key] = list(value) if isinstance(value, tuple) else value

@@ -1,0 +1,61 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rl_train.algos.common.config import AlgoConfig, InputConfig
+from rl_train.core.network_config import Activation
+from rl_train.core.settings import Count, CountOrZero, Fraction, NonNegative, Positive, Widths
+from rl_train.models.config import LatentSearchConfig
+
+
+class TDMPC2Config(AlgoConfig):
+    builder = "rl_train.algos.tdmpc2.learner:TDMPC2Learner.build"
+    family = "tdmpc2"
+
+    lr: Positive = 1e-3
+    gamma: Fraction | None = None  # type: ignore[assignment]
+    """The discount factor. null: 1 - 5 / an episode's max steps, kept within 0.95 and 0.995."""
+    batch_size: Count = 128
+    """Sequences in a gradient step."""
+    hidden: Annotated[Widths, Field(min_length=1)] = [128, 128]
+    """Widths of the hidden layers of every network. The encoder has the first alone."""
+    activation: Activation = "relu"
+    max_grad_norm: Positive | None = 20.0
+    inputs: InputConfig = InputConfig(normalise=True)
+    norm: Literal["none", "layer"] = "layer"
+    """LayerNorm before each hidden activation."""
+    state_size: Annotated[int, Field(ge=8, multiple_of=8)] = 64
+    """Of the latent state."""
+    atoms: Annotated[int, Field(ge=2)] = 101
+    """Of the two-hot rewards and values."""
+    critics: Annotated[int, Field(ge=2)] = 2
+    """Critics in the ensemble."""
+    critic_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The dropout probability in the critics' hidden layers."""
+    learning_starts: CountOrZero = 1000
+    """Steps of uniform actions. The updates for these steps are then made at once."""
+    updates_per_step: Positive = 1.0
+    """Gradient steps for each environment step: the update-to-data ratio."""
+    round_steps: Count = 16
+    """Steps, over all environments, between bursts of updates."""
+    tau: Fraction = 0.01
+    """The Polyak rate of the target networks."""
+    encoder_lr_scale: Positive = 0.3
+    """The encoder's learning rate, as a multiple of `lr`."""
+    rho: Fraction = 0.5
+    """Step t of a sequence has this to the power of t as its weight in the losses."""
+    consistency_weight: NonNegative = 20.0
+    """Of the squared error of predicted latent states."""
+    reward_weight: NonNegative = 0.1
+    """Of the reward loss."""
+    value_weight: NonNegative = 0.1
+    """Of the value loss."""
+    entropy_weight: NonNegative = 1e-4
+    """Of the policy prior's entropy, for each action dimension."""
+    plan: LatentSearchConfig = LatentSearchConfig()
+
+    def needs(self) -> set[str]:
+        return {"continuous", "bounded", "vectors"}
+
+    def gives(self) -> set[str]:
+        return {"replay", "transitions", "learner", "mirrorable"}
