@@ -40,7 +40,7 @@ class Check(Settings):
     until: str | None = None  # stop where this earlier check's run of the same seed stopped
     expert: str | None = None  # this check's policy, of the same seed if it has one, makes demos=
     init: str | None = None  # this check's run of the same seed is init=
-    demos: int = 0  # episodes that the expert plays
+    demos: int | Literal["replay"] = 0  # episodes that the expert plays, or its run's replay buffer
     probes: list[str] = []  # functions of scripts/probes.py
     seeds: list[int] = [1, 2, 3]
     episodes: int = 100

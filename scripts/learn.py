@@ -20,6 +20,7 @@ from typing import Any
 import probes
 from check_table import RESULTS, ROOT, Check, load_checks
 from filelock import FileLock
+from replay_export import export_replay
 from results_page import verdict, write_page
 
 from rl_train.api import train_observed
@@ -92,7 +93,9 @@ def demonstrations(check: Check, seed: int, runs: Path, device: str) -> Path:
     folder = runs / check.expert / f"seed{seed}"
     path = folder / f"demos{check.demos}.npz"
     with FileLock(f"{folder}.lock"):
-        if not path.exists():
+        if not path.exists() and check.demos == "replay":
+            export_replay(folder, path)
+        elif not path.exists():
             score_policy(folder, None, check.demos, DEMO_SEED, record=Record(path))
     return path
 

@@ -77,7 +77,8 @@ def row(name: str, check: Check) -> str:
     folder = ["--config-dir", check.config_dir] if check.config_dir else []
     command = f"`{name}`<br>`{' '.join([*folder, *check.overrides()])}`"
     if check.expert:
-        command += f"<br>with {check.demos} episodes of `{check.expert}`"
+        data = "the replay buffer" if check.demos == "replay" else f"{check.demos} episodes"
+        command += f"<br>with {data} of `{check.expert}`"
     if check.init:
         command += f"<br>with `init=` from `{check.init}`"
     if check.until:

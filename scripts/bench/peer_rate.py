@@ -16,7 +16,8 @@ def main(library: str, work: str, threads: int, warm_up: int, steps: int) -> Non
 
     gym.register_envs(gymnasium_robotics)
     torch.set_num_threads(threads)
-    peer = importlib.import_module(library)
+    is_contrib = library == "stable_baselines3" and work in ("tqc", "crossq")
+    peer = importlib.import_module("sb3_contrib" if is_contrib else library)
     if work == "td3_her":
         model = peer.TD3(
             "MultiInputPolicy",
@@ -29,6 +30,10 @@ def main(library: str, work: str, threads: int, warm_up: int, steps: int) -> Non
         )
     elif work == "sac":
         model = peer.SAC("MlpPolicy", gym.make("HalfCheetah-v5"), learning_starts=100)
+    elif work in ("tqc", "crossq"):
+        learner, nets = peer.TQC if work == "tqc" else peer.CrossQ, {"net_arch": [256, 256]}
+        env = gym.make("HalfCheetah-v5")
+        model = learner("MlpPolicy", env, learning_starts=100, policy_kwargs=nets)
     else:
         model = peer.PPO("MlpPolicy", gym.make("HalfCheetah-v5"))
     model.learn(warm_up)  # past the random steps, and JAX's compilation

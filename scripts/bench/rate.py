@@ -31,6 +31,20 @@ WORKS = {
         11.5 * products(256, 3, 33, 256),
     ),
     "sac": Work(f"algo=sac env=HalfCheetah {OFF_POLICY}", 200, 800, 16 * products(256, 2, 20, 256)),
+    "tqc": Work(
+        f"algo=tqc env=HalfCheetah {OFF_POLICY} algo.critics=2 algo.critic.hidden=[256,256] "
+        "algo.dropped=2",
+        200,
+        800,
+        16 * products(256, 2, 20, 256),
+    ),
+    # The critics' joint pass counts double, and the actor's 7 passes come every third update.
+    "crossq": Work(
+        f"algo=crossq env=HalfCheetah {OFF_POLICY} algo.critic.hidden=[256,256]",
+        200,
+        800,
+        15.3 * products(256, 2, 20, 256),
+    ),
     "ppo": Work("algo=ppo env=HalfCheetah recipe=paper", 2048, 8192, 6 * products(64, 2, 17, 10)),
 }
 

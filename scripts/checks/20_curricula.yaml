@@ -15,13 +15,13 @@ Goal curricula:
     run: >-
       algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
       goals=hgg
-    steps: 80_000
+    steps: 100_000
     seeds: [21, 22, 23]
     targets: [{at_least: 0.9, over: all}]
   far_pick_her:
     <<: *far
     run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
-    targets: []
+    targets: [{at_most: 0.2}]
   pick_obstacle_graph_hgg:
     run: algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg
     steps: 500_000

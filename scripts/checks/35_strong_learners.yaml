@@ -14,6 +14,7 @@ Recent learners:
   cheetah_td7:
     <<: *cheetah
     run: algo=td7 env=HalfCheetah eval.every=0
+    seeds: [22, 23, 24]
     targets: [{at_least: 1, times: cheetah_sac}]
   hopper_sac: {<<: *cheetah, run: algo=sac env=Hopper eval.every=0}
   hopper_td7:

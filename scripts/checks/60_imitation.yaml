@@ -64,13 +64,32 @@ Value density:
     run: algo=uvd env=Ford
     targets: [{at_least: 1.2, times: ford_her}, {of: bridge_share, at_least: 0.9}]
 
+# The data is all that SAC collected in its first 100k steps, by which it has half its final score.
 Offline:
-  offline_pendulum_td3_bc: &offline
-    run: algo=td3_bc env=Pendulum eval.every=0
-    steps: 5_000
+  offline_cheetah_bc: &offline
+    run: algo=bc env=HalfCheetah eval.every=0
+    steps: 30_000
     seeds: [21, 22, 23]
-    expert: pendulum_tqc
-    demos: 50
-    note: The data is an expert's, so this shows that it learns, and no gain over cloning.
-    targets: [{at_least: -200, over: all}]
-  offline_pendulum_iql: {<<: *offline, run: algo=iql env=Pendulum eval.every=0, note: ""}
+    episodes: 10
+    expert: cheetah_sac
+    demos: replay
+  offline_cheetah_td3_bc: &beats_cloning
+    <<: *offline
+    run: algo=td3_bc env=HalfCheetah eval.every=0
+    targets: [{at_least: 1.3, times: offline_cheetah_bc}]
+  offline_cheetah_iql: {<<: *beats_cloning, run: algo=iql env=HalfCheetah eval.every=0}
+
+# The control with no demonstrations is `far_pick_her`.
+Demonstrations in the replay buffer:
+  far_pick_demos: &demos
+    run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
+    steps: 100_000
+    seeds: [21, 22, 23]
+    expert: far_pick_hgg
+    demos: 25
+    targets: [{at_least: 0.9, over: all}]
+  far_pick_bc:
+    <<: *demos
+    run: algo=bc env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
+    steps: 20_000
+    targets: []

@@ -13,6 +13,11 @@
   set:
     algo: {tau: 1.0, target_every: 50, input_lasso: 0.0, hidden: [128, 128]}
 
+# An update costs three of SAC's, and half as many still learn more from each step.
+- when: {family: td7, env: [HalfCheetah, Hopper, Walker2d, Ant, Swimmer, Humanoid]}
+  set:
+    algo: {updates_per_step: 0.5}
+
 - when: {family: td7, env: Pendulum}
   set:
     algo: {hidden: [64, 64], embedding: 32}
