@@ -9,8 +9,16 @@ from rl_train.envs.task import Task
 from rl_train.training.build import build_run
 from rl_train.training.samplers import open_sampler
 
-PLANNERS = ("algo=sac planner=shooting", "algo=pets", "algo=pets planner=mppi", "algo=muzero")
-WARM_UP, DECISIONS = 64, 64
+PLANNERS = (
+    "algo=sac planner=shooting",
+    "algo=pets",
+    "algo=pets planner.compile=true",
+    "algo=pets planner=mppi",
+    "algo=tdmpc2",
+    "algo=tdmpc2 algo.plan.compile=true",
+    "algo=muzero",
+)
+WARM_UP, DECISIONS = 64, 256
 
 
 def rate(planner: str, envs: int) -> float:
@@ -24,6 +32,7 @@ def rate(planner: str, envs: int) -> float:
         run.clock.steps = WARM_UP
         if "model" in run.trainers:
             run.trainers["model"].catch_up(run.clock)
+        sampler.collect(1, run.clock)  # which may compile
         began = time.perf_counter()
         with torch.no_grad():
             sampler.collect(DECISIONS // envs, run.clock)

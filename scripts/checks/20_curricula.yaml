@@ -21,6 +21,7 @@ Goal curricula:
   far_pick_her:
     <<: *far
     run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
+    seeds: [21]
     targets: [{at_most: 0.2}]
   pick_obstacle_graph_hgg:
     run: algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg

@@ -73,10 +73,12 @@ Offline:
     episodes: 10
     expert: cheetah_sac
     demos: replay
+    note: The mean of the data's actions leaves the cheetah standing, so the others must also beat the data's mean return of about 3,000.
   offline_cheetah_td3_bc: &beats_cloning
     <<: *offline
     run: algo=td3_bc env=HalfCheetah eval.every=0
-    targets: [{at_least: 1.3, times: offline_cheetah_bc}]
+    note: ""
+    targets: [{at_least: 1.3, times: offline_cheetah_bc}, {at_least: 3500, over: all}]
   offline_cheetah_iql: {<<: *beats_cloning, run: algo=iql env=HalfCheetah eval.every=0}
 
 # The control with no demonstrations is `far_pick_her`.

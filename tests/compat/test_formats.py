@@ -1,7 +1,8 @@
 """Stored work stays readable, and a damaged file is refused in words.
 
-The files in fixtures/format1 were written by the first release. Never make them again: a change
-that fails these tests needs a migration.
+The files in fixtures/format1 were written by the first release, and those in format1_later_kinds by
+the first version that had each kind of policy. Never make them again: a change that fails these
+tests needs a migration.
 """
 
 import json
@@ -23,6 +24,8 @@ from rl_train.core.tree_file import read_tree, write_tree
 
 FORMAT_1 = TESTS / "fixtures" / "format1"
 PLAYED = json.loads((FORMAT_1 / "played.json").read_text())
+LATER_KINDS = TESTS / "fixtures" / "format1_later_kinds"
+PLAYED_LATER = json.loads((LATER_KINDS / "played.json").read_text())
 
 
 @pytest.fixture
@@ -61,9 +64,10 @@ def test_a_run_of_format_1_resumes_with_all_that_it_held(stored_run):
     assert evaluate.main([str(stored_run), "--episodes=1"]) == report.main([str(stored_run)]) == 0
 
 
-@pytest.mark.parametrize("kind", PLAYED)
+@pytest.mark.parametrize("kind", [*PLAYED, *PLAYED_LATER])
 def test_a_policy_of_format_1_acts_as_it_did(kind):
-    policy, played = rl_train.load_policy(FORMAT_1 / f"{kind}.safetensors"), PLAYED[kind]
+    folder, played = FORMAT_1 if kind in PLAYED else LATER_KINDS, (PLAYED | PLAYED_LATER)[kind]
+    policy = rl_train.load_policy(folder / f"{kind}.safetensors")
     policy.reset()
     actions = [policy.act(np.float32(observation)) for observation in played["observations"]]
     np.testing.assert_allclose(actions, played["actions"], atol=1e-3)

@@ -6,6 +6,7 @@ from pytest import approx  # noqa: PT013
 from scipy.stats import gaussian_kde
 from support import SMALL_OFF_POLICY, assembled, fill, metrics, train
 
+from rl_train import InputError
 from rl_train.goals.config import HggConfig
 from rl_train.goals.geometry import Geometry
 from rl_train.goals.graph import GraphDistance, roomiest_graph
@@ -150,3 +151,8 @@ def test_goalgan_goes_outwards_when_all_is_too_easy_and_back_when_too_hard(outco
         goalgan._learn_from_trials()
         proposed = goalgan.centre + goalgan.half * goalgan.gan.generate(200).detach().numpy()
         assert low < np.median(proposed) < high
+
+
+def test_goalgan_refuses_a_pace_that_it_would_ignore():
+    with pytest.raises(InputError, match="no use for target_success"):
+        train(SMALL, "goals=goalgan goals.target_success=0.7")

@@ -49,6 +49,16 @@ def test_the_bonus_rewards_movement_within_bounds_and_fades(unit):
         assert not run.buffer["reward"].any()
 
 
+@pytest.mark.parametrize(("env", "is_object"), [("FetchPickObstacle", True), ("PointMaze", False)])
+def test_an_object_that_most_episodes_knock_is_still_one_and_a_slow_agent_is_not(env, is_object):
+    settings = "algo.learning_starts=5000 env.max_episode_steps=100 env.num_envs=1 seed=1"
+    with assembled(f"env={env}", SMALL_OFF_POLICY, settings) as (run, sampler):
+        fill(run, sampler, 2000)
+        movement = run.checkpointed["movement"]
+    assert (movement.episodes, movement.resting_episodes > 15) == (20, is_object)
+    assert movement.has_object == is_object
+
+
 def test_no_reported_return_has_the_bonus():
     lines = metrics(train(SCRIPTED, "steps=400 eval.every=200 bonus.fade_fraction=1").run_dir)
     assert [line["train/bonus/weight"] for line in lines] == approx([0.7, 0])

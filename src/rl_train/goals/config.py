@@ -118,5 +118,12 @@ class GoalGanConfig(GoalCurriculumConfig):
     hidden: Widths = [64, 64]
     """Widths of the generator's and the discriminator's hidden layers."""
 
+    @model_validator(mode="after")
+    def _has_no_difficulty(self) -> Self:
+        for name in ("target_success", "pace_rate"):
+            if getattr(self, name) != GoalCurriculumConfig.model_fields[name].default:
+                raise ValueError(f"goalgan has no use for {name}. Set min_success and max_success")
+        return self
+
     def needs(self) -> set[str]:
         return super().needs() | {"box_goals"}

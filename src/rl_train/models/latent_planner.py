@@ -69,9 +69,10 @@ class LatentPlanner(SavedPolicy):
 
     def _proposals(self, z: Tensor, rng: np.random.Generator) -> Tensor | None:
         """The policy prior's action sequences, `[envs, candidates, horizon, action]`."""
-        s, actions = self.settings, []
+        s = self.settings
         if not s.prior_candidates:
             return None
+        actions: list[Tensor] = []
         z = z[:, None].expand(-1, s.prior_candidates, -1)
         for noise in normal(rng, (s.horizon, *z.shape[:2], self.spec.action.size), z):
             if actions:
