@@ -9,4 +9,3 @@ algo:
   dueling: true
   noisy: 0.5
   n_step: 3
-  explore: {epsilon: 0.0}

@@ -10,6 +10,7 @@ import rl_train
 from rl_train.algos.cppo.config import CPPOConfig
 from rl_train.algos.cppo.learner import PidMultiplier
 from rl_train.algos.vmpo.learner import PopArt
+from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.nets.mlp import Mlp
 
 SCORED = "eval.episodes=10 algo.hidden=[32,32] algo.gamma=0.3"
@@ -28,9 +29,25 @@ SHORT = {
 
 @pytest.mark.parametrize("algo", [*SHORT, "dqn", "sarsa", "c51", "rainbow"])
 def test_discrete_methods_learn_the_bandit(algo):
-    support = "algo.v_min=0 algo.v_max=2 algo.atoms=11" if algo in ("c51", "rainbow") else ""
-    result = train(f"algo={algo} env=ContextualBandit", SCORED, SHORT.get(algo, OFF), support)
+    result = train(f"algo={algo} env=ContextualBandit", SCORED, SHORT.get(algo, OFF))
     assert result.summary["eval"]["return_mean"] == 10
+
+
+@pytest.mark.parametrize(
+    ("settings", "ends"),
+    [
+        ("algo.reward_scale=1", (0, 2)),
+        ("algo.reward_scale=500", (0, 1000)),
+        ("algo.v_min=-3", (-3, 2)),
+        ("algo.v_min=-3 algo.v_max=1", (-3, 1)),
+    ],
+)
+def test_c51s_free_ends_settle_at_the_returns_of_the_task(settings, ends):
+    # CartPole pays 1 for each step, so at a discount of 0.5 its returns approach 2.
+    run = f"algo=c51 env=CartPole algo.gamma=0.5 {SMALL_OFF_POLICY} algo.v_min=null algo.v_max=null"
+    folder = train(run, "algo.updates_per_step=1 algo.lr=0.01 steps=600", settings).run_dir
+    atoms = load_checkpoint(folder / "checkpoints")["parts"]["jobs/algo"]["learner"]["atoms"]
+    assert (float(atoms[0]), float(atoms[-1])) == approx(ends, rel=0.02, abs=0.01)
 
 
 @pytest.mark.parametrize(

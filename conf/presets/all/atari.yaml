@@ -35,6 +35,7 @@
   set:
     algo:
       lr: 1e-4
+      lr_schedule: constant
       batch_size: 32
       learning_starts: 50_000
       updates_per_step: 0.25

@@ -19,11 +19,11 @@
 
 - when: {family: distributional, env: CartPole*}
   set:
-    algo: {v_min: 0, v_max: 100, atoms: 51}
+    algo: {v_min: 0, v_max: 100}
 
 - when: {family: distributional, env: [Acrobot, MountainCar]}
   set:
-    algo: {v_min: -100, v_max: 0, atoms: 51}
+    algo: {v_min: -100, v_max: 0}
 
 # A crash costs 5 that compute_reward leaves out, whatever the goal.
 - when: {env: "*parking-*"}

@@ -25,16 +25,16 @@
 
 - when: {family: c51}
   set:
-    algo: {optimiser_eps: 3.125e-4, atoms: 51, v_min: -10, v_max: 10}
+    algo: {optimiser_eps: 3.125e-4, v_min: -10, v_max: 10}
 
 - when: {family: rainbow}
   set:
     algo:
       lr: 6.25e-5
+      explore: {epsilon: 0.0}
       optimiser_eps: 1.5e-4
       target_every: 2_000
       learning_starts: 20_000
-      atoms: 51
       v_min: -10
       v_max: 10
 

@@ -53,6 +53,5 @@
       lr: 6e-4
       n_step: 20
       batch_size: 32
-      entropy_weight: 0.01
       reward_scale: 1.0
       normalise_advantage: false

@@ -1,4 +1,9 @@
-# The value methods.
+# The value methods. A falling learning rate steadies the final policy, and held actions find
+# rewards that dithering does not.
+- when: {family: value_based}
+  set:
+    algo: {lr_schedule: linear}
+
 - when: {family: value_based, env: [CartPole, Acrobot]}
   set:
     steps: 50_000
@@ -8,5 +13,6 @@
 
 - when: {family: value_based, env: Acrobot}
   set:
-    steps: 100_000
+    steps: 60_000
     eval: {every: 5_000}
+    algo: {explore: {hold: 4}}

@@ -22,10 +22,6 @@
     eval: {every: 1_000, episodes: 30}
     algo: {gamma: 0.95, hidden: [64], batch_size: 32, n_step: 3, learning_starts: 500, updates_per_step: 0.5}
 
-- when: {family: distributional, env: Catch}
-  set:
-    algo: {v_min: -1, v_max: 1, atoms: 11}
-
 - when: {family: ppo, env: [Catch, Corridor, MountainCar, "*MiniGrid-*"]}
   set:
     env: {num_envs: 16}

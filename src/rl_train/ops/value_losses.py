@@ -41,6 +41,12 @@ def project_onto_atoms(probs: Tensor, values: Tensor, atoms: Tensor) -> Tensor:
     return projected.scatter_add_(1, below.long() + 1, upper_mass)
 
 
+def overshoot(probs: Tensor, values: Tensor, low: Tensor, high: Tensor) -> tuple[Tensor, Tensor]:
+    """The expected distance of `[batch, n]` values below `low`, and above `high`."""
+    below, above = (low - values).relu(), (values - high).relu()
+    return (probs * below).sum(-1).mean(), (probs * above).sum(-1).mean()
+
+
 def squash(x: Tensor) -> Tensor:
     """h(x) = sign(x) (sqrt(|x| + 1) - 1) + eps x. Pohlen et al. 2018, with MuZero's eps."""
     return x.sign() * ((x.abs() + 1).sqrt() - 1) + SQUASH_SLOPE * x

@@ -11,15 +11,15 @@ class C51Config(QLearningConfig):
     family = "c51"
 
     optimiser_eps: Positive = 1e-4
-    atoms: Annotated[int, Field(ge=2)] = 101
+    atoms: Annotated[int, Field(ge=2)] = 51
     """Points in the support of the return distribution."""
-    v_min: float = -100.0
-    """The lowest return in the support."""
-    v_max: float = 100.0
-    """The highest return in the support."""
+    v_min: float | None = None
+    """The lowest return in the support. null: lowered from 0 as far as the targets reach."""
+    v_max: float | None = None
+    """The highest return in the support. null: raised from 0 as far as the targets reach."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if self.v_min >= self.v_max:
+        if self.v_min is not None and self.v_max is not None and self.v_min >= self.v_max:
             raise ValueError("v_min must be below v_max")
         return self

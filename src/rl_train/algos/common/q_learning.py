@@ -76,8 +76,11 @@ class QLearner(Learner):
         """Fresh noise for noisy layers."""
         return torch.randn(size, device=self.network.anchor.device)
 
+    def means(self, outputs: Tensor) -> Tensor:
+        return self.network.means(outputs)
+
     def policy_and_value(self, x: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        values = self.network.means(self.network.outputs(x))
+        values = self.means(self.network.outputs(x))
         return values.softmax(-1), values.amax(-1)
 
 

@@ -3,6 +3,7 @@ from typing import Self
 from pydantic import model_validator
 
 from rl_train.algos.common.on_policy_config import PolicyGradientConfig
+from rl_train.core.schedule import Decay
 from rl_train.core.settings import Count, CountOrZero, NonNegative, Positive
 
 
@@ -25,7 +26,9 @@ class VTraceConfig(PolicyGradientConfig):
     """Updates at the start that train the critic alone."""
     policy_delay: Count = 1
     """Critic updates for each actor update."""
-    entropy_weight: NonNegative = 0.001
+    entropy_weight: NonNegative = 0.01
+    """Of the entropy bonus. With less, the noise in scaled advantages collapses the policy."""
+    lr_schedule: Decay = "linear"
     rho_clip: Positive = 1.0
     """The max importance weight of a TD error: rho-bar in the paper."""
     c_clip: Positive = 1.0
