@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from support import train
 
 from rl_train.config.catalogue import CONF, Catalogue, contents, default_choices
 from rl_train.config.checked import PART_GROUPS
@@ -25,7 +26,7 @@ RULES = [
     for recipe in RECIPES
     for rule in rules(CATALOGUE, recipe)
 ]
-FLAGS = ("features", "vector")
+FLAGS = ("features", "vector", "warm_start")
 OTHER_TASKS = {  # whether each has goals, and short episodes
     "ALE/Pong-v5": (False, False),
     "PongNoFrameskip-v4": (False, False),
@@ -170,7 +171,7 @@ def settings(text, config_dir=None):
 @pytest.mark.parametrize(("recipe", "rule"), RULES)
 def test_a_rules_values_are_valid(recipe, rule):
     group_of = {"family": "algo", "goal_task": "env", "short_episodes": "env"}
-    tested = {group_of.get(key, key) for key in rule.when}
+    tested = {group_of.get(key, key) for key in rule.when} - {"warm_start"}
     options = {group: accepted(rule, group) for group in tested}
     if "env" in options:
         options["env"] = [name for name in options["env"] if name not in NOT_INSTALLED]
@@ -181,6 +182,13 @@ def test_a_rules_values_are_valid(recipe, rule):
         typed = [f"{'env.' * (g in FLAGS)}{g}={name}" for g, name in chosen.items()]
         found = settings(" ".join([f"recipe={recipe}", *typed]))
         assert all(found[f"{g}.name"] == name for g, name in chosen.items() if g not in FLAGS)
+
+
+def test_a_warm_start_on_a_goal_task_learns_more_gently():
+    train("algo=td3 env=FetchPush steps=8", folder=Path("source"))
+    fresh, warm = (settings(f"algo=td3 env=FetchPush {init}") for init in ("", "init=source"))
+    assert (fresh["algo.lr"], fresh["bonus.weight"]) == (2e-3, 0.7)
+    assert (warm["algo.lr"], warm["bonus.weight"]) == (3e-4, 0)
 
 
 @pytest.mark.parametrize("stated", ["", "env.goal_task=true"])

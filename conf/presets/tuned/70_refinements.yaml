@@ -25,3 +25,12 @@
 - when: {family: td7, goal_task: true}
   set:
     algo: {target_every: 20}
+
+# At the full rate, a trained policy is undone by fitting the new run's first few episodes.
+- when: {family: low_utd, goal_task: true, warm_start: true}
+  set:
+    algo: {lr: 3e-4}
+
+- when: {bonus: auto, warm_start: true}
+  set:
+    bonus: {weight: 0.0}

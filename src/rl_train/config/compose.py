@@ -145,6 +145,7 @@ class Composer:
             raise unknown_option(self.catalogue, "recipe", cfg.recipe)
         env = check_node(plain(cfg.env), "env", EnvConfig)
         task = {**_task_facts(env, names["env"]), "features": env.features, "vector": env.vector}
+        task["warm_start"] = cfg.init is not None
         inherited = inherited_settings(cfg.init, plain(cfg.algo, resolve=False))
         settled = {"settled": inherited | ({"env.num_envs": 1} if env.single_instance else {})}
         return {**names, **task, "recipe": recipe or cfg.recipe, **settled}

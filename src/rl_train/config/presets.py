@@ -13,6 +13,8 @@ from rl_train.config.trees import overlay as overlay
 from rl_train.config.yaml_files import yaml_files
 from rl_train.core.errors import InputError, did_you_mean
 
+FACTS = ("family", "goal_task", "short_episodes", "features", "vector", "warm_start")
+
 
 class Rule(NamedTuple):
     path: Path
@@ -36,7 +38,7 @@ def preset_files(catalogue: Catalogue, recipe: str) -> Iterator[Path]:
 
 
 def rules(catalogue: Catalogue, recipe: str) -> Iterator[Rule]:
-    conditions = [*default_choices(), "family", "goal_task", "short_episodes", "features", "vector"]
+    conditions = [*default_choices(), *FACTS]
     for path in preset_files(catalogue, recipe):
         content = contents(path)
         if not isinstance(content, list) or not all(map(_is_rule, content)):
