@@ -66,6 +66,7 @@
       state_size: 512
       critics: 5
       critic_dropout: 0.01
+      tau: 0.01
       learning_starts: 2_500
       round_steps: 1
       plan: {candidates: 512, prior_candidates: 24, elites: 64, iterations: 6}

@@ -1,4 +1,8 @@
 # Model-based methods.
+- when: {planner: cem}
+  set:
+    planner: {min_spread_share: 0.1}
+
 - when: {family: pets, env: Pendulum}
   set:
     steps: 3_000
@@ -16,6 +20,12 @@
 - when: {family: pets, env: FetchReach*, planner: [cem, mppi]}
   set:
     planner: {horizon: 4, candidates: 50, iterations: 2}
+
+- when: {family: tdmpc2, env: Pendulum}
+  set:
+    steps: 6_000
+    eval: {every: 2_000}
+    algo: {hidden: [64, 64], state_size: 32, lr: 2e-3, lr_schedule: linear, tau: 0.05}
 
 # Model rollouts help only if there are many updates to use it.
 - when: {rollouts: model, family: low_utd}

@@ -1,6 +1,6 @@
 - when: {family: adversarial_imitation, env: Pendulum}
   set:
-    algo: {gamma: 0.95, lr: 2e-3}
+    algo: {gamma: 0.95, lr: 2e-3, lr_schedule: linear}
 
 - when: {family: adversarial_imitation, env: [Hopper, HalfCheetah]}
   set:

@@ -96,6 +96,8 @@ class SequenceSearchConfig(ShootingConfig):
     """Refinements of the plan for each action."""
     spread: Positive = 0.7
     """The initial standard deviation of the candidates, where the action bounds are -1 and 1."""
+    min_spread_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """The candidates' spreads are spaced geometrically, from this share of `spread` up to it."""
     correlation: Fraction = 0.7
     """Between the noise on successive actions."""
     kept_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0

@@ -158,6 +158,9 @@ class Planner(SavedPolicy):
         mean, elites = warm["plan"], warm.get("elites")
         white = normal(rng, (s.iterations, len(obs), s.candidates, *mean.shape[1:]), obs)
         noises = s.spread * search.smoothed(white, s.correlation)
+        # Wide draws find a new plan, and narrow ones refine a good one that wide ones would blur.
+        powers = torch.linspace(1, 0, s.candidates, device=obs.device)
+        noises *= s.min_spread_share ** powers[:, None, None]
         noises[:, :, 0] = 0  # the plan so far is a candidate too
         if isinstance(s, CemConfig):
             weigh = partial(search.elite_weights, elites=s.elites)

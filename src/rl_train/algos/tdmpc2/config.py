@@ -15,7 +15,7 @@ class TDMPC2Config(AlgoConfig):
     lr: Positive = 1e-3
     gamma: Fraction | None = None  # type: ignore[assignment]
     """The discount factor. null: 1 - 5 / an episode's max steps, kept within 0.95 and 0.995."""
-    batch_size: Count = 128
+    batch_size: Count = 64
     """Sequences in a gradient step."""
     hidden: Annotated[Widths, Field(min_length=1)] = [128, 128]
     """Widths of the hidden layers of every network. The encoder has the first alone."""
@@ -38,7 +38,7 @@ class TDMPC2Config(AlgoConfig):
     """Gradient steps for each environment step: the update-to-data ratio."""
     round_steps: Count = 16
     """Steps, over all environments, between bursts of updates."""
-    tau: Fraction = 0.01
+    tau: Fraction = 0.02
     """The Polyak rate of the target networks."""
     encoder_lr_scale: Positive = 0.3
     """The encoder's learning rate, as a multiple of `lr`."""
