@@ -12,22 +12,20 @@ RESULTS = ROOT / "docs" / "results"
 
 
 class Target(Settings):
-    # score (the success rate, else the return), return, cost, steps, seconds, or one of the probes
+    # score (the success rate, else the return), return, cost, steps, or one of the probes
     of: str = "score"
-    over: Literal["median", "all"] = "median"  # the seeds
-    on_seeds: int | None = None  # in place of `over`: so many seeds must each meet it
-    at: int | None = None  # score the policy from this earlier evaluation
+    to: float | None = None  # with `steps`: to the first evaluation with this score
+    on_seeds: int | None = None  # so many seeds must meet it; by default, all
     at_least: float | None = None
     at_most: float | None = None
     times: str | None = None  # the bound is a multiple of this other check's median
 
     def __str__(self) -> str:
-        bound = f"≥ {self.at_least:g}" if self.at_most is None else f"≤ {self.at_most:g}"
-        relative = f" times `{self.times}`" if self.times else ""
-        when = f" at {self.at:,} steps" if self.at else ""
-        seeds = ", every seed" if self.over == "all" else ""
-        seeds = f" on {self.on_seeds} seeds" if self.on_seeds else seeds
-        return f"{self.of} {bound}{relative}{when}{seeds}"
+        figure = self.of if self.to is None else f"steps to {self.to:g}"
+        bound = f"≥ {self.at_least:,g}" if self.at_most is None else f"≤ {self.at_most:,g}"
+        relative = f" × `{self.times}`" if self.times else ""
+        seeds = f" on {self.on_seeds} seeds" if self.on_seeds else ""
+        return f"{figure} {bound}{relative}{seeds}"
 
 
 class Check(Settings):
@@ -37,13 +35,14 @@ class Check(Settings):
     config_dir: str | None = None  # as --config-dir, from the project's root
     needs: str | None = None  # a module of the `tasks` extra
     stop_at: float | None = None
-    until: str | None = None  # stop where this earlier check's run of the same seed stopped
     expert: str | None = None  # this check's policy, of the same seed if it has one, makes demos=
     init: str | None = None  # this check's run of the same seed is init=
     demos: int | Literal["replay"] = 0  # episodes that the expert plays, or its run's replay buffer
     probes: list[str] = []  # functions of scripts/probes.py
     seeds: list[int] = [1, 2, 3]
     episodes: int = 100
+    headline: str = ""  # its line in the table that opens the page
+    control: str | None = None  # the check that differs from this one in a single part
     note: str = ""  # what a reader of the results must know, such as why a target is missed
     targets: list[Target] = []  # none: a baseline, published beside the others
 

@@ -8,7 +8,6 @@ environment that the run has never seen.
 import argparse
 import fnmatch
 import json
-import math
 import multiprocessing
 import subprocess
 import sys
@@ -24,20 +23,13 @@ from replay_export import export_replay
 from results_page import verdict, write_page
 
 from rl_train.api import train_observed
-from rl_train.core.folder import holds_run, numbered
+from rl_train.core.folder import holds_run
 from rl_train.core.machine import processor_name, usable_cores
 from rl_train.evaluation.scoring import Record, score_policy
+from rl_train.report.runs import read_runs
 from rl_train.training.display import Observer
 
 SCORING_SEED, DEMO_SEED = 1_000_000, 2_000_000
-
-
-class StopAt(Observer):
-    def __init__(self, step: float) -> None:
-        self.step = step
-
-    def evaluated(self, steps: int, evaluation: dict[str, Any]) -> bool:
-        return steps >= self.step
 
 
 def run_seed(name: str, seed: int, runs: Path, device: str) -> dict[str, Any]:
@@ -53,7 +45,6 @@ def run_seed(name: str, seed: int, runs: Path, device: str) -> dict[str, Any]:
 
 def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[str, Any]:
     runs = folder.parent.parent
-    last = run_seed(check.until, seed, runs, device)["steps"] if check.until else math.inf
     demos = [f"demos={demonstrations(check, seed, runs, device)}"] if check.expert else []
     if check.init:
         run_seed(check.init, seed, runs, device)
@@ -63,25 +54,21 @@ def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[
     fresh += [*demos, *init, f"hydra.run.dir={folder}"]
     resumed = holds_run(folder)
     given = [f"resume={folder}"] if resumed else fresh
-    summary = train_observed(given, check.config_folder, StopAt(last)).summary
+    summary = train_observed(given, check.config_folder, Observer()).summary
     cpu_seconds = None if resumed else round(time.process_time() - began)
-
-    def score(policy: Path) -> dict[str, Any]:
-        return score_policy(policy, None, check.episodes, SCORING_SEED)
-
+    (run,) = read_runs([folder])
     return {
         "seed": seed,
         "steps": summary["steps"],
         "cpu_seconds": cpu_seconds,
         "device": summary["hardware"]["device"],
         "precision": summary["hardware"]["precision"],
-        "eval": score(folder),
+        "eval": score_policy(folder, None, check.episodes, SCORING_SEED),
         "probes": {name: getattr(probes, name)(folder) for name in check.probes},
-        "earlier": {
-            str(step): score(numbered(folder / "policies", step))
-            for step in {target.at for target in check.targets if target.at}
-            if step < summary["steps"]
-        },
+        "curve": [
+            [line["step"], round(line.get("eval/success_rate", line["eval/return"]), 3)]
+            for line in run.evaluations
+        ],
     }
 
 

@@ -16,32 +16,45 @@ Runs = list[dict[str, Any]]
 INTRODUCTION = """\
 # Results
 
-Made by `make learn` from the table in `scripts/checks/`; do not edit. `make learn CHECKS="push*"`
-runs some rows by name.
+A score is the success rate where the task has one, else the return. It belongs to the final policy,
+played on fresh episodes, and is given for each seed. No preset was tuned on these seeds.
+"""
+PLOTS = (
+    "![Success against steps behind a wall, with and without a curriculum](media/comparison.png)"
+)
+METHOD = """\
+## Method
 
-- A score is the success rate where the task has one, else the return. It belongs to the policy at
-  the budget or at the early stop (`eval.stop_at`), played on fresh episodes of the stock
-  environment. Presets were tuned on seeds that no row uses, though some rows were run again after
-  a miss had led to a change.
-- Each run had one thread. CPU seconds are the median over seeds and include the run's own
-  evaluations. They were taken on a loaded machine, so they are a guide only.
-- Rows whose device is a GPU shared it, and a 16-core Xeon, with a dozen other runs.
-- Fetch rows use the task's [features and mirrors](tasks.md#task-knowledge) unless the command turns
-  them off.
+`make learn CHECKS="NAME"` runs a row of `scripts/checks/` and rebuilds this page; do not edit it.
+A row is `rl-train` with the settings shown.
+
+- A target is met only if every seed meets it, unless it says otherwise. A multiple is of the other
+  row's median. A row with no target is a control.
+- **Rows with `eval.stop_at` end at their first good evaluation.** They show that a method can
+  reach a score, and not that it keeps it. Their steps are listed.
+- Some rows were run again, on the same seeds, after a miss had led to a change.
+- Each run had one thread, on a loaded machine. CPU seconds are the median over seeds, and include
+  the run's own evaluations. Machines differ by up to a half, so the seconds are a guide only.
+  Each row's file in `docs/results/` has its processor, device and precision.
+- Fetch rows use the task's [features and mirrors](tasks.md#task-knowledge) unless they turn them
+  off. The [settings that a row leaves out](configuration.md) are those of its commit.
 """
 
 
 def figures(target: Target, runs: Runs) -> list[float]:
-    results = [run["earlier"].get(str(target.at), run["eval"]) for run in runs]
+    if target.to is not None:
+        return [steps_to(target.to, run["curve"]) for run in runs]
     if target.of == "steps":
         return [run["steps"] for run in runs]
-    if target.of == "seconds":
-        return [run["cpu_seconds"] or math.inf for run in runs]
     if target.of in runs[0].get("probes", ()):
         return [run["probes"][target.of] for run in runs]
     if target.of == "score":
-        return [score_of(result) for result in results]
-    return [result[f"{target.of}_mean"] for result in results]
+        return [score_of(run["eval"]) for run in runs]
+    return [run["eval"][f"{target.of}_mean"] for run in runs]
+
+
+def steps_to(threshold: float, curve: list[list[float]]) -> float:
+    return min((step for step, score in curve if score >= threshold), default=math.inf)
 
 
 def verdict(target: Target, runs: Runs, results: Path = RESULTS) -> tuple[str, bool]:
@@ -49,17 +62,13 @@ def verdict(target: Target, runs: Runs, results: Path = RESULTS) -> tuple[str, b
     if target.times:
         if (other := read(target.times, results)) is None:
             return f"`{target.times}` not run", False
-        scale = median(figures(target, other["runs"]))
-    if target.on_seeds:
-        low = -math.inf if target.at_least is None else target.at_least * scale
-        high = math.inf if target.at_most is None else target.at_most * scale
-        met = sum(low <= value <= high for value in values)
-        return f"{met} of {len(values)}", met >= target.on_seeds
-    if target.at_most is not None:
-        figure = max(values) if target.over == "all" else median(values)
-        return number(figure), figure <= target.at_most * scale
-    figure = min(values) if target.over == "all" else median(values)
-    return number(figure), figure >= target.at_least * scale
+        # A control that never got there needs more than its budget, and no more is known.
+        budget = other["runs"][0]["steps"] if target.to is not None else math.inf
+        scale = min(median(figures(target, other["runs"])), budget)
+    low = -math.inf if target.at_least is None else target.at_least * scale
+    high = math.inf if target.at_most is None else target.at_most * scale
+    met = sum(low <= value <= high for value in values)
+    return f"{met} of {len(values)}", met >= (target.on_seeds or len(values))
 
 
 def read(name: str, results: Path = RESULTS) -> dict[str, Any] | None:
@@ -68,55 +77,89 @@ def read(name: str, results: Path = RESULTS) -> dict[str, Any] | None:
 
 
 def number(value: float) -> str:
+    if value == math.inf:
+        return "never"
     if 0 < abs(value) < 0.1:
         return f"{value:.2g}"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{2 if abs(value) <= 1 else 1}f}"
 
 
-def row(name: str, check: Check) -> str:
+def listed(target: Target, runs: Runs) -> str:
+    return "; ".join(map(number, figures(target, runs)))
+
+
+def judged(target: Target, runs: Runs) -> str:
+    count, met = verdict(target, runs)
+    measured = "" if target.of == "score" else f" ({listed(target, runs)})"
+    return f"{target}{measured}: {count if met else f'**{count}, missed**'}"
+
+
+def command(name: str, check: Check) -> str:
     folder = ["--config-dir", check.config_dir] if check.config_dir else []
-    command = f"`{name}`<br>`{' '.join([*folder, *check.overrides()])}`"
+    # Evaluation changes nothing that a run learns, unless it can stop the run.
+    hidden = ("eval.every=", "eval.episodes=") if check.stop_at is None else ()
+    settings = [word for word in check.overrides() if not word.startswith(hidden)]
+    lines = [f"**{name}**", f"`{' '.join([*folder, *settings])}`"]
     if check.expert:
         data = "the replay buffer" if check.demos == "replay" else f"{check.demos} episodes"
-        command += f"<br>with {data} of `{check.expert}`"
+        lines.append(f"with {data} of `{check.expert}`")
     if check.init:
-        command += f"<br>with `init=` from `{check.init}`"
-    if check.until:
-        command += f"<br>stopped where `{check.until}` stopped"
-    if check.note:
-        command += f"<br>{check.note}"
+        lines.append(f"with `init=` from `{check.init}`")
+    return "<br>".join([*lines, check.note] if check.note else lines)
+
+
+def row(name: str, check: Check, controlled: list[Target]) -> str:
+    """`controlled` are the targets of other rows that are multiples of this one."""
     if (result := read(name)) is None:
-        targets = "<br>".join(map(str, check.targets)) or "baseline"
-        return f"| {command} | {targets}: **not run** | | | | | |"
+        targets = "<br>".join([*map(str, check.targets), "**not run**"])
+        return f"| {command(name, check)} | | {targets} | | |"
     runs = result["runs"]
-    verdicts = [(target, *verdict(target, runs)) for target in check.targets]
-    targets = [f"{t}: {figure}, {'met' if met else '**missed**'}" for t, figure, met in verdicts]
+    targets = [judged(target, runs) for target in check.targets]
+    others = {t.of: t for t in [*(Target(of=probe) for probe in check.probes), *controlled]}
+    if check.stop_at is not None:
+        others["steps"] = Target(of="steps")
+    for of, target in others.items():
+        if of not in {"score", *(own.of for own in check.targets)}:
+            label = of if target.to is None else f"steps to {target.to:g}"
+            targets.append(f"{label}: {listed(target, runs)}")
     seconds = [run["cpu_seconds"] for run in runs if run["cpu_seconds"] is not None]
-    targeted = {target.of for target in check.targets}
-    for probe in (probe for probe in check.probes if probe not in targeted):
-        targets.append(f"{probe}: {number(median(figures(Target(of=probe), runs)))}")
     cells = [
-        command,
-        "<br>".join(targets) or "baseline",
-        "; ".join(map(number, figures(Target(), runs))) + f" ({check.episodes} episodes)",
-        "; ".join(f"{run['steps']:,}" for run in runs),
+        command(name, check),
+        f"{listed(Target(), runs)} ({check.episodes} episodes)",
+        "<br>".join(targets),
         f"{median(seconds):.0f}" if seconds else "",
-        f"{runs[0].get('device', 'cpu')}, {runs[0]['precision']}",
         result["commit"],
     ]
     return f"| {' | '.join(cells)} |"
 
 
+def headlines(checks: dict[str, Check]) -> list[str]:
+    lines = ["| What | Steps | Scores | Control | Its scores |", "|---|---|---|---|---|"]
+    for name, check in checks.items():
+        if check.headline and (result := read(name)):
+            control = read(check.control) if check.control else None
+            beside = [f"`{check.control}`", span(control["runs"])] if control else ["", ""]
+            cells = [check.headline, f"{check.steps:,}", span(result["runs"]), *beside]
+            lines.append(f"| {' | '.join(cells)} |")
+    return lines
+
+
+def span(runs: Runs) -> str:
+    scores = figures(Target(), runs)
+    ends = " to ".join(dict.fromkeys(map(number, (min(scores), max(scores)))))
+    return f"{ends} ({len(runs)} seed{'s' * (len(runs) > 1)})"
+
+
 def page() -> str:
     checks = load_checks()
-    processors = sorted({result["processor"] for name in checks if (result := read(name))})
-    lines = [f"{INTRODUCTION}- Processors: {', '.join(processors)}."]
+    targets = [target for check in checks.values() for target in check.targets]
+    lines = [INTRODUCTION, *headlines(checks), "", PLOTS, "", METHOD.rstrip()]
     for section, names in groupby(checks, key=lambda name: checks[name].section):
         lines += [
             f"\n## {section}\n",
-            "| Check | Target: measured | Scores | Steps | CPU seconds | Device | Commit |",
-            "|---|---|---|---|---|---|---|",
-            *(row(name, checks[name]) for name in names),
+            "| Check | Scores | Target: seeds that meet it | CPU seconds | Commit |",
+            "|---|---|---|---|---|",
+            *(row(name, checks[name], [t for t in targets if t.times == name]) for name in names),
         ]
     return "\n".join(lines) + "\n"
 

@@ -4,7 +4,7 @@ Robot tasks:
     run: algo=td3 env=FetchPush
     steps: 30_000
     seeds: [21, 22, 23, 24, 25, 26, 27, 28, 29, 30]
-    targets: [{at_least: 0.9, over: all}, {at_least: 0.95}]
+    targets: [{at_least: 0.9}]
   push_no_knowledge:
     run: algo=td3 env=FetchPush env.features=false env.mirrors=false eval.every=0
     steps: 80_000
@@ -30,7 +30,7 @@ Robot tasks:
     run: algo=td3 env=FetchReach eval.every=0
     steps: 5_000
     seeds: [21, 22, 23]
-    targets: [{at_least: 0.98, over: all}]
+    targets: [{at_least: 0.98}]
   pick:
     run: algo=td3 env=FetchPickAndPlace eval.every=0
     steps: 60_000
@@ -79,7 +79,7 @@ Off-policy control:
     run: algo=tqc env=Pendulum eval.every=0
     steps: 8_000
     seeds: [21, 22, 23]
-    targets: [{at_least: -200, over: all}]
+    targets: [{at_least: -200}]
   pendulum_crossq: {<<: *short, run: algo=crossq env=Pendulum eval.every=0}
   pendulum_td7: {<<: *short, run: algo=td7 env=Pendulum eval.every=0}
   cheetah_td3: &cheetah

@@ -4,20 +4,20 @@ Goal curricula:
     run: algo=td3 env=Plane goals=goalgan eval.every=0
     steps: 60_000
     seeds: [21, 22, 23, 24, 25]
-    targets: [{at_least: 0.9, over: all}]
+    targets: [{at_least: 0.9}]
   wall_graph_hgg: &wall
     <<: *small
-    run: algo=td3 env=PlaneWall goals=graph_hgg eval.every=0
+    run: algo=td3 env=PlaneWall goals=graph_hgg eval.every=10_000
     steps: 100_000
-  wall_mega: {<<: *wall, run: algo=td3 env=PlaneWall goals=mega eval.every=0}
-  wall_her: {<<: *wall, run: algo=td3 env=PlaneWall eval.every=0, targets: [{at_most: 0.3}]}
+  wall_mega: {<<: *wall, run: algo=td3 env=PlaneWall goals=mega eval.every=10_000}
+  wall_her: {<<: *wall, run: algo=td3 env=PlaneWall eval.every=10_000, targets: [{at_most: 0.3}]}
   far_pick_hgg: &far
     run: >-
       algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
       goals=hgg
     steps: 100_000
     seeds: [21, 22, 23]
-    targets: [{at_least: 0.9, over: all}]
+    targets: [{at_least: 0.9}]
   far_pick_her:
     <<: *far
     run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
@@ -27,9 +27,9 @@ Goal curricula:
     run: algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg
     steps: 500_000
     seeds: [21, 22, 23]
-    targets: [{at_least: 0.85, on_seeds: 2}, {at_least: 0.5, over: all}]
+    targets: [{at_least: 0.85, on_seeds: 2}, {at_least: 0.5}]
   labyrinth_graph_hgg:
     run: algo=td3 env=FetchPushLabyrinth env.features=false env.mirrors=false goals=graph_hgg
     steps: 500_000
     seeds: [21, 22]
-    targets: [{at_least: 0.9, over: all}]
+    targets: [{at_least: 0.9}]

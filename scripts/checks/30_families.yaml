@@ -9,10 +9,15 @@ Discrete control:
   cartpole_ppo: {<<: *cartpole, run: algo=ppo env=CartPole, steps: 100_000}
   cartpole_trpo: {<<: *cartpole, run: algo=trpo env=CartPole, steps: 100_000}
   cartpole_vmpo: {<<: *cartpole, run: algo=vmpo env=CartPole, steps: 200_000}
-  cartpole_vtrace: {<<: *cartpole, run: algo=vtrace env=CartPole, steps: 200_000}
-  cartpole_dqn: {<<: *cartpole, run: algo=dqn env=CartPole, steps: 50_000}
-  cartpole_c51: {<<: *cartpole, run: algo=c51 env=CartPole, steps: 50_000}
-  cartpole_rainbow: {<<: *cartpole, run: algo=rainbow env=CartPole, steps: 50_000}
+  cartpole_vtrace: &steady
+    run: algo=vtrace env=CartPole eval.every=0
+    steps: 200_000
+    seeds: [21, 22, 23, 24, 25]
+    episodes: 20
+    targets: [{at_least: 475}]
+  cartpole_dqn: {<<: *steady, run: algo=dqn env=CartPole eval.every=0, steps: 50_000}
+  cartpole_c51: {<<: *steady, run: algo=c51 env=CartPole eval.every=0, steps: 50_000}
+  cartpole_rainbow: {<<: *steady, run: algo=rainbow env=CartPole eval.every=0, steps: 50_000}
   cartpole_sarsa:
     {<<: *cartpole, run: algo=sarsa env=CartPole, steps: 50_000, targets: [{at_least: 400}]}
   acrobot_ppo: &acrobot
@@ -21,8 +26,12 @@ Discrete control:
     stop_at: -88
     episodes: 20
     targets: [{at_least: -100}]
-  acrobot_dqn: {<<: *acrobot, run: algo=dqn env=Acrobot, steps: 100_000}
-  acrobot_c51: {<<: *acrobot, run: algo=c51 env=Acrobot, steps: 100_000}
+  acrobot_dqn: &swing
+    <<: *steady
+    run: algo=dqn env=Acrobot eval.every=0
+    steps: 60_000
+    targets: [{at_least: -100}]
+  acrobot_c51: {<<: *swing, run: algo=c51 env=Acrobot eval.every=0}
   memory_ppo:
     <<: *cartpole
     run: algo=ppo env=CartPoleNoVelocity algo.recurrent=true

@@ -25,4 +25,4 @@ Recent learners:
     run: algo=tqc env=FetchPush eval.every=0
     steps: 60_000
     seeds: [21, 22, 23]
-    targets: [{at_least: 0.9, over: all}]
+    targets: [{at_least: 0.9}]

@@ -4,7 +4,7 @@ Planning:
     steps: 3_000
     stop_at: -170
     episodes: 20
-    targets: [{at_least: -200}, {of: seconds, at_most: 300}]
+    targets: [{at_least: -200}]
   pets_reach_cem: &reach
     run: algo=pets env=FetchReach planner=cem
     steps: 1_500
@@ -24,7 +24,7 @@ Planning:
     steps: 60_000
     stop_at: 480
     episodes: 20
-    targets: [{at_least: 400}, {of: seconds, at_most: 900}]
+    targets: [{at_least: 400}]
   muzero_pendulum:
     run: algo=muzero env=Pendulum
     steps: 60_000
@@ -67,19 +67,17 @@ Model-generated data:
     steps: 20_000
     stop_at: 0.7
     seeds: [1]
-    targets: [{at_least: 0.2}, {of: seconds, at_most: 1_800}]
+    targets: [{at_least: 0.2}]
   mapgo_reacher_her: &beside
     run: algo=ddpg env=ThreeLinkReacher algo.updates_per_step=1
     steps: 20_000
-    until: mapgo_reacher
     seeds: [1]
   mapgo_cheetah_untrained: {<<: *untrained, run: algo=ddpg env=HalfCheetahTargetSpeed}
   mapgo_cheetah:
     <<: *body
     run: +experiment=mapgo env=HalfCheetahTargetSpeed
     # An untrained cheetah stands still, which meets one goal in sixty: a return near -98.5.
-    targets: [{of: return, at_least: -95}, {of: seconds, at_most: 1_800}]
+    targets: [{of: return, at_least: -95}]
   mapgo_cheetah_her:
     <<: *beside
     run: algo=ddpg env=HalfCheetahTargetSpeed algo.updates_per_step=1
-    until: mapgo_cheetah

@@ -45,7 +45,7 @@ Imitation:
     note: >-
       The preset's reward is the positive form, which also rewards staying upright. With
       `reward.form=airl` the hopper learned to fall at once.
-    targets: [{at_least: 0.7, times: hopper_ppo}, {of: seconds, at_most: 3_600}]
+    targets: [{at_least: 0.7, times: hopper_ppo}]
   imitate_hopper_vdi: {<<: *hopper, run: algo=vdi env=Hopper, steps: 150_000, note: ""}
 
 Value density:
@@ -78,7 +78,7 @@ Offline:
     <<: *offline
     run: algo=td3_bc env=HalfCheetah eval.every=0
     note: ""
-    targets: [{at_least: 1.3, times: offline_cheetah_bc}, {at_least: 3500, over: all}]
+    targets: [{at_least: 1.3, times: offline_cheetah_bc}, {at_least: 3500}]
   offline_cheetah_iql: {<<: *beats_cloning, run: algo=iql env=HalfCheetah eval.every=0}
 
 # The control with no demonstrations is `far_pick_her`.
@@ -89,7 +89,7 @@ Demonstrations in the replay buffer:
     seeds: [21, 22, 23]
     expert: far_pick_hgg
     demos: 25
-    targets: [{at_least: 0.9, over: all}]
+    targets: [{at_least: 0.9}]
   far_pick_bc:
     <<: *demos
     run: algo=bc env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0

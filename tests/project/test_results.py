@@ -1,3 +1,4 @@
+import json
 from importlib.util import find_spec
 
 import pytest
@@ -19,17 +20,25 @@ def test_the_results_page_is_what_the_recorded_results_give(scripts):
     assert (ROOT / "docs/results.md").read_text(encoding="utf-8") == scripts[1].page()
 
 
-def test_a_target_is_checked_on_the_median_or_on_the_worst_seed(scripts):
+def test_a_target_needs_every_seed_unless_it_says_how_many(scripts):
     table, page = scripts
-    runs = [
-        {"eval": {"success_rate": final}, "earlier": {"40": {"success_rate": final - 0.2}}}
-        for final in (0.5, 0.95, 1.0)
-    ]
-    assert page.verdict(table.Target(at_least=0.9), runs) == ("0.95", True)
-    assert page.verdict(table.Target(at_least=0.9, over="all"), runs) == ("0.50", False)
-    assert page.verdict(table.Target(at_least=0.9, at=40), runs) == ("0.75", False)
+    runs = [{"eval": {"success_rate": final}} for final in (0.5, 0.95, 1.0)]
+    assert page.verdict(table.Target(at_least=0.5), runs) == ("3 of 3", True)
+    assert page.verdict(table.Target(at_least=0.9), runs) == ("2 of 3", False)
     assert page.verdict(table.Target(at_least=0.9, on_seeds=2), runs) == ("2 of 3", True)
     assert page.verdict(table.Target(at_least=0.99, on_seeds=2), runs) == ("1 of 3", False)
+    assert page.verdict(table.Target(at_most=0.9), runs) == ("1 of 3", False)
+
+
+def test_a_control_that_never_arrives_counts_as_its_budget(scripts, tmp_path):
+    table, page = scripts
+    control = {"runs": [{"steps": 40, "curve": [[20, 0.0], [40, 0.5]]}]}
+    (tmp_path / "control.json").write_text(json.dumps(control))
+    curves = [[[20, 0.9], [40, 0.1]], [[20, 0.8], [40, 1.0]], [[20, 0.0], [40, 0.0]]]
+    runs = [{"curve": curve} for curve in curves]
+    half = table.Target(of="steps", to=0.9, at_most=0.5, times="control")
+    assert page.listed(half, runs) == "20.0; 40.0; never"
+    assert page.verdict(half, runs, tmp_path) == ("1 of 3", False)
 
 
 @pytest.mark.sampled(1)
