@@ -66,3 +66,8 @@
       lr: 2e-3
       lr_schedule: linear
       entropy_weight: 0.005
+
+# Each step is replayed eight times. Unanchored, the policy drifts until its entropy is gone.
+- when: {family: vtrace}
+  set:
+    algo: {kl_weight: 1.0}

@@ -27,7 +27,8 @@ class VTraceConfig(PolicyGradientConfig):
     policy_delay: Count = 1
     """Critic updates for each actor update."""
     entropy_weight: NonNegative = 0.01
-    """Of the entropy bonus. With less, the noise in scaled advantages collapses the policy."""
+    kl_weight: NonNegative = 0.0
+    """Of the KL divergence from the policy that acted (Rolnick et al. 2019)."""
     lr_schedule: Decay = "linear"
     rho_clip: Positive = 1.0
     """The max importance weight of a TD error: rho-bar in the paper."""

@@ -84,12 +84,15 @@ class VTraceLearner(Learner):
         policy_loss = -(weight * advantage * log_prob[valid]).mean()
         value_loss = 0.5 * (weight * (value - target)[valid].square()).mean()
         entropy = distribution.entropy(params)[valid].mean()
+        kl = distribution.kl(batch["params"], params)[valid].mean()
+        actor_loss = policy_loss - c.entropy_weight * entropy
+        if c.kl_weight:
+            actor_loss = actor_loss + c.kl_weight * kl
         if self.actor_optimiser is None:
-            loss = policy_loss + c.value_weight * value_loss - c.entropy_weight * entropy
+            loss = actor_loss + c.value_weight * value_loss
         else:
             loss = c.value_weight * value_loss
             if self.updates > c.critic_warmup and self.updates % c.policy_delay == 0:
-                actor_loss = policy_loss - c.entropy_weight * entropy
                 self.actor_optimiser.minimise(actor_loss, clock.progress)
         metrics = {
             "grad_norm": self.optimiser.minimise(loss, clock.progress),
@@ -97,7 +100,7 @@ class VTraceLearner(Learner):
             "critic_loss": value_loss,
             "entropy": entropy,
             "perplexity": entropy.detach().clamp(max=80).exp(),
-            "kl": distribution.kl(batch["params"], params.detach()),
+            "kl": kl,
             "explained_variance": explained_variance(value.detach(), target),
         }
         return Update(metrics, write_back={"priority": priority})
