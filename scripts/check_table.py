@@ -23,7 +23,7 @@ class Target(Settings):
     def __str__(self) -> str:
         figure = self.of if self.to is None else f"steps to {self.to:g}"
         bound = f"≥ {self.at_least:,g}" if self.at_most is None else f"≤ {self.at_most:,g}"
-        relative = f" × `{self.times}`" if self.times else ""
+        relative = f" times `{self.times}`" if self.times else ""
         seeds = f" on {self.on_seeds} seeds" if self.on_seeds else ""
         return f"{figure} {bound}{relative}{seeds}"
 

@@ -19,9 +19,7 @@ INTRODUCTION = """\
 A score is the success rate where the task has one, else the return. It belongs to the final policy,
 played on fresh episodes, and is given for each seed. No preset was tuned on these seeds.
 """
-PLOTS = (
-    "![Success against steps behind a wall, with and without a curriculum](media/comparison.png)"
-)
+PLOTS = "![Success behind a wall, with and without a curriculum](media/comparison.png)"
 METHOD = """\
 ## Method
 

@@ -9,6 +9,7 @@ Goal curricula:
     <<: *small
     run: algo=td3 env=PlaneWall goals=graph_hgg eval.every=10_000
     steps: 100_000
+    seeds: [31, 32, 33, 34, 35]
   wall_mega: {<<: *wall, run: algo=td3 env=PlaneWall goals=mega eval.every=10_000}
   wall_her: {<<: *wall, run: algo=td3 env=PlaneWall eval.every=10_000, targets: [{at_most: 0.3}]}
   far_pick_hgg: &far

@@ -9,15 +9,19 @@ Discrete control:
   cartpole_ppo: {<<: *cartpole, run: algo=ppo env=CartPole, steps: 100_000}
   cartpole_trpo: {<<: *cartpole, run: algo=trpo env=CartPole, steps: 100_000}
   cartpole_vmpo: {<<: *cartpole, run: algo=vmpo env=CartPole, steps: 200_000}
-  cartpole_vtrace: &steady
-    run: algo=vtrace env=CartPole eval.every=0
-    steps: 200_000
+  cartpole_dqn: &steady
+    run: algo=dqn env=CartPole eval.every=0
+    steps: 50_000
     seeds: [21, 22, 23, 24, 25]
     episodes: 20
     targets: [{at_least: 475}]
-  cartpole_dqn: {<<: *steady, run: algo=dqn env=CartPole eval.every=0, steps: 50_000}
-  cartpole_c51: {<<: *steady, run: algo=c51 env=CartPole eval.every=0, steps: 50_000}
-  cartpole_rainbow: {<<: *steady, run: algo=rainbow env=CartPole eval.every=0, steps: 50_000}
+  cartpole_vtrace:
+    <<: *steady
+    run: algo=vtrace env=CartPole eval.every=0
+    steps: 200_000
+    seeds: [31, 32, 33, 34, 35]
+  cartpole_c51: {<<: *steady, run: algo=c51 env=CartPole eval.every=0}
+  cartpole_rainbow: {<<: *steady, run: algo=rainbow env=CartPole eval.every=0}
   cartpole_sarsa:
     {<<: *cartpole, run: algo=sarsa env=CartPole, steps: 50_000, targets: [{at_least: 400}]}
   acrobot_ppo: &acrobot

@@ -11,6 +11,19 @@ Planning:
     stop_at: 1.0
     targets: [{at_least: 0.95}]
   pets_reach_mppi: {<<: *reach, run: algo=pets env=FetchReach planner=mppi}
+  pets_reacher: &reacher
+    run: algo=pets env=Reacher planner.compile=true eval.every=0
+    steps: 10_000
+    seeds: [21, 22, 23]
+    episodes: 20
+    targets: [{at_least: 1, times: reacher_sac}]
+  reacher_sac: {<<: *reacher, run: algo=sac env=Reacher eval.every=0, steps: 30_000, targets: []}
+  tdmpc2_pendulum:
+    run: algo=tdmpc2 env=Pendulum eval.every=0 eval.episodes=1
+    steps: 6_000
+    seeds: [21, 22, 23]
+    episodes: 10
+    targets: [{at_least: -250}]
   shooting_off: &push
     run: algo=td3 env=FetchPush eval.every=5_000 eval.episodes=40
     steps: 60_000
@@ -55,8 +68,7 @@ Model-generated data:
     run: +experiment=mapgo env=Plane
     note: >-
       Every arm spends most of its steps finding the far corner, and succeeds soon after. A model
-      does not speed that search. Longer rollouts, other foresight horizons and hindsight inside
-      rollouts did not help.
+      does not speed that search.
     targets: [{at_least: 0.9}, {of: steps, at_most: 0.666, times: mapgo_plane_her}]
   mapgo_reacher_untrained: &untrained
     run: algo=ddpg env=ThreeLinkReacher

@@ -9,7 +9,12 @@ Imitation:
     targets: [{at_least: -400}]
   imitate_pendulum_bco: {<<: *pendulum, run: algo=bco env=Pendulum, steps: 8_000}
   imitate_pendulum_gail: {<<: *pendulum, run: algo=gail env=Pendulum, steps: 200_000}
-  imitate_pendulum_gaifo: {<<: *pendulum, run: algo=gaifo env=Pendulum, steps: 200_000}
+  imitate_pendulum_gaifo:
+    <<: *pendulum
+    run: algo=gaifo env=Pendulum eval.every=0
+    steps: 200_000
+    stop_at: null
+    seeds: [21, 22, 23, 24, 25]
   imitate_pendulum_vdi: {<<: *pendulum, run: algo=vdi env=Pendulum, steps: 30_000}
   imitate_cartpole_bc: &cartpole
     run: algo=bc env=CartPole

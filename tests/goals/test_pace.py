@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+import torch
 from pytest import approx  # noqa: PT013
 from scipy.stats import gaussian_kde
 from support import SMALL_OFF_POLICY, assembled, fill, metrics, train
 
 from rl_train import InputError
+from rl_train.core.protocols import Explore, TimeStep
 from rl_train.goals.config import HggConfig
 from rl_train.goals.geometry import Geometry
 from rl_train.goals.graph import GraphDistance, roomiest_graph
@@ -156,3 +158,18 @@ def test_goalgan_goes_outwards_when_all_is_too_easy_and_back_when_too_hard(outco
 def test_goalgan_refuses_a_pace_that_it_would_ignore():
     with pytest.raises(InputError, match="no use for target_success"):
         train(SMALL, "goals=goalgan goals.target_success=0.7")
+
+
+def test_mega_explores_from_a_goal_once_it_is_reached():
+    quiet = "algo.explore.epsilon=0 algo.explore.sigma=0 algo.explore.epsilon_at_goal=0.5"
+    with assembled("algo=td3 env=Plane goals=mega algo.learning_starts=0", quiet) as (run, _):
+        count, policy = 2000, run.behaviour
+        obs, carry = np.zeros((count, 6), np.float32), policy.initial(count)
+        explore, shares = Explore(np.random.default_rng(0), run.clock), []
+        for first, reward in [(True, 0), (False, -1), (False, 0), (False, 0), (True, 0)]:
+            timestep = TimeStep(obs, np.full(count, first), np.full(count, reward, np.float32))
+            with torch.no_grad():
+                greedy = run.policy.act(timestep, {}, None).action
+                action, carry, _ = policy.act(timestep, carry, explore)
+            shares.append((action != greedy).any(1).mean())
+    assert shares == approx([0, 0, 0.5, 1, 0], abs=0.05)

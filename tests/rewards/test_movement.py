@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from pytest import approx  # noqa: PT013
+from safetensors.numpy import load_file
 from support import SMALL_OFF_POLICY, assembled, fill, metrics, train, weights
 
 from rl_train.envs.config import EnvConfig
@@ -130,6 +131,16 @@ def test_a_users_goal_task_gets_both_by_default(settings, bonus, lasso):
         assert run.parts["bonus"].name == bonus
         optimiser = getattr(run.trainers["algo"].learner, "critic_optimiser", None)
         assert bool(optimiser and optimiser.proximal_steps) == lasso
+
+
+@pytest.mark.parametrize(("env", "has_effect"), [("FetchPush", True), ("PlaneWall", False)])
+def test_the_lasso_acts_only_where_there_is_an_object(env, has_effect):
+    run = f"algo=td3 env={env} {SMALL_OFF_POLICY} env.max_episode_steps=8 steps=120"
+    default, without = (
+        load_file(train(run, lasso).run_dir / "policy.safetensors")
+        for lasso in ("", "algo.input_lasso=0")
+    )
+    assert any((default[name] != without[name]).any() for name in default) == has_effect
 
 
 @pytest.mark.parametrize("algo", ["td3", "sac"])

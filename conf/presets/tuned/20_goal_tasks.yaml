@@ -26,6 +26,7 @@
       lr_schedule: linear
       batch_size: 128
       input_lasso: 0.02
+      lasso_needs_object: true
       explore: {final_scale: 0.5}
       n_step: 3
       updates_per_step: 0.25

@@ -19,6 +19,10 @@
   set:
     goals: {hand_over: null}
 
+- when: {goals: mega, family: off_policy_actor_critic}
+  set:
+    algo: {explore: {epsilon_at_goal: 0.2}}
+
 # Far-goal tasks. Curricula are compared on them, so the learner is the same whatever `goals` is.
 - when: {family: low_utd, env: Plane*}
   set:

@@ -1,5 +1,6 @@
 """A description of exploration noise, without torch."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -12,3 +13,5 @@ class Noise:
     hold: int = 1  # steps that each draw lasts
     final_scale: float = 1.0  # epsilon and sigma fall to this share of themselves...
     decay_steps: int = 1  # ...over this many steps
+    epsilon_at_goal: float = 0.0  # added to epsilon, until the episode ends, after each step...
+    goal_reward: float = math.inf  # ...whose reward is above this

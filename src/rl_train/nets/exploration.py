@@ -16,8 +16,10 @@ class Exploring(Policy):
         self.actions, self.observations = spec.action, spec.obs
 
     def initial(self, count: int) -> Columns:
+        added = {"explore_added": np.zeros(count)} if self.noise.epsilon_at_goal else {}
         return {
             **self.policy.initial(count),
+            **added,
             "explore_age": np.zeros(count, np.int64),
             "explore_coin": np.zeros(count),
             "explore_gaussian": np.zeros((count, self.actions.size), np.float32),
@@ -30,14 +32,19 @@ class Exploring(Policy):
         if explore is None:
             return PolicyOutput(action, {**carry, **inner_carry}, extras)
         warming_up = explore.clock.steps < noise.random_steps
-        if not (warming_up or noise.epsilon or noise.sigma):
+        if not (warming_up or noise.epsilon or noise.sigma or noise.epsilon_at_goal):
             return PolicyOutput(action, {**carry, **inner_carry}, extras)
 
         draws = self._draws(timestep, carry, explore.rng)
         scale = ramp(1.0, noise.final_scale, explore.clock.steps / noise.decay_steps)
         if noise.sigma:
             action = np.clip(action + scale * noise.sigma * draws["explore_gaussian"], -1, 1)
-        uniform = draws["explore_coin"] < (1.0 if warming_up else scale * noise.epsilon)
+        epsilon = scale * noise.epsilon
+        if noise.epsilon_at_goal:  # resting at a goal on the frontier would find nothing new
+            added = noise.epsilon_at_goal * (timestep.reward > noise.goal_reward)
+            draws["explore_added"] = np.where(timestep.first, 0, carry["explore_added"] + added)
+            epsilon += draws["explore_added"]
+        uniform = draws["explore_coin"] < (1.0 if warming_up else epsilon)
         allowed = self.observations.allowed(timestep.obs)
         random = self.actions.within(allowed, draws["explore_uniform"], explore.rng)
         action = np.where(uniform[:, None], random, action)

@@ -102,6 +102,8 @@ class AlgoConfig(Part):
 class ExplorationConfig(Settings):
     epsilon: Fraction = 0.0
     """The probability of a uniform action."""
+    epsilon_at_goal: Fraction = 0.0
+    """Added to `epsilon`, until the episode ends, after each step at a goal with sparse rewards."""
     sigma: NonNegative = 0.0
     """The standard deviation of Gaussian action noise, where the action bounds are -1 and 1."""
     correlation: Fraction = 0.0

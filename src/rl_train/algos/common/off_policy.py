@@ -1,5 +1,6 @@
 """Joining an off-policy learner to a run: exploration, the replay buffer and n-step returns."""
 
+from dataclasses import replace
 from typing import Any
 
 from rl_train.algos.common.config import OffPolicyConfig
@@ -25,6 +26,8 @@ def train_from_replay(
     # A policy that is already trained fills the replay buffer better than uniform actions do.
     random_steps = 0 if "pretrained" in run.traits else config.learning_starts
     noise = config.explore.noise(random_steps, run.clock.budget)
+    if run.task.goals is not None and (rewards := run.task.goals.reward_range):
+        noise = replace(noise, goal_reward=sum(rewards) / 2)
     run.policy, run.behaviour = policy, Exploring(policy, run.spec, noise)
     add_buffer(run, config.round_steps, run.replay_capacity, packing_for(config, run, policy))
     schedule = PerStep(config.updates_per_step, config.learning_starts)

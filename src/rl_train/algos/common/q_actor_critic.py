@@ -13,6 +13,7 @@ from rl_train.algos.common.networks import (
     make_policy,
     network_options,
 )
+from rl_train.algos.common.object_lasso import lasso_only_with_object
 from rl_train.algos.common.off_policy import train_from_replay
 from rl_train.algos.common.q_actor_critic_config import QActorCriticConfig
 from rl_train.core.errors import InputError
@@ -61,6 +62,7 @@ class QActorCritic(Learner):
         trained = [*critics.parameters(), *actor.inputs.parameters()]
         self.critic_optimiser = make_optimiser(config, trained, config.critic_lr)
         self.trust_region = TrustRegion(actor.network, actor.step_size, config.trust_region)
+        self.lassos: list[InputLasso] = []
         for optimiser, mlp in (
             (self.actor_optimiser, actor.network),
             (self.critic_optimiser, critics),
@@ -68,6 +70,7 @@ class QActorCritic(Learner):
             if config.input_lasso and isinstance(mlp, Mlp):
                 lasso = InputLasso(mlp, actor.inputs.size, config.input_lasso)
                 optimiser.proximal_steps.append(lasso)
+                self.lassos.append(lasso)
         self.target_range = -math.inf, math.inf
         # A tensor, since it changes and a graph would freeze a number.
         self.extra_return = next(critics.parameters()).new_zeros(())
@@ -84,6 +87,8 @@ class QActorCritic(Learner):
         learner = cls.from_networks(config, run, actor, critics)
         learner.target_range = _target_range(config, run)
         learner.join(run)
+        if config.lasso_needs_object and learner.lassos:
+            lasso_only_with_object(learner.lassos, run)
 
         run.provide(AllowExtraReturn, learner.allow_extra_return)
         run.provide(CriticValue, learner.value)

@@ -24,6 +24,8 @@ class QActorCriticConfig(OffPolicyConfig):
     """Clone only the demonstrated actions that the critic rates above the actor's."""
     input_lasso: NonNegative = 0.0
     """The strength of a group lasso on each observation entry's first-layer weights."""
+    lasso_needs_object: bool = False
+    """On a goal task, leave the lasso out if the agent itself is the achieved goal."""
     trust_region: Positive | None = None
     """TRAC's limit on the actor's step, for each action dimension. null: none."""
     clip_to_task: bool = True
