@@ -9,20 +9,26 @@ Recent learners:
   cheetah_tqc: &floor
     <<: *cheetah
     run: algo=tqc env=HalfCheetah eval.every=0
+    note: Only the scores of these runs were kept.
     targets: [{at_least: 4680}]
   cheetah_crossq: {<<: *floor, run: algo=crossq env=HalfCheetah eval.every=0}
   cheetah_td7:
     <<: *cheetah
     run: algo=td7 env=HalfCheetah eval.every=0
     seeds: [22, 23, 24]
+    note: Only the scores of these runs were kept.
     targets: [{at_least: 1, times: cheetah_sac}]
-  hopper_sac: {<<: *cheetah, run: algo=sac env=Hopper eval.every=0}
-  hopper_td7:
+  hopper_sac: &hopper
     <<: *cheetah
+    run: algo=sac env=Hopper eval.every=0
+    note: Of the first seed, only the score was kept.
+  hopper_td7:
+    <<: *hopper
     run: algo=td7 env=Hopper eval.every=0
     targets: [{at_least: 1, times: hopper_sac}]
   push_tqc:
     run: algo=tqc env=FetchPush eval.every=0
     steps: 60_000
     seeds: [21, 22, 23]
+    note: Only the scores of these runs were kept.
     targets: [{at_least: 0.9}]
