@@ -114,7 +114,7 @@ def row(name: str, check: Check, controlled: list[Target]) -> str:
     runs = result["runs"]
     targets = [judged(target, runs) for target in check.targets]
     if len(runs) < len(check.seeds):
-        targets.append(f"**Only {len(runs)} of its {len(check.seeds)} seeds have been run**")
+        targets.append(f"**Seeds run so far: {len(runs)} of {len(check.seeds)}**")
     others = {t.of: t for t in [*(Target(of=probe) for probe in check.probes), *controlled]}
     if check.stop_at is not None:
         others["steps"] = Target(of="steps")

@@ -3,6 +3,7 @@ Robot tasks:
   push:
     run: algo=td3 env=FetchPush
     steps: 30_000
+    headline: FetchPush, TD3 with HER
     seeds: [21, 22, 23, 24, 25, 26, 27, 28, 29, 30]
     targets: [{at_least: 0.9}]
   push_no_knowledge:
@@ -32,6 +33,7 @@ Robot tasks:
     seeds: [21, 22, 23]
     targets: [{at_least: 0.98}]
   pick:
+    headline: FetchPickAndPlace, TD3 with HER
     run: algo=td3 env=FetchPickAndPlace eval.every=0
     steps: 60_000
     seeds: [21, 22, 23, 24, 25]

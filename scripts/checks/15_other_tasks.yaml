@@ -1,5 +1,6 @@
 Other people's tasks:
   parking:
+    headline: highway-env's parking, SAC with HER
     run: algo=sac env=highway_env:parking-v0 eval.every=0
     steps: 30_000
     seeds: [21, 22, 23]
@@ -57,6 +58,7 @@ Other people's tasks:
     note: A warm start also lowers the learning rate and leaves out the movement bonus.
     targets: [{at_least: 0.9}]
   pong:
+    headline: Pong, PPO
     run: >-
       algo=ppo env=ale_py:ALE/Pong-v5 env.vector=true +env.kwargs.repeat_action_probability=0.0
       algo.lr_schedule=constant eval.every=0

@@ -17,7 +17,12 @@ Planning:
     seeds: [21, 22, 23]
     episodes: 20
     targets: [{at_least: 1, times: reacher_sac}]
-  reacher_sac: {<<: *reacher, run: algo=sac env=Reacher eval.every=0, steps: 30_000, targets: []}
+  reacher_sac:
+    <<: *reacher
+    run: algo=sac env=Reacher eval.every=0
+    steps: 30_000
+    note: SAC makes one update a step. Learners with more were not tried as the control.
+    targets: []
   tdmpc2_pendulum:
     run: algo=tdmpc2 env=Pendulum eval.every=0 eval.episodes=1
     steps: 6_000

@@ -31,7 +31,6 @@ Imitation:
     probes: [inverse_accuracy]
     targets: [{at_least: 475}, {of: inverse_accuracy, at_least: 0.95}]
   imitate_cartpole_gail: {<<: *cartpole, run: algo=gail env=CartPole, steps: 200_000}
-  imitate_cartpole_gaifo: {<<: *cartpole, run: algo=gaifo env=CartPole, steps: 200_000}
   imitate_push_bc:
     run: algo=bc env=FetchPush algo.demos.successes_only=true algo.demos.max_episodes=200
     expert: push
@@ -49,7 +48,8 @@ Imitation:
     episodes: 20
     note: >-
       The preset's reward is the positive form, which also rewards staying upright. With
-      `reward.form=airl` the hopper learned to fall at once.
+      `reward.form=airl` the hopper falls at once. There is no control with random demonstrations,
+      so this row does not show how much of the score is imitation.
     targets: [{at_least: 0.7, times: hopper_ppo}]
   imitate_hopper_vdi: {<<: *hopper, run: algo=vdi env=Hopper, steps: 150_000, note: ""}
 
@@ -78,7 +78,9 @@ Offline:
     episodes: 10
     expert: cheetah_sac
     demos: replay
-    note: The mean of the data's actions leaves the cheetah standing, so the others must also beat the data's mean return of about 3,000.
+    note: >-
+      The mean of the data's actions leaves the cheetah standing, so the others must also beat the
+      data's mean return, which is under 3,000.
   offline_cheetah_td3_bc: &beats_cloning
     <<: *offline
     run: algo=td3_bc env=HalfCheetah eval.every=0
@@ -95,8 +97,11 @@ Demonstrations in the replay buffer:
     expert: far_pick_hgg
     demos: 25
     targets: [{at_least: 0.9}]
+    headline: The same with 25 demonstrations, and no curriculum
+    control: far_pick_her
   far_pick_bc:
     <<: *demos
+    headline: ""
     run: algo=bc env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
     steps: 20_000
     targets: []

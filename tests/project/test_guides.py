@@ -7,7 +7,6 @@ import pytest
 from support import ROOT
 
 ARCHITECTURE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-GUIDE = (ROOT / "docs" / "own-algorithm.md").read_text(encoding="utf-8")
 
 
 def section(heading):
@@ -31,8 +30,10 @@ def test_the_layers_are_those_that_the_import_check_enforces():
     assert [" | ".join(re.findall(r"\w+", cell)) for cell in cells] == layers
 
 
-def test_the_guides_excerpts_are_from_the_examples():
+@pytest.mark.parametrize("page", ["own-algorithm.md", "tutorial.md"])
+def test_a_guides_excerpts_are_from_the_examples(page):
+    guide = (ROOT / "docs" / page).read_text(encoding="utf-8")
     sources = [path.read_text(encoding="utf-8") for path in ROOT.glob("examples/*.py")]
-    excerpts = re.findall(r"^```py\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL)
+    excerpts = re.findall(r"^```py\n(.*?)^```", guide, re.MULTILINE | re.DOTALL)
     assert excerpts
     assert [text for text in excerpts if not any(text in source for source in sources)] == []
