@@ -39,7 +39,7 @@ class Exploring(Policy):
         scale = ramp(1.0, noise.final_scale, explore.clock.steps / noise.decay_steps)
         if noise.sigma:
             action = np.clip(action + scale * noise.sigma * draws["explore_gaussian"], -1, 1)
-        epsilon = scale * noise.epsilon
+        epsilon = np.full(len(action), scale * noise.epsilon)
         if noise.epsilon_at_goal:  # resting at a goal on the frontier would find nothing new
             added = noise.epsilon_at_goal * (timestep.reward > noise.goal_reward)
             draws["explore_added"] = np.where(timestep.first, 0, carry["explore_added"] + added)

@@ -1,7 +1,7 @@
 """What DQN and C51 share: a Q-network, its target network, and the choice of the next action."""
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
@@ -17,7 +17,7 @@ from rl_train.wiring.wiring import Wiring
 
 
 class QLearner(Learner):
-    saved = ("network", "target", "optimiser", "updates")
+    saved: ClassVar[Sequence[str]] = ("network", "target", "optimiser", "updates")
 
     def __init__(self, config: QLearningConfig, network: ActionValues) -> None:
         self.config, self.network = config, network
