@@ -18,6 +18,9 @@ UserPath = Annotated[
     Path, BeforeValidator(lambda p: str(p)), AfterValidator(lambda p: p.expanduser().resolve())
 ]
 
+# For one decision. A policy file states a planner's sizes, and has no weights to back them.
+MAX_PLANNED_STEPS = 10**7
+
 
 class Settings(BaseModel):
     """A field's docstring is its description. An override without one inherits it."""

@@ -6,18 +6,15 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, model_validator
 
 from rl_train.core.settings import (
+    MAX_PLANNED_STEPS,
     Count,
     CountOrZero,
     Fraction,
     NonNegative,
     Part,
     Positive,
-    Settings,
     Widths,
 )
-
-# A policy file states these sizes, and has no weights to back them.
-MAX_PLANNED_STEPS = 10**7
 
 
 class ModelConfig(Part):
@@ -134,36 +131,6 @@ class MppiConfig(SequenceSearchConfig):
 
 
 SEARCHES = {search.method: search for search in (ShootingConfig, CemConfig, MppiConfig)}
-
-
-class LatentSearchConfig(Settings):
-    """TD-MPC2's planner."""
-
-    horizon: Count = 3
-    """Steps planned ahead, and steps of each training sequence."""
-    candidates: Annotated[int, Field(ge=2)] = 96
-    """Action sequences compared in each iteration."""
-    prior_candidates: CountOrZero = 16
-    """Those of them that the policy prior proposes."""
-    elites: Count = 16
-    """The best candidates, to which the Gaussian is refitted."""
-    iterations: Count = 2
-    """Refinements of the plan for each action."""
-    temperature: Positive = 0.5
-    """An elite's weight is the exponential of this times its return."""
-    compile: bool = False
-    """Compile the model rollout, in training and in the saved policy. It needs a C++ compiler."""
-
-    @model_validator(mode="after")
-    def _fits(self) -> Self:
-        if max(self.elites, self.prior_candidates) > self.candidates:
-            raise ValueError("elites and prior_candidates cannot be more than candidates")
-        if (steps := self.horizon * self.candidates * self.iterations) > MAX_PLANNED_STEPS:
-            raise ValueError(
-                f"horizon, candidates and iterations make {steps:,} model steps for a decision, "
-                f"which is over the limit of {MAX_PLANNED_STEPS:,}"
-            )
-        return self
 
 
 class RolloutsConfig(Part):

@@ -19,7 +19,7 @@ SHIPPED = {
     "action_values": "rl_train.nets.action_values:ActionValues",
     "embedding_actor": "rl_train.nets.embeddings:EmbeddingActor",
     "planner": "rl_train.models.planner:Planner",
-    "latent_planner": "rl_train.models.latent_planner:LatentPlanner",
+    "latent_planner": "rl_train.algos.tdmpc2.planner:LatentPlanner",
     "policy_prior": "rl_train.nets.world_model:PolicyPrior",
     "muzero": "rl_train.nets.muzero:MuZeroPolicy",
 }

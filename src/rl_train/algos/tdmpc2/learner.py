@@ -8,10 +8,10 @@ from torch.nn import functional
 
 from rl_train.algos.common.networks import input_layout, make_optimiser, place
 from rl_train.algos.tdmpc2.config import TDMPC2Config
+from rl_train.algos.tdmpc2.planner import LatentPlanner
 from rl_train.core.noise import Noise
 from rl_train.core.protocols import Batch, Learner, Update
 from rl_train.core.schedule import Clock, PerStep
-from rl_train.models.latent_planner import LatentPlanner
 from rl_train.nets.exploration import Exploring
 from rl_train.nets.targets import make_target, polyak_update
 from rl_train.ops.value_losses import symlog, two_hot_loss

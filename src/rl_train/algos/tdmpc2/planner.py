@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rl_train.algos.tdmpc2.config import LatentSearchConfig
 from rl_train.core.protocols import Batch, Columns, Explore, PolicyOutput, TimeStep
 from rl_train.core.spec import Spec
-from rl_train.models.config import LatentSearchConfig
 from rl_train.nets.control import normal
 from rl_train.nets.policy import SavedPolicy, acting_rng
 from rl_train.nets.world_model import PolicyPrior, WorldModel
