@@ -5,8 +5,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-SIDE, SPEED = 10.0, 0.4
-SHELF_CENTRE, SHELF_HALF_SIZE = np.array([5.0, 3.5]), np.array([0.5, 3.5])
+SIDE, SPEED = 10.0, 0.3
+SHELF_CENTRE, SHELF_HALF_SIZE = np.array([5.0, 4.0]), np.array([0.5, 4.0])
 START, BAY = np.array([2.0, 1.0]), np.array([8.0, 1.0])
 
 
@@ -46,4 +46,4 @@ class Warehouse(gym.Env):
         return {"observation": here, "achieved_goal": here, "desired_goal": self.goal}
 
 
-gym.register("Warehouse-v0", Warehouse, max_episode_steps=80)
+gym.register("Warehouse-v0", Warehouse, max_episode_steps=100)

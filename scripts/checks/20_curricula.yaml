@@ -33,8 +33,7 @@ Goal curricula:
       goals=hgg
     seeds: [21, 22, 23]
     targets: [{at_least: 0.9}]
-    headline: A far pick and place without task knowledge, with HGG
-    control: far_pick_her
+    note: No gain is seen. HER alone solves this task as soon.
   pick_obstacle_graph_hgg:
     run: algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg
     steps: 500_000

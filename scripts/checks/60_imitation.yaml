@@ -88,7 +88,6 @@ Offline:
     targets: [{at_least: 1.3, times: offline_cheetah_bc}, {at_least: 3500}]
   offline_cheetah_iql: {<<: *beats_cloning, run: algo=iql env=HalfCheetah eval.every=0}
 
-# The control with no demonstrations is `far_pick_her`.
 Demonstrations in the replay buffer:
   far_pick_demos: &demos
     run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
@@ -96,12 +95,25 @@ Demonstrations in the replay buffer:
     seeds: [21, 22, 23]
     expert: far_pick_hgg
     demos: 25
+    note: No gain is seen. `far_pick_her`, which has no demonstrations, learns as soon.
     targets: [{at_least: 0.9}]
-    headline: The same with 25 demonstrations, and no curriculum
-    control: far_pick_her
   far_pick_bc:
     <<: *demos
-    headline: ""
     run: algo=bc env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
     steps: 20_000
+    note: ""
     targets: []
+  far_pick_cloning:
+    <<: *demos
+    run: >-
+      algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
+      algo.cloning_weight=1 algo.q_filter=false
+    steps: 20_000
+    note: ""
+    headline: A far pick and place without task knowledge, from 25 demonstrations
+    control: far_pick_short
+  far_pick_short:
+    run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
+    steps: 20_000
+    seeds: [21]
+    targets: [{at_most: 0.2}]

@@ -39,7 +39,7 @@ def test_without_masks_the_same_task_fails():
 
 
 def test_resume_is_exact():
-    constant = "algo.explore.final_scale=1"  # so that the budget plays no part
+    constant = "algo.explore.final_scale=1 algo.lr_schedule=constant"  # so the budget plays no part
     short = train(DOORS, CASES["dqn"], constant, "steps=60").run_dir
     resume(short, "steps=120")
     assert weights(short) == weights(train(DOORS, CASES["dqn"], constant).run_dir)

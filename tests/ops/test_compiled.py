@@ -281,12 +281,12 @@ def test_an_eager_run_stays_eager_when_it_is_extended(calls, monkeypatch):
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        (f"{TD3} steps=200039", False),
-        (f"{TD3} steps=200040", True),
-        (f"{TD3} steps=200040 device.compile=false", False),
-        (f"{TD3} steps=200040 algo.trust_region=0.1", False),
-        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=60000", False),  # 1,500 rounds of 30
-        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=80000", True),
+        (f"{TD3} steps=160039", False),
+        (f"{TD3} steps=160040", True),
+        (f"{TD3} steps=160040 device.compile=false", False),
+        (f"{TD3} steps=160040 algo.trust_region=0.1", False),
+        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=52000", False),  # 1,300 rounds of 30
+        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=56000", True),
     ],
 )
 def test_auto_counts_gradient_steps(settings, expected, calls):

@@ -50,8 +50,10 @@ def test_the_bonus_rewards_movement_within_bounds_and_fades(unit):
         assert not run.buffer["reward"].any()
 
 
-@pytest.mark.parametrize(("env", "is_object"), [("FetchPickObstacle", True), ("PointMaze", False)])
-def test_an_object_that_most_episodes_knock_is_still_one_and_a_slow_agent_is_not(env, is_object):
+@pytest.mark.parametrize(
+    ("env", "is_object"), [("FetchPickObstacle", True), ("PointMaze", False), ("Ford", False)]
+)
+def test_a_knocked_object_is_still_one_and_a_slow_or_stuck_agent_is_not(env, is_object):
     settings = "algo.learning_starts=5000 env.max_episode_steps=100 env.num_envs=1 seed=1"
     with assembled(f"env={env}", SMALL_OFF_POLICY, settings) as (run, sampler):
         fill(run, sampler, 2000)

@@ -49,16 +49,21 @@ class Movement(Stateful):
             ends = np.concatenate([starts[:, self.achieved], starts[:, self.desired]])
             self.include(ends.min(0), ends.max(0))
         for episode in inserted.episodes[: EARLY_EPISODES - self.episodes]:
-            path = self.buffer.achieved_path(episode)
-            reach = np.linalg.norm(path - path[0], axis=-1).max()
-            step = np.median(np.linalg.norm(np.diff(path, axis=0), axis=-1))
-            rests = reach <= AT_REST * self.radius or step <= STILL * self.radius
-            self.resting_episodes += int(rests)
+            self.resting_episodes += int(self._rests(episode))
             self.episodes += 1
         if self.has_object:
             before, after = self.buffer.obs(rows), self.buffer.next_obs(rows)
             before, after = before[:, self.achieved], after[:, self.achieved]
             np.add.at(self.visits, self._bins(after[self.moved(before, after)]), 1)
+
+    def _rests(self, episode: Array) -> bool:
+        path = self.buffer.achieved_path(episode)
+        if np.linalg.norm(path - path[0], axis=-1).max() <= AT_REST * self.radius:
+            return True
+        # An agent that is stuck is still too, but then so is all that it observes.
+        acts = (self.buffer.obs(episode) != self.buffer.next_obs(episode)).any(-1)
+        steps = np.linalg.norm(np.diff(path, axis=0), axis=-1)
+        return bool(np.median(steps[acts]) <= STILL * self.radius)
 
     def in_bounds(self, goals: Array) -> Array:
         margin = MARGIN * self.radius
