@@ -8,7 +8,10 @@ from scipy.stats import gaussian_kde
 from support import SMALL_OFF_POLICY, assembled, fill, metrics, train
 
 from rl_train import InputError
-from rl_train.core.protocols import Explore, TimeStep
+from rl_train.core.protocols import Explore, Start, TimeStep
+from rl_train.core.spec import Spec
+from rl_train.envs.episode import TrainingEnv
+from rl_train.envs.make import make_env
 from rl_train.goals.config import HggConfig
 from rl_train.goals.geometry import Geometry
 from rl_train.goals.graph import GraphDistance, roomiest_graph
@@ -173,3 +176,25 @@ def test_mega_explores_from_a_goal_once_it_is_reached():
                 action, carry, _ = policy.act(timestep, carry, explore)
             shares.append((action != greedy).any(1).mean())
     assert shares == approx([0, 0, 0.5, 1, 0], abs=0.05)
+
+
+@pytest.mark.parametrize(("moves", "length"), [(0, 50), (45, 65), (90, 100)])
+def test_an_episode_is_cut_once_it_has_stalled_but_not_in_its_first_50_steps(moves, length):
+    env = make_env("Plane-v0")
+    env = TrainingEnv(env, Spec(env.observation_space, env.action_space))
+    for patience, expected in ((20, length), (None, 100)):
+        env.reset(Start(0, np.float32([5, 5]), patience, radius=0.15))
+        for step in range(100):
+            jitter = 0.05 * (-1) ** step
+            outcome = env.step(np.float32([0.2 if step < moves else jitter, 0]))
+            if outcome.truncated:
+                break
+        assert (env.episode.length, outcome.terminated) == (expected, False)
+        assert env.episode.success is False
+
+
+def test_only_episodes_on_a_curriculum_s_goals_are_cut():
+    with assembled(SMALL, "goals=hgg goals.patience=0.3") as (run, _):
+        pool(hopeful(run.curriculum), ROUND_THE_WALL[0])
+        starts = [run.curriculum.next_start() for _ in range(50)]
+    assert {(start.goal is None, start.patience) for start in starts} == {(True, None), (False, 30)}

@@ -15,6 +15,7 @@ from rl_train.envs.goal_setting import GoalSetter
 from rl_train.envs.make import AnyEnv, layers
 from rl_train.envs.masks import flat_mask, offered_mask
 from rl_train.envs.single_instance import Turn
+from rl_train.envs.stall import Stall
 from rl_train.envs.totals import NEW_EPISODE, with_step
 
 # These draw from `np_random` alone and share nothing, so they are spared the checks of both.
@@ -74,6 +75,7 @@ class FlatEnv:
         with self._generators:
             result = self.env.step(native)
         observation, reward, terminated, truncated, self.info = checked_step(result)
+        truncated = truncated or self._is_cut_short(observation)
         is_last = terminated or truncated
         self.episode = with_step(self.episode, reward, self.info, is_last, self.settings)
         obs = self._see(observation, self.obs, is_last)
@@ -86,6 +88,9 @@ class FlatEnv:
             return action
         options = map(np.flatnonzero, np.split(allowed, actions.offsets[1:]))
         return np.array([o[np.abs(o - a).argmin()] for o, a in zip(options, action, strict=True)])
+
+    def _is_cut_short(self, observation: Any) -> bool:
+        return False
 
     def _see(self, observation: Any, previous: Array | None, is_last: bool) -> Array:
         self.observation = observation  # as the task gave it, and valid until the next step
@@ -100,6 +105,15 @@ class TrainingEnv(FlatEnv):
     """Clips rewards and notices a lost life, for the learner. The episode's totals know neither."""
 
     lost_life = False
+    _stall: Stall | None = None
+
+    def reset(self, start: Start) -> Array:
+        obs = super().reset(start)
+        self._stall = Stall(start, self.spec.obs.achieved, obs) if start.patience else None
+        return obs
+
+    def _is_cut_short(self, observation: Any) -> bool:
+        return self._stall is not None and self._stall.after(self.spec.obs.flatten(observation))
 
     def step(self, action: Array) -> Outcome:
         settings = self.settings

@@ -33,6 +33,8 @@ class GoalCurriculumConfig(Part):
     """The min share of a paced curriculum's episodes that pursue the task's own goal."""
     hand_over_success: Annotated[float, Field(gt=0, le=1)] = 0.5
     """That share grows by the success rate of those episodes, divided by this."""
+    patience: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The share of the time limit for which an episode may stall before it is cut. null: no end."""
 
     def needs(self) -> set[str]:
         return {"goals", "settable_goal"}

@@ -1,5 +1,6 @@
 """What curricula share: a queue of starts, refilled a cycle at a time, and a record of goals."""
 
+import math
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -36,6 +37,8 @@ class GoalQueue(Stateful):
         self.task, self.buffer, self.geometry, self.rng = task, buffer, geometry, rng
         self.achieved, self.desired = task.spec.obs.achieved, task.spec.obs.desired
         self.pace, self.is_paced = Pace(config), config.paced
+        share, limit = config.patience, task.horizon
+        self.patience = math.ceil(share * limit) if share and limit else None
         self.task_distance = task_distance(task)
         self.waiting: list[Start] = []
         self.history: list[Array] = []  # the goals of recent cycles
@@ -74,7 +77,11 @@ class GoalQueue(Stateful):
         if self.is_paced and self.rng.random() < self.pace.task_share:
             return Start(draw_seed(self.rng))
         self.waiting = self.waiting or self.plan()
-        return Start(*self.waiting.pop(0)) if self.waiting else None
+        if not self.waiting:
+            return None
+        return Start(*self.waiting.pop(0))._replace(
+            patience=self.patience, radius=self.geometry.radius
+        )
 
     def record(self, goals: Array, task_starts: Array, gaps: Array) -> None:
         self.history = [*self.history, goals][-CYCLES_DRAWN:]
