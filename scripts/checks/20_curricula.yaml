@@ -34,13 +34,85 @@ Goal curricula:
     seeds: [21, 22, 23]
     targets: [{at_least: 0.9}]
     note: No gain is seen. HER alone solves this task as soon.
-  pick_obstacle_graph_hgg:
-    run: algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg
-    steps: 500_000
+  maze_her: &maze
+    run: algo=td3 env=PointMazeCorner eval.every=0
+    steps: 150_000
+    seeds: [21]
+    episodes: 20
+    targets: [{at_most: 0.3}]
+  maze_graph_hgg: &far_cell
+    <<: *maze
+    run: algo=td3 env=PointMazeCorner eval.every=0 goals=graph_hgg
+    note: >-
+      The goal is over 300 steps away, so one action changes the value by less than the critic's
+      error. A higher discount and longer returns do not make up for that. An action repeat does.
+    targets: [{at_least: 0.9}]
+  maze_mega: {<<: *far_cell, run: algo=td3 env=PointMazeCorner eval.every=0 goals=mega, note: ""}
+  maze_repeat_her: &repeat
+    run: >-
+      algo=td3 env=PointMazeCorner eval.every=0
+      env.wrappers=[{_target_:rl_train.wrappers.ActionRepeat,times:8}]
+    steps: 12_000
     seeds: [21, 22, 23]
-    targets: [{at_least: 0.85, on_seeds: 2}, {at_least: 0.5}]
-  labyrinth_graph_hgg:
-    run: algo=td3 env=FetchPushLabyrinth env.features=false env.mirrors=false goals=graph_hgg
+    episodes: 20
+    targets: [{at_most: 0.3}]
+  maze_repeat_graph_hgg: &repeat_far
+    <<: *repeat
+    run: >-
+      algo=td3 env=PointMazeCorner eval.every=0 goals=graph_hgg
+      env.wrappers=[{_target_:rl_train.wrappers.ActionRepeat,times:8}]
+    seeds: [21, 22, 23, 24, 25]
+    targets: [{at_least: 0.9}]
+  maze_repeat_mega:
+    <<: *repeat_far
+    run: >-
+      algo=td3 env=PointMazeCorner eval.every=0 goals=mega
+      env.wrappers=[{_target_:rl_train.wrappers.ActionRepeat,times:8}]
+  pick_obstacle_her: &obstacle
+    run: algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false eval.every=50_000
     steps: 500_000
+    seeds: [21]
+  pick_obstacle_graph_hgg:
+    <<: *obstacle
+    run: >-
+      algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false eval.every=50_000
+      goals=graph_hgg
+    seeds: [21, 22, 23]
+    headline: Lifting a cube over a wall, with graph HGG
+    control: pick_obstacle_her
+    targets: [{at_least: 0.85, on_seeds: 2}, {at_least: 0.5}]
+  labyrinth_her:
+    <<: *obstacle
+    run: algo=td3 env=FetchPushLabyrinth env.features=false env.mirrors=false eval.every=50_000
+  labyrinth_graph_hgg:
+    <<: *obstacle
+    run: >-
+      algo=td3 env=FetchPushLabyrinth env.features=false env.mirrors=false eval.every=50_000
+      goals=graph_hgg
     seeds: [21, 22]
     targets: [{at_least: 0.9}]
+  throw_graph_hgg:
+    <<: *obstacle
+    run: >-
+      algo=td3 env=FetchPickAndThrow env.features=false env.mirrors=false eval.every=50_000
+      goals=graph_hgg
+
+# Turning a curriculum on must be safe where none is needed.
+Curricula on easy tasks:
+  safe_push_her: &safe
+    run: algo=td3 env=FetchPush env.features=false env.mirrors=false eval.every=5_000
+    steps: 80_000
+    seeds: [21, 22, 23]
+  safe_push_hgg:
+    <<: *safe
+    run: algo=td3 env=FetchPush env.features=false env.mirrors=false eval.every=5_000 goals=hgg
+    targets: [{of: steps, to: 0.9, at_most: 1.25, times: safe_push_her}]
+  safe_far_push_her:
+    <<: *safe
+    run: algo=td3 env=FetchPushInterval env.features=false env.mirrors=false eval.every=5_000
+  safe_far_push_hgg:
+    <<: *safe
+    run: >-
+      algo=td3 env=FetchPushInterval env.features=false env.mirrors=false eval.every=5_000
+      goals=hgg
+    targets: [{of: steps, to: 0.9, at_most: 1.25, times: safe_far_push_her}]

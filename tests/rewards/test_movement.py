@@ -145,6 +145,15 @@ def test_the_lasso_acts_only_where_there_is_an_object(env, has_effect):
     assert any((default[name] != without[name]).any() for name in default) == has_effect
 
 
+@pytest.mark.parametrize(("steps", "scale"), [(200, 1), (400, 1), (800, 1 / 4), (2000, 1 / 25)])
+def test_the_lasso_fades_as_the_inverse_square_of_the_steps(steps, scale):
+    with assembled("algo=td3", SCRIPTED, "algo.lasso_steps=400") as (run, sampler):
+        fill(run, sampler, steps)
+        list(run.trainers["algo"].loader.batches(1))
+        lassos = run.trainers["algo"].learner.lassos
+    assert [float(lasso.scale) for lasso in lassos] == approx([scale] * 2)
+
+
 @pytest.mark.parametrize("algo", ["td3", "sac"])
 @pytest.mark.sampled(1)
 def test_observations_far_from_zero_are_learned_with_no_settings(algo):

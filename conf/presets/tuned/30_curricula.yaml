@@ -54,12 +54,19 @@
     steps: 250_000
     eval: {every: 10_000}
 
-# Their episodes last 100 steps.
+# Their episodes last 100 steps. Far from a goal values hardly differ, so the usual action penalty
+# would leave the arm idle, and a lasting lasso would hide where the walls are.
 - when: {family: low_utd, env: [FetchPick*Obstacle, FetchPushLabyrinth, FetchPickAndThrow]}
   set:
     steps: 500_000
     eval: {every: 20_000}
-    algo: {gamma: 0.98}
+    algo:
+      gamma: 0.97
+      lr: 1.2e-3
+      batch_size: 256
+      action_penalty: 0.05
+      lasso_steps: 40_000
+      explore: {final_scale: 0.25}
 
 - when: {replay: curriculum, env: Plane*}
   set:

@@ -13,7 +13,7 @@ from rl_train.algos.common.networks import (
     make_policy,
     network_options,
 )
-from rl_train.algos.common.object_lasso import lasso_only_with_object
+from rl_train.algos.common.lasso_schedule import schedule_lassos
 from rl_train.algos.common.off_policy import train_from_replay
 from rl_train.algos.common.q_actor_critic_config import QActorCriticConfig
 from rl_train.core.errors import InputError
@@ -87,8 +87,8 @@ class QActorCritic(Learner):
         learner = cls.from_networks(config, run, actor, critics)
         learner.target_range = _target_range(config, run)
         learner.join(run)
-        if config.lasso_needs_object and learner.lassos:
-            lasso_only_with_object(learner.lassos, run)
+        if learner.lassos:
+            schedule_lassos(learner.lassos, config, run)
 
         run.provide(AllowExtraReturn, learner.allow_extra_return)
         run.provide(CriticValue, learner.value)

@@ -26,6 +26,8 @@ class QActorCriticConfig(OffPolicyConfig):
     """The strength of a group lasso on each observation entry's first-layer weights."""
     lasso_needs_object: bool = False
     """On a goal task, leave the lasso out if the agent itself is the achieved goal."""
+    lasso_steps: Count | None = None
+    """After this many steps, the lasso fades as the inverse square of the steps. null: never."""
     trust_region: Positive | None = None
     """TRAC's limit on the actor's step, for each action dimension. null: none."""
     clip_to_task: bool = True
