@@ -25,6 +25,7 @@ Goal curricula:
     run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
     steps: 100_000
     seeds: [21]
+    note: Only the score of this run was kept.
     targets: [{at_most: 0.2}]
   far_pick_hgg:
     <<: *far
@@ -33,7 +34,7 @@ Goal curricula:
       goals=hgg
     seeds: [21, 22, 23]
     targets: [{at_least: 0.9}]
-    note: No gain is seen. HER alone solves this task as soon.
+    note: No gain is seen. HER alone solves this task in the same budget.
   maze_her: &maze
     run: algo=td3 env=PointMazeCorner eval.every=0
     steps: 150_000

@@ -95,13 +95,13 @@ Demonstrations in the replay buffer:
     seeds: [21, 22, 23]
     expert: far_pick_hgg
     demos: 25
-    note: No gain is seen. `far_pick_her`, which has no demonstrations, learns as soon.
+    note: No gain is seen. `far_pick_her`, which has no demonstrations, scores the same.
     targets: [{at_least: 0.9}]
   far_pick_bc:
     <<: *demos
     run: algo=bc env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
     steps: 20_000
-    note: ""
+    note: Only the scores of these runs were kept.
     targets: []
   far_pick_cloning:
     <<: *demos
