@@ -109,11 +109,12 @@ Demonstrations in the replay buffer:
       algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
       algo.cloning_weight=1 algo.q_filter=false
     steps: 20_000
-    note: ""
+    seeds: [31, 32, 33]
+    note: The seeds share their demonstrations.
     headline: A far pick and place without task knowledge, from 25 demonstrations
     control: far_pick_short
   far_pick_short:
     run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
     steps: 20_000
-    seeds: [21]
+    seeds: [31]
     targets: [{at_most: 0.2}]
