@@ -42,8 +42,8 @@ class Warehouse(gym.Env):
         return np.where(distance < self.distance_threshold, 0.0, -1.0)
 
     def observe(self) -> dict[str, np.ndarray]:
-        here = self.position
-        return {"observation": here, "achieved_goal": here, "desired_goal": self.goal}
+        here, goal = self.position.copy(), self.goal.copy()
+        return {"observation": here, "achieved_goal": here, "desired_goal": goal}
 
 
 gym.register("Warehouse-v0", Warehouse, max_episode_steps=100)
