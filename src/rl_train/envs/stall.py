@@ -1,4 +1,4 @@
-"""Noticing that an episode has stalled: its object is lost, or its agent is stuck or has arrived."""
+"""Noticing a stalled episode: its object is lost, or its agent is stuck or has arrived."""
 
 import numpy as np
 

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from rl_train.algos.common.lasso_schedule import schedule_lassos
 from rl_train.algos.common.networks import (
     hidden_widths,
     make_optimiser,
     make_policy,
     network_options,
 )
-from rl_train.algos.common.lasso_schedule import schedule_lassos
 from rl_train.algos.common.off_policy import train_from_replay
 from rl_train.algos.common.q_actor_critic_config import QActorCriticConfig
 from rl_train.core.errors import InputError
