@@ -21,6 +21,7 @@ Goal curricula:
     <<: *round
     run: algo=td3 env=PlaneWall goals=mega eval.every=10_000
     headline: The same with MEGA
+    note: Four seeds reach 0.9 during training, but the score does not stay there on all of them.
   far_pick_her: &far
     run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
     steps: 100_000
