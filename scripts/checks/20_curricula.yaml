@@ -57,6 +57,7 @@ Goal curricula:
     steps: 12_000
     seeds: [21, 22, 23]
     episodes: 20
+    note: With an action repeat, HER needs no curriculum here.
     targets: [{at_most: 0.3}]
   maze_repeat_graph_hgg: &repeat_far
     <<: *repeat
@@ -64,6 +65,7 @@ Goal curricula:
       algo=td3 env=PointMazeCorner eval.every=0 goals=graph_hgg
       env.wrappers=[{_target_:rl_train.wrappers.ActionRepeat,times:8}]
     seeds: [21, 22, 23, 24, 25]
+    note: No gain is seen.
     targets: [{at_least: 0.9}]
   maze_repeat_mega:
     <<: *repeat_far

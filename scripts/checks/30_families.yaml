@@ -9,8 +9,8 @@ Discrete control:
   cartpole_ppo: {<<: *cartpole, run: algo=ppo env=CartPole, steps: 100_000}
   cartpole_trpo: {<<: *cartpole, run: algo=trpo env=CartPole, steps: 100_000}
   cartpole_vmpo: {<<: *cartpole, run: algo=vmpo env=CartPole, steps: 200_000}
-  cartpole_dqn: &steady
-    run: algo=dqn env=CartPole eval.every=0
+  cartpole_c51: &steady
+    run: algo=c51 env=CartPole eval.every=0
     steps: 50_000
     seeds: [21, 22, 23, 24, 25]
     episodes: 20
@@ -20,7 +20,7 @@ Discrete control:
     run: algo=vtrace env=CartPole eval.every=0
     steps: 200_000
     seeds: [31, 32, 33, 34, 35]
-  cartpole_c51: {<<: *steady, run: algo=c51 env=CartPole eval.every=0}
+  cartpole_dqn: {<<: *steady, run: algo=dqn env=CartPole eval.every=0, seeds: [31, 32, 33, 34, 35]}
   cartpole_rainbow: {<<: *steady, run: algo=rainbow env=CartPole eval.every=0}
   cartpole_sarsa:
     {<<: *cartpole, run: algo=sarsa env=CartPole, steps: 50_000, targets: [{at_least: 400}]}
@@ -30,12 +30,12 @@ Discrete control:
     stop_at: -88
     episodes: 20
     targets: [{at_least: -100}]
-  acrobot_dqn: &swing
+  acrobot_c51: &swing
     <<: *steady
-    run: algo=dqn env=Acrobot eval.every=0
+    run: algo=c51 env=Acrobot eval.every=0
     steps: 60_000
     targets: [{at_least: -100}]
-  acrobot_c51: {<<: *swing, run: algo=c51 env=Acrobot eval.every=0}
+  acrobot_dqn: {<<: *swing, run: algo=dqn env=Acrobot eval.every=0, seeds: [31, 32, 33, 34, 35]}
   memory_ppo:
     <<: *cartpole
     run: algo=ppo env=CartPoleNoVelocity algo.recurrent=true

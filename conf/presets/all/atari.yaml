@@ -41,3 +41,7 @@
       updates_per_step: 0.25
       tau: 1.0
       target_every: 250
+
+- when: {env: *atari, family: dqn}
+  set:
+    algo: {huber: 1.0}

@@ -16,3 +16,12 @@
     steps: 60_000
     eval: {every: 5_000}
     algo: {explore: {hold: 4}}
+
+# With values near 100, the Huber loss treats rare terminations as outliers, and values diverge.
+- when: {family: dqn}
+  set:
+    algo: {huber: null}
+
+- when: {family: dqn, env: [CartPole, Acrobot]}
+  set:
+    algo: {tau: 0.02}
