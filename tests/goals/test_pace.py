@@ -12,6 +12,7 @@ from rl_train.core.protocols import Explore, Start, TimeStep
 from rl_train.core.spec import Spec
 from rl_train.envs.episode import TrainingEnv
 from rl_train.envs.make import make_env
+from rl_train.envs.stall import StallLimit
 from rl_train.goals.config import HggConfig
 from rl_train.goals.geometry import Geometry
 from rl_train.goals.graph import GraphDistance, roomiest_graph
@@ -182,8 +183,8 @@ def test_mega_explores_from_a_goal_once_it_is_reached():
 def test_an_episode_is_cut_once_it_has_stalled_but_not_in_its_first_50_steps(moves, length):
     env = make_env("Plane-v0")
     env = TrainingEnv(env, Spec(env.observation_space, env.action_space))
-    for patience, expected in ((20, length), (None, 100)):
-        env.reset(Start(0, np.float32([5, 5]), patience, radius=0.15))
+    for limit, expected in ((StallLimit(20, 0.15), length), (None, 100)):
+        env.reset(Start(0, np.float32([5, 5])), limit)
         for step in range(100):
             jitter = 0.05 * (-1) ** step
             outcome = env.step(np.float32([0.2 if step < moves else jitter, 0]))
@@ -193,8 +194,17 @@ def test_an_episode_is_cut_once_it_has_stalled_but_not_in_its_first_50_steps(mov
         assert env.episode.success is False
 
 
-def test_only_episodes_on_a_curriculum_s_goals_are_cut():
-    with assembled(SMALL, "goals=hgg goals.patience=0.3") as (run, _):
+@pytest.mark.parametrize("sampler", ["inline", "process"])
+def test_only_episodes_on_a_curriculum_s_goals_are_cut(sampler):
+    still = "algo.learning_starts=0 algo.output_scale=1e-6 algo.explore.epsilon=0"
+    settings = f"goals=hgg goals.patience=0.6 algo.explore.sigma=0 sampler={sampler}"
+    with assembled(SMALL, still, settings, "algo.round_steps=100") as (run, collecting):
         pool(hopeful(run.curriculum), ROUND_THE_WALL[0])
-        starts = [run.curriculum.next_start() for _ in range(50)]
-    assert {(start.goal is None, start.patience) for start in starts} == {(True, None), (False, 30)}
+        rounds = [fill(run, collecting, 100) for _ in range(30)]
+        is_ours = run.buffer["curriculum_goal"]
+    seen = {(bool(is_ours[rows[0]]), len(rows)) for added in rounds for rows in added.episodes}
+    assert seen == {(False, 100), (True, 60)}
+
+
+def test_a_start_unpacks_as_in_the_first_release():
+    assert tuple(Start(3)) == (3, None)

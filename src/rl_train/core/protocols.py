@@ -95,16 +95,10 @@ class Learner(Stateful):
 
 
 class Start(NamedTuple):
-    """How to open an episode: the reset's seed, and a goal in place of the task's own.
-
-    With `patience`, a training episode is truncated once its achieved goal has stayed within
-    `radius` of one point for that many steps.
-    """
+    """How to open an episode: the reset's seed, and a goal in place of the task's own."""
 
     seed: int
     goal: Array | None = None
-    patience: int | None = None
-    radius: float = 0.0
 
 
 class Curriculum(Protocol):

@@ -15,7 +15,7 @@ from rl_train.envs.goal_setting import GoalSetter
 from rl_train.envs.make import AnyEnv, layers
 from rl_train.envs.masks import flat_mask, offered_mask
 from rl_train.envs.single_instance import Turn
-from rl_train.envs.stall import Stall
+from rl_train.envs.stall import Stall, StallLimit
 from rl_train.envs.totals import NEW_EPISODE, with_step
 
 # These draw from `np_random` alone and share nothing, so they are spared the checks of both.
@@ -107,13 +107,15 @@ class TrainingEnv(FlatEnv):
     lost_life = False
     _stall: Stall | None = None
 
-    def reset(self, start: Start) -> Array:
-        obs = super().reset(start)
-        self._stall = Stall(start, self.spec.obs.achieved, obs) if start.patience else None
+    def reset(self, start: Start, stall_limit: StallLimit | None = None) -> Array:
+        """`stall_limit` applies only if `start` sets the goal."""
+        obs, self._stall = super().reset(start), None
+        if stall_limit is not None and start.goal is not None:
+            self._stall = Stall(stall_limit, self.spec.obs.achieved, obs)
         return obs
 
     def _is_cut_short(self, observation: Any) -> bool:
-        return self._stall is not None and self._stall.after(self.spec.obs.flatten(observation))
+        return self._stall is not None and self._stall.after(self._check.flatten(observation, None))
 
     def step(self, action: Array) -> Outcome:
         settings = self.settings

@@ -9,6 +9,7 @@ import numpy as np
 from rl_train.core.protocols import Array, Curriculum, InsertResult, Report, Start
 from rl_train.core.rng import draw_seed
 from rl_train.core.state import Stateful
+from rl_train.envs.stall import StallLimit
 from rl_train.envs.task import Task
 from rl_train.goals.config import GoalCurriculumConfig
 from rl_train.goals.distances import task_distance
@@ -37,8 +38,10 @@ class GoalQueue(Stateful):
         self.task, self.buffer, self.geometry, self.rng = task, buffer, geometry, rng
         self.achieved, self.desired = task.spec.obs.achieved, task.spec.obs.desired
         self.pace, self.is_paced = Pace(config), config.paced
-        share, limit = config.patience, task.horizon
-        self.patience = math.ceil(share * limit) if share and limit else None
+        self.stall_limit: StallLimit | None = None
+        if config.patience and task.horizon:
+            patience = math.ceil(config.patience * task.horizon)
+            self.stall_limit = StallLimit(patience, float(geometry.radius))
         self.task_distance = task_distance(task)
         self.waiting: list[Start] = []
         self.history: list[Array] = []  # the goals of recent cycles
@@ -77,11 +80,7 @@ class GoalQueue(Stateful):
         if self.is_paced and self.rng.random() < self.pace.task_share:
             return Start(draw_seed(self.rng))
         self.waiting = self.waiting or self.plan()
-        if not self.waiting:
-            return None
-        return Start(*self.waiting.pop(0))._replace(
-            patience=self.patience, radius=self.geometry.radius
-        )
+        return Start(*self.waiting.pop(0)) if self.waiting else None
 
     def record(self, goals: Array, task_starts: Array, gaps: Array) -> None:
         self.history = [*self.history, goals][-CYCLES_DRAWN:]

@@ -17,6 +17,7 @@ from rl_train.core.spec import Spec
 from rl_train.core.state import State, Stateful
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import TrainingEnv
+from rl_train.envs.stall import StallLimit
 from rl_train.envs.stock import make_training_env
 from rl_train.nets.policy import Policy
 
@@ -34,6 +35,7 @@ class CollectorSpec(NamedTuple):
     keeps_cost: bool
     keeps_info: bool
     has_curriculum: bool = False
+    stall_limit: StallLimit | None = None
 
 
 class Rollout(NamedTuple):
@@ -118,7 +120,7 @@ class Collector(Stateful):
         return {**columns, "obs": obs, "next_obs": next_obs}
 
     def _open(self, index: int, start: Start) -> None:
-        self.obs[index] = self.envs[index].reset(start)
+        self.obs[index] = self.envs[index].reset(start, self.collector_spec.stall_limit)
         self.first[index], self.reward[index] = True, 0.0
         self.starts[index], self.actions[index] = start, []
 
@@ -161,7 +163,7 @@ class Collector(Stateful):
 
     def _replay(self, index: int, start: Start, actions: list[Array]) -> None:
         env = self.envs[index]
-        env.reset(start)
+        env.reset(start, self.collector_spec.stall_limit)
         ended = False
         for action in actions:
             _, _, terminated, truncated, _ = env.step(env.nearest_allowed(action))

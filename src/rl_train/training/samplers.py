@@ -31,7 +31,8 @@ def open_sampler(
     task, settings, workers = run.task, config.sampler, workers or SpareWorkers(cores=0)
     keeps_info = task.goals is not None and task.goals.reads_info
     columns = task.has_cost, keeps_info, run.curriculum is not None
-    spec = CollectorSpec(config.env, task.spec.to_json(), run.seed, *columns)
+    stall_limit = getattr(run.curriculum, "stall_limit", None)  # a user's own has none
+    spec = CollectorSpec(config.env, task.spec.to_json(), run.seed, *columns, stall_limit)
     with ExitStack() as stack:
         sampler: Sampler
         if not run.rounds.collects:
