@@ -132,6 +132,15 @@ def test_energy_counts_only_gains_and_clips_them():
     assert energy_gained(turn, 0.04, 2.5) == pytest.approx(0.5)
 
 
+@pytest.mark.parametrize(("recipe", "nudge_counts"), [("tuned", False), ("paper", True)])
+def test_a_nudge_within_the_radius_of_success_earns_no_energy(recipe, nudge_counts):
+    with assembled(f"algo=td3 env=FetchPush replay=energy recipe={recipe}") as (run, _):
+        weigh = run.trainers["algo"].loader.selector.weigh
+    nudge, push = (np.array([[0, 0, 0], [length, 0, 0]]) for length in (0.012, 0.06))
+    assert weigh(nudge) == pytest.approx(0.5 * 0.3**2 * nudge_counts)
+    assert weigh(push) == 0.5
+
+
 def test_movement_weights():
     slid, lifted = np.array([[0, 0, 0], [0.03, 0, 0]]), np.array([[0, 0, 0], [0, 0, 0.04]])
     assert [moved(path, 0.02, False) for path in (slid / 2, slid, lifted)] == [0, 1, 1]

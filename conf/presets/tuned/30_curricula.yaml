@@ -19,6 +19,10 @@
       min_movement: null
       margin: null
 
+- when: {replay: [energy, curriculum]}
+  set:
+    replay: {min_movement: null}
+
 - when: {goals: graph_hgg}
   set:
     goals: {hand_over: null}

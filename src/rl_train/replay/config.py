@@ -38,6 +38,9 @@ class EnergyConfig(ReplayConfig):
     """The max energy gained in one step, in joules a kilogram."""
     exponent: Positive = 1.0
     """Of an episode's energy. Above 1, the few episodes with most energy stand out more."""
+    min_movement: NonNegative | None = 0.0
+    """An episode whose achieved goal gets no further from its start has no energy, since a reset
+    can nudge an object. null: the radius of success."""
 
     def needs(self) -> set[str]:
         return {"replay", "goals"}

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from rl_train.core.protocols import Array, InsertResult
+from rl_train.envs.goal_scale import success_radius
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.build import use_selector
 from rl_train.replay.config import EnergyConfig, UniformConfig
@@ -32,7 +33,12 @@ def build_uniform(config: UniformConfig, run: Wiring) -> None:
 
 
 def build_energy(config: EnergyConfig, run: Wiring) -> None:
-    weigh = partial(energy_gained, step_seconds=config.step_seconds, max_gain=config.max_gain)
+    min_movement = success_radius(run.task) if config.min_movement is None else config.min_movement
+
+    def weigh(path: Array) -> float:
+        energy = energy_gained(path, config.step_seconds, config.max_gain)
+        return moved(path, min_movement, favour_lifts=False) * energy
+
     buffer, rng = run.require(ReplayBuffer), run.rng("replay")
     use_selector(run, PathWeighted(buffer, rng, weigh, config.share, config.exponent))
 
