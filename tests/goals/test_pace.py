@@ -1,5 +1,7 @@
 """Curricula that follow measured success."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -177,6 +179,17 @@ def test_mega_explores_from_a_goal_once_it_is_reached():
                 action, carry, _ = policy.act(timestep, carry, explore)
             shares.append((action != greedy).any(1).mean())
     assert shares == approx([0, 0, 0.5, 1, 0], abs=0.05)
+
+
+@pytest.mark.parametrize("task_share", [0, 1])
+def test_mega_leaves_its_own_goals_and_stays_at_the_task_s(task_share):
+    quiet = "algo.explore.epsilon=0 algo.explore.sigma=0 algo.explore.epsilon_at_goal=1"
+    still = "algo.learning_starts=0 algo.output_scale=1e-6 algo.round_steps=100"
+    with assembled(SMALL, "goals=mega", quiet, still) as (run, collecting):
+        collecting.next_start = lambda: Start(0, None if task_share else np.float32([2, 2]))
+        run.behaviour.noise = replace(run.behaviour.noise, goal_reward=-2.0)  # every step counts
+        rows = fill(run, collecting, 40).rows.ravel()
+        assert (np.abs(run.buffer["action"][rows]).max() < 0.01) == bool(task_share)
 
 
 @pytest.mark.parametrize(("moves", "length"), [(0, 50), (45, 65), (90, 100)])

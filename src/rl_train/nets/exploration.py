@@ -8,6 +8,10 @@ from rl_train.core.schedule import ramp
 from rl_train.core.spec import Spec
 from rl_train.nets.policy import Policy
 
+# In the carry. A collector sets it for episodes that a curriculum leaves to the task's own goal: a
+# policy that is always thrown off that goal never learns to stay there.
+STAYS_AT_GOAL = "explore_stays_at_goal"
+
 
 class Exploring(Policy):
     def __init__(self, policy: Policy, spec: Spec, noise: Noise) -> None:
@@ -16,10 +20,10 @@ class Exploring(Policy):
         self.actions, self.observations = spec.action, spec.obs
 
     def initial(self, count: int) -> Columns:
-        added = {"explore_added": np.zeros(count)} if self.noise.epsilon_at_goal else {}
+        at_goal = {"explore_added": np.zeros(count), STAYS_AT_GOAL: np.zeros(count, bool)}
         return {
             **self.policy.initial(count),
-            **added,
+            **(at_goal if self.noise.epsilon_at_goal else {}),
             "explore_age": np.zeros(count, np.int64),
             "explore_coin": np.zeros(count),
             "explore_gaussian": np.zeros((count, self.actions.size), np.float32),
@@ -41,7 +45,8 @@ class Exploring(Policy):
             action = np.clip(action + scale * noise.sigma * draws["explore_gaussian"], -1, 1)
         epsilon = np.full(len(action), scale * noise.epsilon)
         if noise.epsilon_at_goal:  # resting at a goal on the frontier would find nothing new
-            added = noise.epsilon_at_goal * (timestep.reward > noise.goal_reward)
+            draws[STAYS_AT_GOAL] = stays = carry[STAYS_AT_GOAL]
+            added = noise.epsilon_at_goal * ((timestep.reward > noise.goal_reward) & ~stays)
             draws["explore_added"] = np.where(timestep.first, 0, carry["explore_added"] + added)
             epsilon += draws["explore_added"]
         uniform = draws["explore_coin"] < (1.0 if warming_up else epsilon)

@@ -19,6 +19,7 @@ from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import TrainingEnv
 from rl_train.envs.stall import StallLimit
 from rl_train.envs.stock import make_training_env
+from rl_train.nets.exploration import STAYS_AT_GOAL
 from rl_train.nets.policy import Policy
 
 log = logging.getLogger(__name__)
@@ -123,6 +124,8 @@ class Collector(Stateful):
         self.obs[index] = self.envs[index].reset(start, self.collector_spec.stall_limit)
         self.first[index], self.reward[index] = True, 0.0
         self.starts[index], self.actions[index] = start, []
+        if self.collector_spec.has_curriculum and STAYS_AT_GOAL in self.carry:
+            self.carry[STAYS_AT_GOAL][index] = start.goal is None
 
     def _step(self, index: int, action: Array, columns: Columns, time: int) -> Episode | None:
         env, at = self.envs[index], (time, index)

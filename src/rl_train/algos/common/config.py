@@ -103,7 +103,8 @@ class ExplorationConfig(Settings):
     epsilon: Fraction = 0.0
     """The probability of a uniform action."""
     epsilon_at_goal: Fraction = 0.0
-    """Added to `epsilon`, until the episode ends, after each step at a goal with sparse rewards."""
+    """Added to `epsilon`, until the episode ends, after each step at a goal with sparse rewards.
+    With a curriculum, only at the goals that it chose."""
     sigma: NonNegative = 0.0
     """The standard deviation of Gaussian action noise, where the action bounds are -1 and 1."""
     correlation: Fraction = 0.0
