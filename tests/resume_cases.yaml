@@ -74,6 +74,7 @@ bco: algo=bco env=Pendulum SMALL demos=DEMOS algo.learning_starts=100 algo.round
 gail: algo=gail env=Pendulum SMALL demos=DEMOS env.num_envs=2 algo.rollout=50 algo.epochs=1 reward.updates_per_step=0.05
 gaifo: algo=gaifo env=Pendulum SMALL demos=DEMOS env.num_envs=2 algo.rollout=50 algo.epochs=1 reward.updates_per_step=0.05
 adversarial_sac: algo=sac env=Pendulum OFF demos=DEMOS reward=adversarial
+hindsight_cloning: algo=td3 env=Plane OFF algo.hindsight_cloning=0.5 goals=hgg
 sac_demos: algo=sac env=Pendulum OFF demos=DEMOS algo.n_step=2 algo.cloning_weight=1 replay=prioritized
 td3_bc: algo=td3_bc env=Pendulum SMALL demos=DEMOS replay=prioritized
 iql: algo=iql env=Pendulum SMALL demos=DEMOS algo.lr_schedule=constant

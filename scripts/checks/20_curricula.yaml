@@ -35,42 +35,22 @@ Goal curricula:
     seeds: [21, 22, 23]
     targets: [{at_least: 0.9}]
     note: No gain is seen. HER alone solves this task in the same budget.
-  maze_her: &maze
-    run: algo=td3 env=PointMazeCorner eval.every=0
-    steps: 150_000
+  maze_no_cloning: &maze
+    run: algo=td3 env=PointMazeCorner eval.every=0 algo.hindsight_cloning=0
+    steps: 40_000
     seeds: [21]
     episodes: 20
     targets: [{at_most: 0.3}]
+  maze_her:
+    <<: *maze
+    run: algo=td3 env=PointMazeCorner eval.every=0
+    seeds: [21, 22, 23]
   maze_graph_hgg: &far_cell
     <<: *maze
     run: algo=td3 env=PointMazeCorner eval.every=0 goals=graph_hgg
-    note: >-
-      The goal is over 300 steps away, so one action changes the value by less than the critic's
-      error. A higher discount and longer returns do not make up for that. An action repeat does.
-    targets: [{at_least: 0.9}]
-  maze_mega: {<<: *far_cell, run: algo=td3 env=PointMazeCorner eval.every=0 goals=mega, note: ""}
-  maze_repeat_her: &repeat
-    run: >-
-      algo=td3 env=PointMazeCorner eval.every=0
-      env.wrappers=[{_target_:rl_train.wrappers.ActionRepeat,times:8}]
-    steps: 12_000
-    seeds: [21, 22, 23]
-    episodes: 20
-    note: With an action repeat, HER needs no curriculum here.
-    targets: [{at_most: 0.3}]
-  maze_repeat_graph_hgg: &repeat_far
-    <<: *repeat
-    run: >-
-      algo=td3 env=PointMazeCorner eval.every=0 goals=graph_hgg
-      env.wrappers=[{_target_:rl_train.wrappers.ActionRepeat,times:8}]
     seeds: [21, 22, 23, 24, 25]
-    note: No gain is seen.
     targets: [{at_least: 0.9}]
-  maze_repeat_mega:
-    <<: *repeat_far
-    run: >-
-      algo=td3 env=PointMazeCorner eval.every=0 goals=mega
-      env.wrappers=[{_target_:rl_train.wrappers.ActionRepeat,times:8}]
+  maze_mega: {<<: *far_cell, run: algo=td3 env=PointMazeCorner eval.every=0 goals=mega}
   pick_obstacle_her: &obstacle
     run: algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false eval.every=50_000
     steps: 500_000

@@ -72,6 +72,18 @@
       lasso_steps: 40_000
       explore: {final_scale: 0.25}
 
+# Over so long a way, one action changes the value by less than the critic's error.
+- when: {family: low_utd, env: [FetchPushLabyrinth, PointMazeCorner], relabel: [auto, her]}
+  set:
+    algo: {hindsight_cloning: 0.5, action_penalty: 0.0}
+
+- when: {env: FetchPushLabyrinth, relabel: [auto, her]}
+  set:
+    relabel: {probability: 0.95}
+
+- when: {family: low_utd, env: PointMazeCorner}
+  set: {steps: 40_000}
+
 - when: {replay: curriculum, env: Plane*}
   set:
     replay: {width: 1.5, share: 0.0}

@@ -79,7 +79,7 @@ class ModelRollouts(Learner):
             rows = self.rng.integers(min(self.written, self.config.capacity), size=shape)
             added = {name: column[rows] for name, column in self.ring.items()}
             added.update(row=np.full(shape, NOT_STORED), weight=np.ones(shape, np.float32))
-            added = self.augment(added)
+            added = self.augment({**added, "leads_to_goal": np.zeros(shape, bool)})
         else:
             rows = self.rng.integers(len(real["row"]), size=shape)
             added = {name: column[rows] for name, column in real.items()}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns, InsertResult, Transform
 from rl_train.core.state import Stateful
 from rl_train.envs.goal_rules import GoalRules
@@ -28,6 +29,7 @@ class Hindsight(Stateful):
         # ends at the goal.
         self.ended_at_goal = self.went_on_at_goal = False
         self.movement: Movement | None = None  # with `object_filters`
+        self.marks = False  # whether batches get the `leads_to_goal` column
 
     def observe(self, inserted: InsertResult) -> None:
         rows = inserted.rows.ravel()
@@ -64,12 +66,14 @@ class Hindsight(Stateful):
             trivial = trivial or TRIVIAL * self.movement.radius
             if c.margin is None:
                 chosen &= self.movement.in_bounds(goals)
+        distance = np.linalg.norm(goals - batch["obs"][0, :, self.achieved], axis=-1)
         if trivial:
-            distance = np.linalg.norm(goals - batch["obs"][0, :, self.achieved], axis=-1)
             kept = self.rng.random(len(starts)) < c.keep_trivial
             chosen &= kept | (distance > trivial)
         if (margin := c.margin) is not None:
             chosen &= ((goals >= self.low - margin) & (goals <= self.high + margin)).all(-1)
+        if self.marks:
+            batch["leads_to_goal"] = np.tile(chosen & (distance > trivial), (len(batch["row"]), 1))
         if chosen.any():
             self._retarget(batch, chosen.nonzero()[0], goals[chosen])
         return batch
@@ -128,7 +132,19 @@ def build(config: HerConfig, run: Wiring) -> None:
 def add_relabelling(run: Wiring, hindsight: Hindsight) -> None:
     if hindsight.config.object_filters:
         hindsight.movement = track_movement(run)
+    run.provide(Hindsight, hindsight)
     run.require(BatchLoader).add(Stage.RELABEL, run.keep("relabel", hindsight))
     for loader in side_loaders(run).relabelled:
         loader.add(Stage.RELABEL, hindsight.by_hindsight)
     run.hooks.on_insert.append(hindsight.observe)
+
+
+def mark_hindsight_goals(run: Wiring) -> None:
+    """For a learner that clones the actions which led to them. Call it once all is built."""
+    hindsight = run.find(Hindsight)
+    if hindsight is None or hindsight.config.strategy == "episode":
+        raise InputError(
+            "algo.hindsight_cloning clones the actions that led to hindsight goals, so it needs "
+            "relabel=her with the `future` or `final` strategy. Set it to 0, or change those."
+        )
+    hindsight.marks = True

@@ -5,6 +5,8 @@ import numpy as np
 from rl_train.core.protocols import Columns
 from rl_train.ops.returns import n_step_return
 
+OF_FIRST_STEP = ("obs", "action", "row", "weight", "leads_to_goal")
+
 
 class NStepReturn:
     """Folds each window into one transition: an n-step `reward`, and the `discount` after it."""
@@ -19,9 +21,7 @@ class NStepReturn:
             batch["reward"], batch["terminated"], batch["valid"], self.gamma
         )
         at_last = last, np.arange(len(last))
-        folded: Columns = {
-            name: batch[name][0] for name in ("obs", "action", "row", "weight") if name in batch
-        }
+        folded: Columns = {name: batch[name][0] for name in OF_FIRST_STEP if name in batch}
         return {
             **folded,
             "reward": self.reward_scale * reward,

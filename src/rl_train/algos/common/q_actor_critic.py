@@ -33,6 +33,7 @@ from rl_train.nets.targets import make_target, polyak_update
 from rl_train.nets.trust_region import TrustRegion
 from rl_train.ops.losses import squared_td_loss
 from rl_train.ops.returns import value_bounds
+from rl_train.replay.hindsight import mark_hindsight_goals
 from rl_train.wiring.interfaces import AllowExtraReturn, CriticValue, ValueBounds
 from rl_train.wiring.wiring import Wiring
 
@@ -83,6 +84,8 @@ class QActorCritic(Learner):
                 "algo.cloning_weight clones the demonstrations that are mixed into each batch, and "
                 "this run has none. Give an off-policy learner demos=PATH."
             )
+        if config.hindsight_cloning:
+            run.hooks.on_built.append(lambda: mark_hindsight_goals(run))
         actor, critics = cls.make_networks(config, run)
         learner = cls.from_networks(config, run, actor, critics)
         learner.target_range = _target_range(config, run)
@@ -172,8 +175,15 @@ class QActorCritic(Learner):
         c = self.config
         if c.action_penalty:
             loss = loss + c.action_penalty * action.square().mean()
+        return self.with_cloning(loss, x, action, batch)
+
+    def with_cloning(self, loss: Tensor, x: Tensor, action: Tensor, batch: Batch) -> Tensor:
+        c = self.config
         if c.cloning_weight:
             loss = loss + c.cloning_weight * self.cloning_loss(x, action, batch)
+        if c.hindsight_cloning:  # far from a goal, the critic's gradient is mostly its error
+            errors = (action - batch["action"]).square().mean(-1)
+            loss = loss + c.hindsight_cloning * (errors * batch["leads_to_goal"]).mean()
         return loss
 
     def cloning_loss(self, x: Tensor, action: Tensor, batch: Batch) -> Tensor:

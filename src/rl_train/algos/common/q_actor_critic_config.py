@@ -22,6 +22,8 @@ class QActorCriticConfig(OffPolicyConfig):
     """With `demos=`, the weight of the squared error from demonstrated actions in that loss."""
     q_filter: bool = True
     """Clone only the demonstrated actions that the critic rates above the actor's."""
+    hindsight_cloning: NonNegative = 0.0
+    """With HER, the weight of the squared error from the actions that led to hindsight goals."""
     input_lasso: NonNegative = 0.0
     """The strength of a group lasso on each observation entry's first-layer weights."""
     lasso_needs_object: bool = False

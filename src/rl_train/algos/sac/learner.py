@@ -61,8 +61,7 @@ class SACLearner(QActorCritic):
         draw = self.actor.draw(x, c.reparameterise)
         soft_value = self.online_q(x, draw.action) - alpha * self.log_prob_ratio(draw)
         loss = self.actor_loss(draw, soft_value)
-        if c.cloning_weight:
-            loss = loss + c.cloning_weight * self.cloning_loss(x, draw.mean.tanh(), batch)
+        loss = self.with_cloning(loss, x, draw.mean.tanh(), batch)
         return {**self.step_actor(x, loss, clock), "alpha": alpha, "entropy": self.step_alpha(draw)}
 
     def actor_loss(self, draw: Draw, soft_value: Tensor, baseline: Tensor | None = None) -> Tensor:

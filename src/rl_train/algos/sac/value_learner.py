@@ -61,8 +61,7 @@ class SACVLearner(SACLearner):
 
         if self.actor_is_due:
             loss = self.actor_loss(draw, soft_value, value.detach())
-            if c.cloning_weight:
-                loss = loss + c.cloning_weight * self.cloning_loss(x, draw.mean.tanh(), batch)
+            loss = self.with_cloning(loss, x, draw.mean.tanh(), batch)
             metrics |= self.step_actor(x, loss, clock)
             metrics |= {"alpha": alpha, "entropy": self.step_alpha(draw)}
 
