@@ -48,6 +48,15 @@ def test_the_difficulty_settles_where_the_target_share_succeeds():
     assert np.mean(levels[500:]) == approx(0.6, abs=0.03)
 
 
+def test_the_difficulty_stays_near_a_sharp_frontier_though_outcomes_come_late():
+    pace, levels = Pace(HggConfig()), [0.0] * 14
+    for _ in range(3000):
+        came_close = levels[-14] < 0.5
+        pace.curriculum_episode(came_close, came_close)
+        levels.append(pace.difficulty)
+    assert levels[-1000:] == approx([0.5] * 1000, abs=0.09)
+
+
 def test_the_hand_over_needs_real_success_and_can_be_undone():
     pace = Pace(HggConfig(min_task_share=0.15, hand_over_success=0.5))
     pace.task_episode(True)

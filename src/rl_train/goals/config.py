@@ -28,7 +28,7 @@ class GoalCurriculumConfig(Part):
     target_success: Annotated[float, Field(gt=0, lt=1)] = 0.4
     """Paced goals get harder while more than this share of them are reached, and else easier."""
     pace_rate: Positive = 0.04
-    """How much one episode changes the difficulty, which runs from 0 to 1."""
+    """How much an early episode changes the difficulty, which runs from 0 to 1. Later, less."""
     min_task_share: Fraction = 0.15
     """The min share of a paced curriculum's episodes that pursue the task's own goal."""
     hand_over_success: Annotated[float, Field(gt=0, le=1)] = 0.5

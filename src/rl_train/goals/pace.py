@@ -7,23 +7,30 @@ from rl_train.core.state import Stateful
 from rl_train.goals.config import GoalCurriculumConfig
 
 RECENT_EPISODES = 20
+# Steps shrink as the inverse square root of the episodes. Goals are chosen a block ahead, so large
+# steps overshoot, and goals swing between the trivial and the hopeless.
+SETTLING_EPISODES = 100
 
 
 class Pace(Stateful):
     """An episode succeeds at any step: exploration noise rarely lets it end on its goal."""
 
-    saved = ("difficulty", "on_curriculum", "on_task")
+    saved = ("difficulty", "on_curriculum", "on_task", "episodes")
+    saved_since_release = ("episodes",)
 
     def __init__(self, config: GoalCurriculumConfig) -> None:
         self.config = config
         self.difficulty = 0.0  # from 0 to 1; each curriculum says what of
         self.on_curriculum: list[bool] = []  # recent successes, by whose goal it was
         self.on_task: list[bool] = []
+        self.episodes = 0  # on the curriculum's goals
 
     def curriculum_episode(self, succeeded: bool, came_close: bool) -> None:
         """A Robbins-Monro step towards the difficulty at which `target_success` come close."""
         self.on_curriculum = [*self.on_curriculum, succeeded][-RECENT_EPISODES:]
-        step = self.config.pace_rate * (came_close - self.config.target_success)
+        self.episodes += 1
+        rate = self.config.pace_rate * (1 + self.episodes / SETTLING_EPISODES) ** -0.5
+        step = rate * (came_close - self.config.target_success)
         self.difficulty = min(max(self.difficulty + step, 0.0), 1.0)
 
     def task_episode(self, succeeded: bool) -> None:
