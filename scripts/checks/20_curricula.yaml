@@ -72,7 +72,7 @@ Goal curricula:
     run: >-
       algo=td3 env=FetchPushLabyrinth env.features=false env.mirrors=false eval.every=50_000
       goals=graph_hgg
-    seeds: [21, 22]
+    seeds: [31, 32]
     targets: [{at_least: 0.9}]
   throw_graph_hgg:
     <<: *obstacle

@@ -122,6 +122,16 @@ def test_goals_beyond_the_margin_are_passed_over():
     assert len(set(goals) - set(stored["obs"][:, GOAL])) > 10
 
 
+def test_noise_on_new_goals_is_in_radii_and_the_reward_follows_it():
+    settings = "env=Plane relabel.noise=0.8 relabel.strategy=final relabel.probability=1"
+    with assembled(LINE, settings, "env.num_envs=1 algo.batch_size=2000") as (run, sampler):
+        fill(run, sampler, 1)
+        batch = drawn(run)
+    offsets = batch["obs"][:, 4:] - batch["next_obs"][:, 2:4]
+    assert offsets.std(0) == pytest.approx([0.8 * 0.15] * 2, rel=0.06)
+    assert (batch["reward"] == 0).tolist() == (np.linalg.norm(offsets, axis=1) <= 0.15).tolist()
+
+
 def test_energy_counts_only_gains_and_clips_them():
     still = np.zeros((4, 3))
     assert energy_gained(still, 0.04, 0.5) == 0

@@ -77,9 +77,10 @@
   set:
     algo: {hindsight_cloning: 0.5, action_penalty: 0.0}
 
+# Its goals lie below the cube's centre. Without noise, that height alone marks a goal as hopeless.
 - when: {env: FetchPushLabyrinth, relabel: [auto, her]}
   set:
-    relabel: {probability: 0.95}
+    relabel: {probability: 0.95, noise: 0.4}
 
 - when: {family: low_utd, env: PointMazeCorner}
   set: {steps: 40_000}

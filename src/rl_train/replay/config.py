@@ -85,6 +85,8 @@ class HerConfig(Part):
     """Which achieved goals of the episode replace the desired one."""
     probability: Fraction = 0.8
     """The share of transitions that are relabelled."""
+    noise: NonNegative = 0.0
+    """The standard deviation of noise on each coordinate of a new goal, in radii of success."""
     trivial_distance: NonNegative = 0.0
     """A new goal this near the present achieved goal teaches little, and is mostly skipped."""
     keep_trivial: Fraction = 0.15
@@ -97,7 +99,7 @@ class HerConfig(Part):
     set, values in proportion to the task's success radius."""
 
     def needs(self) -> set[str]:
-        return {"transitions", "goals"}
+        return {"transitions", "goals"} | ({"box_goals"} if self.noise else set())
 
 
 class ForesightConfig(HerConfig):

@@ -6,6 +6,7 @@ from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns, InsertResult, Transform
 from rl_train.core.state import Stateful
 from rl_train.envs.goal_rules import GoalRules
+from rl_train.envs.goal_scale import success_radius
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.build import side_loaders
 from rl_train.replay.config import HerConfig
@@ -29,6 +30,7 @@ class Hindsight(Stateful):
         # ends at the goal.
         self.ended_at_goal = self.went_on_at_goal = False
         self.movement: Movement | None = None  # with `object_filters`
+        self.noise = 0.0  # the config's, in the goals' own units
         self.marks = False  # whether batches get the `leads_to_goal` column
 
     def observe(self, inserted: InsertResult) -> None:
@@ -74,6 +76,8 @@ class Hindsight(Stateful):
             chosen &= ((goals >= self.low - margin) & (goals <= self.high + margin)).all(-1)
         if self.marks:
             batch["leads_to_goal"] = np.tile(chosen & (distance > trivial), (len(batch["row"]), 1))
+        if self.noise:  # or the networks can tell achieved goals from others, and give those up
+            goals = goals + self.noise * self.rng.standard_normal(goals.shape, np.float32)
         if chosen.any():
             self._retarget(batch, chosen.nonzero()[0], goals[chosen])
         return batch
@@ -132,6 +136,8 @@ def build(config: HerConfig, run: Wiring) -> None:
 def add_relabelling(run: Wiring, hindsight: Hindsight) -> None:
     if hindsight.config.object_filters:
         hindsight.movement = track_movement(run)
+    if hindsight.config.noise:
+        hindsight.noise = hindsight.config.noise * success_radius(run.task)
     run.provide(Hindsight, hindsight)
     run.require(BatchLoader).add(Stage.RELABEL, run.keep("relabel", hindsight))
     for loader in side_loaders(run).relabelled:
