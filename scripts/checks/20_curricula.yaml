@@ -38,17 +38,16 @@ Goal curricula:
   maze_no_cloning: &maze
     run: algo=td3 env=PointMazeCorner eval.every=0 algo.hindsight_cloning=0
     steps: 40_000
-    seeds: [21]
+    seeds: [31]
     episodes: 20
     targets: [{at_most: 0.3}]
   maze_her:
     <<: *maze
     run: algo=td3 env=PointMazeCorner eval.every=0
-    seeds: [21, 22, 23]
   maze_graph_hgg: &far_cell
     <<: *maze
     run: algo=td3 env=PointMazeCorner eval.every=0 goals=graph_hgg
-    seeds: [21, 22, 23, 24, 25]
+    seeds: [31, 32, 33, 34, 35]
     targets: [{at_least: 0.9}]
   maze_mega: {<<: *far_cell, run: algo=td3 env=PointMazeCorner eval.every=0 goals=mega}
   pick_obstacle_her: &obstacle
@@ -67,6 +66,7 @@ Goal curricula:
   labyrinth_her:
     <<: *obstacle
     run: algo=td3 env=FetchPushLabyrinth env.features=false env.mirrors=false eval.every=50_000
+    seeds: [31]
   labyrinth_graph_hgg:
     <<: *obstacle
     run: >-

@@ -82,8 +82,11 @@
   set:
     relabel: {probability: 0.95, noise: 0.4}
 
+# The ball is slow to speed up, so a random action must be held to get it anywhere.
 - when: {family: low_utd, env: PointMazeCorner}
-  set: {steps: 40_000}
+  set:
+    steps: 40_000
+    algo: {gamma: 0.99, explore: {hold: 8}}
 
 - when: {replay: curriculum, env: Plane*}
   set:
