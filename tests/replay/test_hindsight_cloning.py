@@ -38,5 +38,5 @@ def test_it_changes_what_other_learners_learn(given):
 
 @pytest.mark.parametrize("given", ["relabel=none", "relabel.strategy=episode", "env=Pendulum"])
 def test_it_is_refused_without_goals_from_the_future(given):
-    with pytest.raises(InputError, match="hindsight_cloning.*relabel=her"):
+    with pytest.raises(InputError, match=r"hindsight_cloning.*relabel=her"):
         train(PLANE, given, "steps=10")
