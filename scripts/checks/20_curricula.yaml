@@ -62,6 +62,7 @@ Goal curricula:
     seeds: [21, 22, 23]
     headline: Lifting a cube over a wall, with graph HGG
     control: pick_obstacle_her
+    note: On the first two seeds, the pace's steps did not shrink over the run.
     targets: [{at_least: 0.85, on_seeds: 2}, {at_least: 0.5}]
   labyrinth_her:
     <<: *obstacle
@@ -73,12 +74,16 @@ Goal curricula:
       algo=td3 env=FetchPushLabyrinth env.features=false env.mirrors=false eval.every=50_000
       goals=graph_hgg
     seeds: [31, 32]
+    note: >-
+      The goals get round the last corner late in the run, which leaves little time for the task's
+      own. The authors' median at this budget is 0.26. The default budget is twice as long.
     targets: [{at_least: 0.9}]
   throw_graph_hgg:
     <<: *obstacle
     run: >-
       algo=td3 env=FetchPickAndThrow env.features=false env.mirrors=false eval.every=50_000
       goals=graph_hgg
+    note: There is no control, so this row does not show how much the curriculum adds.
 
 # Turning a curriculum on must be safe where none is needed.
 Curricula on easy tasks:

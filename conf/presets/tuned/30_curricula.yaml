@@ -77,6 +77,9 @@
   set:
     algo: {hindsight_cloning: 0.5, action_penalty: 0.0}
 
+- when: {family: low_utd, env: FetchPushLabyrinth}
+  set: {steps: 1_000_000}
+
 # Its goals lie below the cube's centre. Without noise, that height alone marks a goal as hopeless.
 - when: {env: FetchPushLabyrinth, relabel: [auto, her]}
   set:
