@@ -9,12 +9,14 @@ Goal curricula:
     run: algo=td3 env=PlaneWall eval.every=10_000
     steps: 100_000
     seeds: [41]
+    note: HER finds the way on some seeds. On another, which the plot shows, it scored 0.
     targets: [{at_most: 0.3}]
   wall_graph_hgg: &round
     <<: *wall
     run: algo=td3 env=PlaneWall goals=graph_hgg eval.every=10_000
     seeds: [41, 42, 43, 44, 45]
     targets: [{at_least: 0.9}]
+    note: ""
     headline: Round a wall, with graph HGG
     control: wall_her
   wall_mega:
@@ -44,6 +46,7 @@ Goal curricula:
   maze_her:
     <<: *maze
     run: algo=td3 env=PointMazeCorner eval.every=0
+    note: With hindsight cloning, HER needs no curriculum here, so the next two rows show no gain.
   maze_graph_hgg: &far_cell
     <<: *maze
     run: algo=td3 env=PointMazeCorner eval.every=0 goals=graph_hgg
@@ -76,7 +79,7 @@ Goal curricula:
     seeds: [31, 32]
     note: >-
       The goals get round the last corner late in the run, which leaves little time for the task's
-      own. The authors' median at this budget is 0.26. The default budget is twice as long.
+      own. No gain over `labyrinth_her` is seen. The authors' median at this budget is 0.26.
     targets: [{at_least: 0.9}]
   throw_graph_hgg:
     <<: *obstacle
