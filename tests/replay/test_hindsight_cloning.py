@@ -9,14 +9,16 @@ PLANE = f"algo=td3 env=Plane {SMALL_OFF_POLICY} env.num_envs=1 algo.hindsight_cl
 ACHIEVED, DESIRED = slice(2, 4), slice(4, 6)
 
 
-def test_the_marked_transitions_are_those_whose_goal_was_achieved_later():
-    with assembled(PLANE, "algo.batch_size=256 relabel.probability=0.5") as (run, sampler):
+@pytest.mark.parametrize(("strategy", "share"), [("future", 0.5), ("episode", 0.25)])
+def test_the_marked_transitions_are_those_whose_goal_was_achieved_later(strategy, share):
+    given = f"algo.batch_size=256 relabel.probability=0.5 relabel.strategy={strategy}"
+    with assembled(PLANE, given) as (run, sampler):
         path = run.buffer.next_obs(fill(run, sampler, 30).rows.ravel())[:, ACHIEVED]
         batch = run.trainers["algo"].loader.columns(1)
     for obs, row, marked in zip(batch["obs"], batch["row"], batch["leads_to_goal"], strict=True):
         is_ahead = (path[row:] == obs[DESIRED]).all(1).any()
         assert marked == (is_ahead and (obs[ACHIEVED] != obs[DESIRED]).any())
-    assert 0.3 < np.mean(batch["leads_to_goal"]) < 0.6
+    assert np.mean(batch["leads_to_goal"]) == pytest.approx(share, abs=0.15)
 
 
 def test_only_marked_transitions_are_cloned():
@@ -36,7 +38,7 @@ def test_it_changes_what_other_learners_learn(given):
     assert weights(train(*learner).run_dir) != weights(plain.run_dir)
 
 
-@pytest.mark.parametrize("given", ["relabel=none", "relabel.strategy=episode", "env=Pendulum"])
-def test_it_is_refused_without_goals_from_the_future(given):
+@pytest.mark.parametrize("given", ["relabel=none", "env=Pendulum"])
+def test_it_is_refused_without_relabelling(given):
     with pytest.raises(InputError, match=r"hindsight_cloning.*relabel=her"):
         train(PLANE, given, "steps=10")

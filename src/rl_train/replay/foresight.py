@@ -33,7 +33,7 @@ class Foresight(Hindsight):
         aimed[:, self.desired] = goals[near]
         if (predicted := self.predict_states(aimed, steps[near], self.rng)) is not None:
             goals[near] = predicted[:, self.achieved]
-        return self.relabel(batch, goals)
+        return self.relabel(batch, goals, steps)
 
 
 def build(config: ForesightConfig, run: Wiring) -> None:

@@ -52,13 +52,13 @@ class Hindsight(Stateful):
         return self.by_hindsight(batch)
 
     def by_hindsight(self, batch: Columns) -> Columns:
-        return self.relabel(batch, self.achieved_goals(batch))
+        return self.relabel(batch, *self.goals_and_offsets(batch["row"][0], self.buffer))
 
     def for_buffer(self, buffer: ReplayBuffer) -> Transform:
         """For batches from another buffer, such as the demonstrations'."""
-        return lambda batch: self.relabel(batch, self.achieved_goals(batch, buffer))
+        return lambda batch: self.relabel(batch, *self.goals_and_offsets(batch["row"][0], buffer))
 
-    def relabel(self, batch: Columns, goals: Array) -> Columns:
+    def relabel(self, batch: Columns, goals: Array, offsets: Array) -> Columns:
         """Offers each window its one of `goals`."""
         c = self.config
         starts = batch["row"][0]
@@ -68,26 +68,22 @@ class Hindsight(Stateful):
             trivial = trivial or TRIVIAL * self.movement.radius
             if c.margin is None:
                 chosen &= self.movement.in_bounds(goals)
-        distance = np.linalg.norm(goals - batch["obs"][0, :, self.achieved], axis=-1)
+        if trivial or self.marks:
+            far = np.linalg.norm(goals - batch["obs"][0, :, self.achieved], axis=-1) > trivial
         if trivial:
-            kept = self.rng.random(len(starts)) < c.keep_trivial
-            chosen &= kept | (distance > trivial)
+            chosen &= far | (self.rng.random(len(starts)) < c.keep_trivial)
         if (margin := c.margin) is not None:
             chosen &= ((goals >= self.low - margin) & (goals <= self.high + margin)).all(-1)
         if self.marks:
-            batch["leads_to_goal"] = np.tile(chosen & (distance > trivial), (len(batch["row"]), 1))
+            batch["leads_to_goal"] = np.tile(chosen & far & (offsets >= 0), (len(batch["row"]), 1))
         if self.noise:  # or the networks can tell achieved goals from others, and give those up
             goals = goals + self.noise * self.rng.standard_normal(goals.shape, np.float32)
         if chosen.any():
             self._retarget(batch, chosen.nonzero()[0], goals[chosen])
         return batch
 
-    def achieved_goals(self, batch: Columns, other: ReplayBuffer | None = None) -> Array:
-        """For each window, a goal that its episode achieved."""
-        return self.goals_and_offsets(batch["row"][0], other or self.buffer)[0]
-
     def goals_and_offsets(self, starts: Array, buffer: ReplayBuffer) -> tuple[Array, Array]:
-        """At an offset of 0, the goal is the one that the transition itself achieved."""
+        """For each start, a goal that its episode achieved. At offset 0 it is the start's own."""
         offset = after = buffer.steps_after(starts)
         if self.config.strategy != "final":
             before = buffer.steps_before(starts) if self.config.strategy == "episode" else 0
@@ -148,9 +144,9 @@ def add_relabelling(run: Wiring, hindsight: Hindsight) -> None:
 def mark_hindsight_goals(run: Wiring) -> None:
     """For a learner that clones the actions which led to them. Call it once all is built."""
     hindsight = run.find(Hindsight)
-    if hindsight is None or hindsight.config.strategy == "episode":
+    if hindsight is None:
         raise InputError(
             "algo.hindsight_cloning clones the actions that led to hindsight goals, so it needs "
-            "relabel=her with the `future` or `final` strategy. Set it to 0, or change those."
+            "relabel=her or relabel=foresight. Set it to 0, or choose one of those."
         )
     hindsight.marks = True
