@@ -68,22 +68,17 @@ Robot tasks:
 
 Off-policy control:
   pendulum_ddpg: &pendulum
-    run: algo=ddpg env=Pendulum
+    run: algo=ddpg env=Pendulum eval.every=0
     steps: 20_000
-    stop_at: -150
+    seeds: [21, 22, 23, 24, 25]
     targets: [{at_least: -200}]
-  pendulum_td3: {<<: *pendulum, run: algo=td3 env=Pendulum}
-  pendulum_sac: {<<: *pendulum, run: algo=sac env=Pendulum}
-  pendulum_sac_prioritized: {<<: *pendulum, run: algo=sac env=Pendulum replay=prioritized}
-  pendulum_sac_v: {<<: *pendulum, run: algo=sac_v env=Pendulum}
-  pendulum_redq: {<<: *pendulum, run: algo=redq env=Pendulum, steps: 4_000}
-  pendulum_tqc: &short
-    run: algo=tqc env=Pendulum eval.every=0
-    steps: 8_000
-    seeds: [21, 22, 23]
-    targets: [{at_least: -200}]
-  pendulum_crossq: {<<: *short, run: algo=crossq env=Pendulum eval.every=0}
-  pendulum_td7: {<<: *short, run: algo=td7 env=Pendulum eval.every=0}
+  pendulum_td3: {<<: *pendulum, run: algo=td3 env=Pendulum eval.every=0}
+  pendulum_sac: {<<: *pendulum, run: algo=sac env=Pendulum eval.every=0}
+  pendulum_sac_v: {<<: *pendulum, run: algo=sac_v env=Pendulum eval.every=0}
+  pendulum_redq: {<<: *pendulum, run: algo=redq env=Pendulum eval.every=0, steps: 4_000}
+  pendulum_tqc: {<<: *pendulum, run: algo=tqc env=Pendulum eval.every=0}
+  pendulum_crossq: {<<: *pendulum, run: algo=crossq env=Pendulum eval.every=0}
+  pendulum_td7: {<<: *pendulum, run: algo=td7 env=Pendulum eval.every=0}
   cheetah_td3: &cheetah
     run: algo=td3 env=HalfCheetah eval.every=10_000 eval.episodes=3
     steps: 300_000

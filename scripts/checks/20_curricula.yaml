@@ -8,7 +8,7 @@ Goal curricula:
   wall_her: &wall
     run: algo=td3 env=PlaneWall eval.every=10_000
     steps: 100_000
-    seeds: [41]
+    seeds: [41, 42, 43, 44, 45]
     note: HER finds the way on some seeds. On another, which the plot shows, it scored 0.
     targets: [{at_most: 0.3}]
   wall_graph_hgg: &round

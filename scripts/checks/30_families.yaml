@@ -1,14 +1,14 @@
 Discrete control:
   cartpole_a2c: &cartpole
-    run: algo=a2c env=CartPole
+    run: algo=a2c env=CartPole eval.every=0
     steps: 300_000
-    stop_at: 500
+    seeds: [21, 22, 23, 24, 25]
     episodes: 20
     targets: [{at_least: 475}]
-  cartpole_trac: {<<: *cartpole, run: algo=trac env=CartPole}
-  cartpole_ppo: {<<: *cartpole, run: algo=ppo env=CartPole, steps: 100_000}
-  cartpole_trpo: {<<: *cartpole, run: algo=trpo env=CartPole, steps: 100_000}
-  cartpole_vmpo: {<<: *cartpole, run: algo=vmpo env=CartPole, steps: 200_000}
+  cartpole_trac: {<<: *cartpole, run: algo=trac env=CartPole eval.every=0}
+  cartpole_ppo: {<<: *cartpole, run: algo=ppo env=CartPole eval.every=0, steps: 100_000}
+  cartpole_trpo: {<<: *cartpole, run: algo=trpo env=CartPole eval.every=0, steps: 100_000}
+  cartpole_vmpo: {<<: *cartpole, run: algo=vmpo env=CartPole eval.every=0, steps: 200_000}
   cartpole_c51: &steady
     run: algo=c51 env=CartPole eval.every=0
     steps: 50_000
@@ -22,41 +22,40 @@ Discrete control:
     seeds: [31, 32, 33, 34, 35]
   cartpole_dqn: {<<: *steady, run: algo=dqn env=CartPole eval.every=0, seeds: [31, 32, 33, 34, 35]}
   cartpole_rainbow: {<<: *steady, run: algo=rainbow env=CartPole eval.every=0}
-  cartpole_sarsa:
-    {<<: *cartpole, run: algo=sarsa env=CartPole, steps: 50_000, targets: [{at_least: 400}]}
-  acrobot_ppo: &acrobot
-    run: algo=ppo env=Acrobot
-    steps: 300_000
-    stop_at: -88
-    episodes: 20
-    targets: [{at_least: -100}]
+  cartpole_sarsa: {<<: *steady, run: algo=sarsa env=CartPole eval.every=0, targets: [{at_least: 400}]}
+  acrobot_ppo:
+    {<<: *steady, run: algo=ppo env=Acrobot eval.every=0, steps: 100_000, targets: [{at_least: -100}]}
   acrobot_c51: &swing
     <<: *steady
     run: algo=c51 env=Acrobot eval.every=0
     steps: 60_000
     targets: [{at_least: -100}]
   acrobot_dqn: {<<: *swing, run: algo=dqn env=Acrobot eval.every=0, seeds: [31, 32, 33, 34, 35]}
-  memory_ppo:
-    <<: *cartpole
-    run: algo=ppo env=CartPoleNoVelocity algo.recurrent=true
+  memory_ppo: &memory
+    run: algo=ppo env=CartPoleNoVelocity eval.every=0 algo.recurrent=true
+    steps: 100_000
+    seeds: [21, 22, 23]
+    episodes: 20
     targets: [{at_least: 450}]
   memory_ppo_feed_forward:
-    {<<: *cartpole, run: algo=ppo env=CartPoleNoVelocity, targets: [{at_most: 450}]}
+    {<<: *memory, run: algo=ppo env=CartPoleNoVelocity eval.every=0, targets: [{at_most: 450}]}
 
 Policy gradients on continuous control:
   balance_a2c: &balance
-    run: algo=a2c env=InvertedPendulum eval.episodes=5
+    run: algo=a2c env=InvertedPendulum eval.every=0
     steps: 300_000
-    stop_at: 1000
+    seeds: [21, 22, 23]
     episodes: 20
     targets: [{at_least: 950}]
-  balance_trac: {<<: *balance, run: algo=trac env=InvertedPendulum eval.episodes=5}
-  balance_ppo: {<<: *balance, run: algo=ppo env=InvertedPendulum eval.episodes=5}
-  balance_trpo: {<<: *balance, run: algo=trpo env=InvertedPendulum eval.episodes=5}
-  balance_vtrace: {<<: *balance, run: algo=vtrace env=InvertedPendulum eval.episodes=5}
-  balance_vmpo: {<<: *balance, run: algo=vmpo env=InvertedPendulum eval.episodes=5}
+  balance_trac: {<<: *balance, run: algo=trac env=InvertedPendulum eval.every=0}
+  balance_ppo: {<<: *balance, run: algo=ppo env=InvertedPendulum eval.every=0, steps: 100_000}
+  balance_trpo: {<<: *balance, run: algo=trpo env=InvertedPendulum eval.every=0, steps: 100_000}
+  balance_vtrace: {<<: *balance, run: algo=vtrace env=InvertedPendulum eval.every=0, steps: 200_000}
+  balance_vmpo: {<<: *balance, run: algo=vmpo env=InvertedPendulum eval.every=0, steps: 200_000}
   balance_vmpo_beta:
-    {<<: *balance, run: algo=vmpo env=InvertedPendulum eval.episodes=5 algo.distribution=beta}
+    <<: *balance
+    run: algo=vmpo env=InvertedPendulum eval.every=0 algo.distribution=beta
+    steps: 200_000
   hopper_ppo: &locomotion
     run: algo=ppo env=Hopper
     steps: 1_000_000
@@ -92,19 +91,19 @@ Cost limits:
 
 Defaults, with no preset:
   bandit_a2c: &bandit
-    run: algo=a2c env=ContextualBandit eval.every=2_000
-    steps: 40_000
-    stop_at: 10
+    run: algo=a2c env=ContextualBandit eval.every=0
+    steps: 20_000
+    seeds: [21, 22, 23]
     targets: [{at_least: 10}]
-  bandit_trac: {<<: *bandit, run: algo=trac env=ContextualBandit eval.every=2_000}
-  bandit_ppo: {<<: *bandit, run: algo=ppo env=ContextualBandit eval.every=2_000}
-  bandit_trpo: {<<: *bandit, run: algo=trpo env=ContextualBandit eval.every=2_000}
-  bandit_vmpo: {<<: *bandit, run: algo=vmpo env=ContextualBandit eval.every=2_000}
-  bandit_vtrace: {<<: *bandit, run: algo=vtrace env=ContextualBandit eval.every=2_000}
-  bandit_dqn: {<<: *bandit, run: algo=dqn env=ContextualBandit eval.every=2_000}
-  bandit_sarsa: {<<: *bandit, run: algo=sarsa env=ContextualBandit eval.every=2_000}
-  bandit_c51: {<<: *bandit, run: algo=c51 env=ContextualBandit eval.every=2_000}
-  bandit_rainbow: {<<: *bandit, run: algo=rainbow env=ContextualBandit eval.every=2_000}
+  bandit_trac: {<<: *bandit, run: algo=trac env=ContextualBandit eval.every=0}
+  bandit_ppo: {<<: *bandit, run: algo=ppo env=ContextualBandit eval.every=0}
+  bandit_trpo: {<<: *bandit, run: algo=trpo env=ContextualBandit eval.every=0}
+  bandit_vmpo: {<<: *bandit, run: algo=vmpo env=ContextualBandit eval.every=0}
+  bandit_vtrace: {<<: *bandit, run: algo=vtrace env=ContextualBandit eval.every=0}
+  bandit_dqn: {<<: *bandit, run: algo=dqn env=ContextualBandit eval.every=0}
+  bandit_sarsa: {<<: *bandit, run: algo=sarsa env=ContextualBandit eval.every=0}
+  bandit_c51: {<<: *bandit, run: algo=c51 env=ContextualBandit eval.every=0}
+  bandit_rainbow: {<<: *bandit, run: algo=rainbow env=ContextualBandit eval.every=0}
   walker_ppo:
     run: algo=ppo env=Walker2d eval.every=50_000 eval.episodes=5
     steps: 1_000_000

@@ -1,16 +1,16 @@
 Planning:
   pets_pendulum:
-    run: algo=pets env=Pendulum
+    run: algo=pets env=Pendulum eval.every=0 eval.episodes=1
     steps: 3_000
-    stop_at: -170
+    seeds: [21, 22, 23, 24, 25]
     episodes: 20
     targets: [{at_least: -200}]
   pets_reach_cem: &reach
-    run: algo=pets env=FetchReach planner=cem
+    run: algo=pets env=FetchReach planner=cem eval.every=0
     steps: 1_500
-    stop_at: 1.0
+    seeds: [21, 22, 23]
     targets: [{at_least: 0.95}]
-  pets_reach_mppi: {<<: *reach, run: algo=pets env=FetchReach planner=mppi}
+  pets_reach_mppi: {<<: *reach, run: algo=pets env=FetchReach planner=mppi eval.every=0}
   pets_reacher: &reacher
     run: algo=pets env=Reacher planner.compile=true eval.every=0
     steps: 10_000
@@ -26,7 +26,7 @@ Planning:
   tdmpc2_pendulum:
     run: algo=tdmpc2 env=Pendulum eval.every=0 eval.episodes=1
     steps: 6_000
-    seeds: [21, 22, 23]
+    seeds: [21, 22, 23, 24, 25]
     episodes: 10
     targets: [{at_least: -250}]
   shooting_off: &push
@@ -37,17 +37,16 @@ Planning:
     targets: [{at_least: 0.9}]
   shooting_on:
     {<<: *push, run: algo=td3 env=FetchPush eval.every=5_000 eval.episodes=40 planner=shooting}
-  muzero_cartpole:
-    run: algo=muzero env=CartPole
+  muzero_cartpole: &muzero
+    run: algo=muzero env=CartPole eval.every=0
     steps: 60_000
-    stop_at: 480
+    seeds: [21, 22, 23, 24, 25]
     episodes: 20
     targets: [{at_least: 400}]
   muzero_pendulum:
-    run: algo=muzero env=Pendulum
-    steps: 60_000
-    stop_at: -250
-    episodes: 20
+    <<: *muzero
+    run: algo=muzero env=Pendulum eval.every=0
+    seeds: [21, 22, 23]
     targets: [{at_least: -400}]
 
 Model-generated data:

@@ -1,36 +1,31 @@
 Imitation:
   imitate_pendulum_bc: &pendulum
-    run: algo=bc env=Pendulum
+    run: algo=bc env=Pendulum eval.every=0
     expert: pendulum_sac
     demos: 25
     steps: 5_000
-    stop_at: -250
+    seeds: [21, 22, 23, 24, 25]
     episodes: 50
     targets: [{at_least: -400}]
-  imitate_pendulum_bco: {<<: *pendulum, run: algo=bco env=Pendulum, steps: 8_000}
-  imitate_pendulum_gail: {<<: *pendulum, run: algo=gail env=Pendulum, steps: 200_000}
-  imitate_pendulum_gaifo:
-    <<: *pendulum
-    run: algo=gaifo env=Pendulum eval.every=0
-    steps: 200_000
-    stop_at: null
-    seeds: [21, 22, 23, 24, 25]
-  imitate_pendulum_vdi: {<<: *pendulum, run: algo=vdi env=Pendulum, steps: 30_000}
+  imitate_pendulum_bco: {<<: *pendulum, run: algo=bco env=Pendulum eval.every=0, steps: 8_000}
+  imitate_pendulum_gail: {<<: *pendulum, run: algo=gail env=Pendulum eval.every=0, steps: 200_000}
+  imitate_pendulum_gaifo: {<<: *pendulum, run: algo=gaifo env=Pendulum eval.every=0, steps: 200_000}
+  imitate_pendulum_vdi: {<<: *pendulum, run: algo=vdi env=Pendulum eval.every=0, steps: 30_000}
   imitate_cartpole_bc: &cartpole
-    run: algo=bc env=CartPole
+    run: algo=bc env=CartPole eval.every=0
     expert: cartpole_ppo
     demos: 10
     steps: 5_000
-    stop_at: 500
+    seeds: [21, 22, 23]
     episodes: 20
     targets: [{at_least: 475}]
   imitate_cartpole_bco:
     <<: *cartpole
-    run: algo=bco env=CartPole
+    run: algo=bco env=CartPole eval.every=0
     steps: 8_000
     probes: [inverse_accuracy]
     targets: [{at_least: 475}, {of: inverse_accuracy, at_least: 0.95}]
-  imitate_cartpole_gail: {<<: *cartpole, run: algo=gail env=CartPole, steps: 200_000}
+  imitate_cartpole_gail: {<<: *cartpole, run: algo=gail env=CartPole eval.every=0, steps: 200_000}
   imitate_push_bc:
     run: algo=bc env=FetchPush algo.demos.successes_only=true algo.demos.max_episodes=200
     expert: push
