@@ -12,16 +12,15 @@ Planning:
     targets: [{at_least: 0.95}]
   pets_reach_mppi: {<<: *reach, run: algo=pets env=FetchReach planner=mppi eval.every=0}
   pets_reacher: &reacher
-    run: algo=pets env=Reacher planner.compile=true eval.every=0
+    run: algo=pets env=Reacher planner.compile=true eval.every=0 eval.episodes=1
     steps: 10_000
     seeds: [21, 22, 23]
     episodes: 20
     targets: [{at_least: 1, times: reacher_sac}]
   reacher_sac:
     <<: *reacher
-    run: algo=sac env=Reacher eval.every=0
+    run: algo=sac env=Reacher algo.updates_per_step=5 eval.every=0
     steps: 30_000
-    note: SAC makes one update a step. Learners with more were not tried as the control.
     targets: []
   tdmpc2_pendulum:
     run: algo=tdmpc2 env=Pendulum eval.every=0 eval.episodes=1
@@ -29,6 +28,31 @@ Planning:
     seeds: [21, 22, 23, 24, 25]
     episodes: 10
     targets: [{at_least: -250}]
+  tdmpc2_cheetah: &tdmpc2
+    run: >-
+      algo=tdmpc2 env=HalfCheetah device.compile=true algo.plan.compile=true eval.every=0
+      eval.episodes=1
+    steps: 30_000
+    seeds: [21, 22, 23]
+    episodes: 5
+    targets: [{at_least: 1.5, times: tdmpc2_cheetah_td7}]
+  tdmpc2_cheetah_td7: &td7
+    <<: *tdmpc2
+    run: >-
+      algo=td7 env=HalfCheetah algo.updates_per_step=1 algo.learning_starts=1000
+      device.compile=true eval.every=0
+    targets: []
+  tdmpc2_hopper:
+    <<: *tdmpc2
+    run: >-
+      algo=tdmpc2 env=Hopper device.compile=true algo.plan.compile=true eval.every=0
+      eval.episodes=1
+    targets: [{at_least: 1.5, times: tdmpc2_hopper_td7}]
+  tdmpc2_hopper_td7:
+    <<: *td7
+    run: >-
+      algo=td7 env=Hopper algo.updates_per_step=1 algo.learning_starts=1000 device.compile=true
+      eval.every=0
   shooting_off: &push
     run: algo=td3 env=FetchPush eval.every=5_000 eval.episodes=40
     steps: 60_000
@@ -50,17 +74,22 @@ Planning:
     targets: [{at_least: -400}]
 
 Model-generated data:
-  mbpo_plain_sac: &pendulum
-    run: algo=sac env=Pendulum eval.every=250
-    steps: 20_000
-    stop_at: -180
-  mbpo_busy_sac:
-    <<: *pendulum
-    run: algo=sac env=Pendulum eval.every=250 algo.updates_per_step=10 algo.learning_starts=200
-  mbpo:
-    <<: *pendulum
-    run: algo=sac env=Pendulum eval.every=250 rollouts=model
-    targets: [{at_least: -200}, {of: steps, at_most: 0.5, times: mbpo_plain_sac}]
+  mbpo_pendulum:
+    run: algo=sac env=Pendulum rollouts=model eval.every=0
+    steps: 5_000
+    seeds: [21, 22, 23, 24, 25]
+    targets: [{at_least: -200}]
+  mbpo_reacher: &mbpo
+    run: algo=sac env=Reacher rollouts=model eval.every=0
+    steps: 5_000
+    seeds: [21, 22, 23]
+    episodes: 20
+    targets: [{at_least: 1, times: mbpo_reacher_sac}]
+  mbpo_reacher_sac:
+    <<: *mbpo
+    run: algo=sac env=Reacher algo.updates_per_step=5 eval.every=0
+    steps: 10_000
+    targets: []
   mapgo_plane_her: &plane
     run: algo=ddpg env=Plane algo.updates_per_step=1
     steps: 30_000

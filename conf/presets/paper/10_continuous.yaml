@@ -69,4 +69,4 @@
       tau: 0.01
       learning_starts: 2_500
       round_steps: 1
-      plan: {candidates: 512, prior_candidates: 24, elites: 64, iterations: 6}
+      plan: {candidates: 512, prior_candidates: 24, elites: 64, iterations: 6, temperature: 0.5}

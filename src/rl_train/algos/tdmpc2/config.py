@@ -29,8 +29,9 @@ class LatentSearchConfig(Settings):
     """The best candidates, to which the Gaussian is refitted."""
     iterations: Count = 2
     """Refinements of the plan for each action."""
-    temperature: Positive = 0.5
-    """An elite's weight is the exponential of this times its return."""
+    temperature: Positive = 10.0
+    """An elite's weight is the exponential of this times its return. Few iterations need it high,
+    or the Gaussian, which is also the exploration noise, stays wide."""
     compile: bool = False
     """Compile the model rollout, in training and in the saved policy. It needs a C++ compiler."""
 
