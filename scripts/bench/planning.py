@@ -13,6 +13,8 @@ PLANNERS = (
     "algo=sac planner=shooting",
     "algo=pets",
     "algo=pets planner.compile=true",
+    "algo=pets planner.horizon=15",
+    "algo=pets planner.horizon=15 planner.compile=true",
     "algo=pets planner=mppi",
     "algo=tdmpc2",
     "algo=tdmpc2 algo.plan.compile=true",

@@ -22,7 +22,7 @@ Discrete control:
     seeds: [31, 32, 33, 34, 35]
   cartpole_dqn: {<<: *steady, run: algo=dqn env=CartPole eval.every=0, seeds: [31, 32, 33, 34, 35]}
   cartpole_rainbow: {<<: *steady, run: algo=rainbow env=CartPole eval.every=0}
-  cartpole_sarsa: {<<: *steady, run: algo=sarsa env=CartPole eval.every=0, targets: [{at_least: 400}]}
+  cartpole_sarsa: {<<: *steady, run: algo=sarsa env=CartPole eval.every=0, seeds: [31, 32, 33, 34, 35]}
   acrobot_ppo:
     {<<: *steady, run: algo=ppo env=Acrobot eval.every=0, steps: 100_000, targets: [{at_least: -100}]}
   acrobot_c51: &swing

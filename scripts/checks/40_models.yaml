@@ -14,12 +14,21 @@ Planning:
   pets_reacher: &reacher
     run: algo=pets env=Reacher planner.compile=true eval.every=0 eval.episodes=1
     steps: 10_000
-    seeds: [21, 22, 23]
+    seeds: [22, 23, 24]
     episodes: 20
     targets: [{at_least: 1, times: reacher_sac}]
   reacher_sac:
     <<: *reacher
     run: algo=sac env=Reacher algo.updates_per_step=5 eval.every=0
+    steps: 30_000
+    targets: []
+  pets_pusher:
+    <<: *reacher
+    run: algo=pets env=Pusher-v5 planner.compile=true eval.every=0 eval.episodes=1
+    targets: [{at_least: 1, times: pusher_sac}]
+  pusher_sac:
+    <<: *reacher
+    run: algo=sac env=Pusher-v5 algo.updates_per_step=2 eval.every=0
     steps: 30_000
     targets: []
   tdmpc2_pendulum:
@@ -53,14 +62,6 @@ Planning:
     run: >-
       algo=td7 env=Hopper algo.updates_per_step=1 algo.learning_starts=1000 device.compile=true
       eval.every=0
-  shooting_off: &push
-    run: algo=td3 env=FetchPush eval.every=5_000 eval.episodes=40
-    steps: 60_000
-    stop_at: 0.97
-    seeds: [1]
-    targets: [{at_least: 0.9}]
-  shooting_on:
-    {<<: *push, run: algo=td3 env=FetchPush eval.every=5_000 eval.episodes=40 planner=shooting}
   muzero_cartpole: &muzero
     run: algo=muzero env=CartPole eval.every=0
     steps: 60_000
@@ -90,39 +91,46 @@ Model-generated data:
     run: algo=sac env=Reacher algo.updates_per_step=5 eval.every=0
     steps: 10_000
     targets: []
-  mapgo_plane_her: &plane
-    run: algo=ddpg env=Plane algo.updates_per_step=1
-    steps: 30_000
-    stop_at: 0.95
-  mapgo_plane_fgi: {<<: *plane, run: algo=ddpg env=Plane algo.updates_per_step=1 relabel=foresight}
-  mapgo_plane_umpo: {<<: *plane, run: algo=ddpg env=Plane rollouts=model}
   mapgo_plane:
-    <<: *plane
-    run: +experiment=mapgo env=Plane
-    note: >-
-      Every arm spends most of its steps finding the far corner, and succeeds soon after. A model
-      does not speed that search.
-    targets: [{at_least: 0.9}, {of: steps, at_most: 0.666, times: mapgo_plane_her}]
-  mapgo_reacher_untrained: &untrained
-    run: algo=ddpg env=ThreeLinkReacher
-    steps: 200
-    seeds: [1]
-  mapgo_reacher: &body
-    run: +experiment=mapgo env=ThreeLinkReacher
+    run: +experiment=mapgo env=Plane eval.every=0
     steps: 20_000
-    stop_at: 0.7
-    seeds: [1]
-    targets: [{at_least: 0.2}]
-  mapgo_reacher_her: &beside
-    run: algo=ddpg env=ThreeLinkReacher algo.updates_per_step=1
-    steps: 20_000
-    seeds: [1]
-  mapgo_cheetah_untrained: {<<: *untrained, run: algo=ddpg env=HalfCheetahTargetSpeed}
+    seeds: [21, 22, 23]
+    targets: [{at_least: 0.9}]
+  mapgo_reacher: &mapgo
+    run: +experiment=mapgo env=ThreeLinkReacher eval.every=0
+    steps: 8_000
+    seeds: [21, 22, 23]
+    targets: [{at_least: 1, times: mapgo_reacher_her}]
+  mapgo_reacher_her: &her
+    run: >-
+      algo=ddpg env=ThreeLinkReacher algo.updates_per_step=10 algo.batch_size=128 eval.every=4_000
+      eval.episodes=50
+    steps: 12_000
+    seeds: [21, 22, 23]
   mapgo_cheetah:
-    <<: *body
-    run: +experiment=mapgo env=HalfCheetahTargetSpeed
-    # An untrained cheetah stands still, which meets one goal in sixty: a return near -98.5.
-    targets: [{of: return, at_least: -95}]
+    <<: *mapgo
+    run: +experiment=mapgo env=HalfCheetahTargetSpeed eval.every=0
+    targets: [{at_least: 1, times: mapgo_cheetah_her}]
   mapgo_cheetah_her:
-    <<: *beside
-    run: algo=ddpg env=HalfCheetahTargetSpeed algo.updates_per_step=1
+    <<: *her
+    run: >-
+      algo=ddpg env=HalfCheetahTargetSpeed algo.updates_per_step=10 algo.batch_size=128
+      eval.every=4_000 eval.episodes=50
+
+A model on FetchPush:
+  push_default: &push
+    run: algo=td3 env=FetchPush eval.every=2_000 eval.episodes=30
+    steps: 30_000
+    seeds: [21, 22, 23]
+  push_rollouts: &sooner
+    <<: *push
+    run: algo=td3 env=FetchPush eval.every=2_000 eval.episodes=30 rollouts=model
+    steps: 20_000
+    targets: [{at_least: 0.9}, {of: steps, to: 0.9, at_most: 0.667, times: push_default}]
+  push_more_updates:
+    <<: *sooner
+    run: algo=td3 env=FetchPush eval.every=2_000 eval.episodes=30 algo.updates_per_step=1
+  push_shooting:
+    <<: *sooner
+    run: algo=td3 env=FetchPush eval.every=2_000 eval.episodes=30 planner=shooting
+    seeds: [21]

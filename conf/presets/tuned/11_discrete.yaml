@@ -18,10 +18,10 @@
     algo: {explore: {hold: 4}}
 
 # With values near 100, the Huber loss treats rare terminations as outliers, and values diverge.
-- when: {family: dqn}
+- when: {family: [dqn, sarsa]}
   set:
     algo: {huber: null}
 
-- when: {family: dqn, env: [CartPole, Acrobot]}
+- when: {family: [dqn, sarsa], env: [CartPole, Acrobot]}
   set:
     algo: {tau: 0.02}

@@ -3,6 +3,15 @@
   set:
     planner: {min_spread_share: 0.1}
 
+# With no critic, a plan must reach as far as the reward. Smooth noise keeps the search small.
+- when: {family: pets, planner: cem}
+  set:
+    planner: {horizon: 25, spread: 0.4, correlation: 0.95}
+
+- when: {family: pets, planner: cem, env: [Pendulum, FetchReach*]}
+  set:
+    planner: {horizon: 15, spread: 0.7, correlation: 0.7}
+
 - when: {family: pets, env: Pendulum}
   set:
     steps: 3_000
@@ -60,6 +69,18 @@
 - when: {env: FetchP*}
   set:
     model: {hidden: [128, 128], every: 2_000}
+
+- when: {env: FetchP*, rollouts: model}
+  set:
+    model: {every: 500}
+
+# MapGo: the model pays only if it is fresh, and supplies most of many updates.
+- when: {relabel: foresight, rollouts: model, family: low_utd}
+  set:
+    steps: 20_000
+    algo: {updates_per_step: 10, n_step: 1, batch_size: 128}
+    rollouts: {real_share: 0.05, starts_per_step: 50}
+    model: {every: 250}
 
 - when: {family: muzero, env: [CartPole, Pendulum]}
   set:
