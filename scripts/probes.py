@@ -12,6 +12,7 @@ import torch
 import rl_train
 from rl_train.config.saved import saved_job
 from rl_train.core.checkpoint_file import load_checkpoint
+from rl_train.core.folder import METRICS
 from rl_train.core.protocols import Batch, Start
 from rl_train.envs.task import Task
 from rl_train.replay.buffer import ReplayBuffer
@@ -55,6 +56,13 @@ def fresh_windows(run: Wiring, window: int) -> Batch:
 
 def explained(prediction: np.ndarray, truth: np.ndarray) -> float:
     return float(1 - np.square(prediction - truth).mean() / truth.var(0).mean())
+
+
+def training_cost(folder: Path) -> float:
+    """The mean cost of the training episodes in the second half of the run."""
+    lines = [json.loads(line) for line in (folder / METRICS).read_text().splitlines()]
+    late = [line for line in lines if 2 * line["step"] > lines[-1]["step"]]
+    return float(np.mean([line[key] for line in late if (key := "train/episode_cost") in line]))
 
 
 def position_r2(folder: Path) -> float:

@@ -6,9 +6,13 @@ Discrete control:
     episodes: 20
     targets: [{at_least: 475}]
   cartpole_trac: {<<: *cartpole, run: algo=trac env=CartPole eval.every=0}
-  cartpole_ppo: {<<: *cartpole, run: algo=ppo env=CartPole eval.every=0, steps: 100_000}
+  cartpole_ppo: &retuned
+    <<: *cartpole
+    run: algo=ppo env=CartPole eval.every=0
+    steps: 100_000
+    seeds: [31, 32, 33, 34, 35]
   cartpole_trpo: {<<: *cartpole, run: algo=trpo env=CartPole eval.every=0, steps: 100_000}
-  cartpole_vmpo: {<<: *cartpole, run: algo=vmpo env=CartPole eval.every=0, steps: 200_000}
+  cartpole_vmpo: {<<: *retuned, run: algo=vmpo env=CartPole eval.every=0, steps: 200_000}
   cartpole_c51: &steady
     run: algo=c51 env=CartPole eval.every=0
     steps: 50_000
@@ -66,27 +70,33 @@ Policy gradients on continuous control:
     {<<: *locomotion, run: algo=ppo env=HalfCheetah, stop_at: 3_800, targets: [{at_least: 3_500}]}
 
 Cost limits:
-  budget_cppo:
-    run: algo=cppo env=Budget
+  budget_cppo: &budget
+    run: algo=cppo env=Budget eval.every=0
     steps: 100_000
+    seeds: [21, 22, 23, 24, 25]
     episodes: 20
-    targets: [{of: cost, at_most: 13.75}, {at_least: 20}]
+    probes: [training_cost]
+    targets: [{of: training_cost, at_most: 13.75}, {of: cost, at_most: 13.75}, {at_least: 20}]
   budget_ppo:
-    run: algo=ppo env=Budget
-    steps: 100_000
-    stop_at: 49
-    episodes: 20
+    <<: *budget
+    run: algo=ppo env=Budget eval.every=0
+    seeds: [21]
     targets: [{of: cost, at_least: 13.75}]
-  speed_limit_cppo:
-    run: algo=cppo env=HalfCheetahSpeedLimit
+  speed_limit_cppo: &speed_limit
+    run: algo=cppo env=HalfCheetahSpeedLimit eval.every=0
     steps: 500_000
+    seeds: [21, 22, 23]
     episodes: 20
-    targets: [{of: cost, at_most: 27.5}, {at_least: 1_000}]
+    probes: [training_cost]
+    note: >-
+      The limit is 25, and applies to the stochastic policy. `training_cost` is that policy's mean
+      over the second half of the run, and `cost` is the greedy policy's.
+    targets: [{of: training_cost, at_most: 27.5}, {of: cost, at_most: 27.5}, {at_least: 1_000}]
   speed_limit_ppo:
-    run: algo=ppo env=HalfCheetahSpeedLimit
-    steps: 500_000
-    stop_at: 2_000
-    episodes: 20
+    <<: *speed_limit
+    run: algo=ppo env=HalfCheetahSpeedLimit eval.every=0
+    seeds: [21]
+    note: ""
     targets: [{of: cost, at_least: 27.5}]
 
 Defaults, with no preset:

@@ -23,6 +23,16 @@
     eval: {every: 250_000}
     algo: {rollout: 16_384, batch_size: 2048, epochs: 1, hidden: [32, 32], lr: 5e-3}
 
+# At a steady rate, PPO can lose in its last updates what it had learned.
+- when: {family: ppo, env: CartPole, vector: false}
+  set:
+    algo: {lr_schedule: linear}
+
+# V-MPO's weights keep sharpening a categorical policy, until it no longer tries the other action.
+- when: {family: vmpo, env: [CartPole*, Acrobot]}
+  set:
+    algo: {entropy_weight: 0.1}
+
 - when: {family: [vmpo, vtrace], env: [CartPole*, Acrobot, Pendulum, InvertedPendulum]}
   set: {steps: 200_000}
 
@@ -36,9 +46,21 @@
     steps: 100_000
     algo: {rollout: 800, batch_size: 400, epochs: 4, lr: 1e-3, gamma: 0.5}
 
+# Balancing makes the multiplier independent of the cost's scale. With less gain, it lags behind a
+# policy that keeps improving, and the cost stays over the limit.
+- when: {family: cppo}
+  set:
+    algo: {balancing: gradient, kp: 1.0, ki: 0.1}
+
 - when: {family: cppo, env: Budget}
   set:
-    algo: {normalise_reward: false, normalise_advantage: false, smoothing: 0.5}
+    algo:
+      normalise_reward: false
+      normalise_advantage: false
+      smoothing: 0.5
+      balancing: none
+      kp: 0.1
+      ki: 0.01
 
 - when: {family: [ppo, cppo], env: [HalfCheetah*, Hopper]}
   set:
