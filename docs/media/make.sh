@@ -1,19 +1,12 @@
 #!/usr/bin/env bash
-# Remakes the README's pictures, from the project's virtual environment:
-#   make.sh clip FETCH_RUN_DIR    fetch.gif: the successes among three episodes, from seed $SEED
-#   make.sh plot RUNS_DIR...      comparison.png
+# Remakes fetch.gif, from the project's virtual environment: the successes among three episodes,
+# from seed $SEED. Usage: make.sh FETCH_RUN_DIR. scripts/results_plots.py draws the curves.
 set -euo pipefail
 here=$(dirname "$0")
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
-if [ "$1" = plot ]; then
-    rl-report "${@:2}" --out "$scratch"
-    cp "$scratch/curves_steps.png" "$here/comparison.png"
-    exit
-fi
-
-rl-eval "$2" --video "$scratch" --episodes 3 --seed "${SEED:-0}"
+rl-eval "$1" --video "$scratch" --episodes 3 --seed "${SEED:-0}"
 printf "file '%s'\n" "$scratch"/success/*.mp4 >"$scratch/list"
 ffmpeg=$(python -c "import imageio_ffmpeg; print(imageio_ffmpeg.get_ffmpeg_exe())")
 # The caption above a close view of the table. Denoising keeps the GIF small.

@@ -20,6 +20,16 @@ def test_the_results_page_is_what_the_recorded_results_give(scripts):
     assert (ROOT / "docs/results.md").read_text(encoding="utf-8") == scripts[1].page()
 
 
+def test_recorded_results_have_the_seeds_and_budgets_of_their_rows(scripts):
+    checks = scripts[0].load_checks()
+    for path in scripts[0].RESULTS.glob("*.json"):
+        check = checks[path.stem]
+        for run in json.loads(path.read_text())["runs"]:
+            assert run.get("seed", check.seeds[0]) in check.seeds, path.name
+            if check.stop_at is None:  # a run ends on a whole step of all its environments
+                assert run["steps"] == pytest.approx(check.steps, rel=0.01), path.name
+
+
 def test_a_target_needs_every_seed_unless_it_says_how_many(scripts):
     table, page = scripts
     runs = [{"eval": {"success_rate": final}} for final in (0.5, 0.95, 1.0)]
