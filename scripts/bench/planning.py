@@ -1,4 +1,4 @@
-"""Planning decisions a second on one thread, at each planner's default settings."""
+"""Planning decisions a second on one thread, at default settings unless a row gives others."""
 
 import time
 
@@ -11,8 +11,6 @@ from rl_train.training.samplers import open_sampler
 
 PLANNERS = (
     "algo=sac planner=shooting",
-    "algo=pets",
-    "algo=pets planner.compile=true",
     "algo=pets planner.horizon=15",
     "algo=pets planner.horizon=15 planner.compile=true",
     "algo=pets planner=mppi",

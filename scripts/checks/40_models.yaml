@@ -16,18 +16,21 @@ Planning:
     steps: 10_000
     seeds: [22, 23, 24]
     episodes: 20
+    note: The two end within 0.1 of each other. At 10,000 steps, SAC is `mbpo_reacher_sac` below.
     targets: [{at_least: 1, times: reacher_sac}]
   reacher_sac:
     <<: *reacher
     run: algo=sac env=Reacher algo.updates_per_step=5 eval.every=0
     steps: 30_000
+    note: ""
     targets: []
-  pets_pusher:
+  pets_pusher: &pusher
     <<: *reacher
+    note: ""
     run: algo=pets env=Pusher-v5 planner.compile=true eval.every=0 eval.episodes=1
     targets: [{at_least: 1, times: pusher_sac}]
   pusher_sac:
-    <<: *reacher
+    <<: *pusher
     run: algo=sac env=Pusher-v5 algo.updates_per_step=2 eval.every=0
     steps: 30_000
     targets: []
@@ -44,18 +47,23 @@ Planning:
     steps: 30_000
     seeds: [21, 22, 23]
     episodes: 5
+    note: >-
+      In tuning runs the cheetah often ended up on its back. Neither a larger search when acting,
+      nor a lower discount factor and consistency weight, raised the return.
     targets: [{at_least: 1.5, times: tdmpc2_cheetah_td7}]
   tdmpc2_cheetah_td7: &td7
     <<: *tdmpc2
     run: >-
       algo=td7 env=HalfCheetah algo.updates_per_step=1 algo.learning_starts=1000
       device.compile=true eval.every=0
+    note: ""
     targets: []
   tdmpc2_hopper:
     <<: *tdmpc2
     run: >-
       algo=tdmpc2 env=Hopper device.compile=true algo.plan.compile=true eval.every=0
       eval.episodes=1
+    note: ""
     targets: [{at_least: 1.5, times: tdmpc2_hopper_td7}]
   tdmpc2_hopper_td7:
     <<: *td7
@@ -100,6 +108,8 @@ Model-generated data:
     run: +experiment=mapgo env=ThreeLinkReacher eval.every=0
     steps: 8_000
     seeds: [21, 22, 23]
+    headline: A three-link arm, with MapGo; its control has 12,000 steps
+    control: mapgo_reacher_her
     targets: [{at_least: 1, times: mapgo_reacher_her}]
   mapgo_reacher_her: &her
     run: >-
@@ -110,6 +120,8 @@ Model-generated data:
   mapgo_cheetah:
     <<: *mapgo
     run: +experiment=mapgo env=HalfCheetahTargetSpeed eval.every=0
+    headline: ""
+    control: mapgo_cheetah_her
     targets: [{at_least: 1, times: mapgo_cheetah_her}]
   mapgo_cheetah_her:
     <<: *her
