@@ -16,7 +16,7 @@ Planning:
     steps: 10_000
     seeds: [22, 23, 24]
     episodes: 20
-    note: The two end within 0.1 of each other. At 10,000 steps, SAC is `mbpo_reacher_sac` below.
+    note: The medians lie within 0.1 of each other. At 10,000 steps, SAC is `mbpo_reacher_sac` below.
     targets: [{at_least: 1, times: reacher_sac}]
   reacher_sac:
     <<: *reacher
@@ -103,6 +103,7 @@ Model-generated data:
     run: +experiment=mapgo env=Plane eval.every=0
     steps: 20_000
     seeds: [21, 22, 23]
+    note: The failing seed touches the goal in a few training episodes, but ends none on it.
     targets: [{at_least: 0.9}]
   mapgo_reacher: &mapgo
     run: +experiment=mapgo env=ThreeLinkReacher eval.every=0
