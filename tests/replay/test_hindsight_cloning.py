@@ -18,7 +18,7 @@ def test_the_marked_transitions_are_those_whose_goal_was_achieved_later(strategy
     for obs, row, marked in zip(batch["obs"], batch["row"], batch["leads_to_goal"], strict=True):
         is_ahead = (path[row:] == obs[DESIRED]).all(1).any()
         assert marked == (is_ahead and (obs[ACHIEVED] != obs[DESIRED]).any())
-    assert np.mean(batch["leads_to_goal"]) == pytest.approx(share, abs=0.15)
+    assert 0.6 * share < np.mean(batch["leads_to_goal"]) < 1.2 * share
 
 
 def test_only_marked_transitions_are_cloned():

@@ -42,6 +42,6 @@
       tau: 1.0
       target_every: 250
 
-- when: {env: *atari, family: dqn}
+- when: {env: *atari, family: [dqn, sarsa]}
   set:
     algo: {huber: 1.0}
