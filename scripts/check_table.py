@@ -34,7 +34,6 @@ class Check(Settings):
     steps: int
     config_dir: str | None = None  # as --config-dir, from the project's root
     needs: str | None = None  # a module of the `tasks` extra
-    stop_at: float | None = None
     expert: str | None = None  # this check's policy, of the same seed if it has one, makes demos=
     init: str | None = None  # this check's run of the same seed is init=
     demos: int | Literal["replay"] = 0  # episodes that the expert plays, or its run's replay buffer
@@ -51,8 +50,7 @@ class Check(Settings):
         return None if self.config_dir is None else ROOT / self.config_dir
 
     def overrides(self) -> list[str]:
-        stop = [] if self.stop_at is None else [f"eval.stop_at={self.stop_at:g}"]
-        return [*self.run.split(), f"steps={self.steps}", *stop]
+        return [*self.run.split(), f"steps={self.steps}"]
 
 
 def load_checks() -> dict[str, Check]:

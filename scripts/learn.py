@@ -1,8 +1,8 @@
 """Runs the learning checks of scripts/checks/, and rebuilds docs/results.md from their results.
 
 Each run is single-threaded. A stopped check resumes where it was when it is run again. The policy
-that counts is the one at the budget or at an early stop, scored on episodes of the stock
-environment that the run has never seen.
+that counts is the one at the budget, scored on episodes of the stock environment that the run has
+never seen.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import probes
 from check_table import RESULTS, ROOT, Check, load_checks
 from filelock import FileLock
 from replay_export import export_replay
-from results_page import verdict, write_page
+from results_page import is_short, verdict, write_page
 
 from rl_train.api import train_observed
 from rl_train.core.folder import holds_run
@@ -95,6 +95,7 @@ def commit() -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["*"], help="names or patterns; default: all")
+    parser.add_argument("--short", action="store_true", help="leave out the rows with long runs")
     parser.add_argument("--jobs", type=int, default=usable_cores())
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--runs", type=Path, help="default: outputs/learn/<commit>")
@@ -105,7 +106,8 @@ def main() -> int:
     for pattern in args.names:
         if not fnmatch.filter(table, pattern):
             parser.error(f"no check matches {pattern}. The checks: {', '.join(table)}")
-    names = dict.fromkeys(name for p in args.names for name in fnmatch.filter(table, p))
+    matched = dict.fromkeys(name for p in args.names for name in fnmatch.filter(table, p))
+    names = [name for name in matched if not args.short or is_short(name, table)]
     made_at = commit()
     runs = (args.runs or ROOT / "outputs" / "learn" / made_at).resolve()
     misses = 0

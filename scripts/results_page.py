@@ -12,6 +12,7 @@ from check_table import RESULTS, ROOT, Check, Target, load_checks
 from rl_train.training.display import score_of
 
 Runs = list[dict[str, Any]]
+SHORT_SECONDS = 300
 
 INTRODUCTION = """\
 # Results
@@ -19,21 +20,23 @@ INTRODUCTION = """\
 A score is the success rate where the task has one, else the return. It belongs to the final policy,
 played on fresh episodes, and is given for each seed. No preset was tuned on these seeds.
 """
-PLOTS = "![Success behind a wall, with and without a curriculum](media/comparison.png)"
+PLOTS = """\
+![Success on FetchPush, with and without task knowledge](media/push.png)
+![Success behind a wall, with and without a curriculum](media/comparison.png)"""
 METHOD = """\
 ## Method
 
 `make learn CHECKS="NAME"` runs a row of `scripts/checks/` and rebuilds this page; do not edit it.
-A row is `rl-train` with the settings shown.
+A row is `rl-train` with the settings shown. All of them take about {hours:.0f} hours on two cores.
+`CHECKS=--short` leaves out those whose runs take over five minutes each, and takes {short_hours:.1f}.
 
 - A target is met only if every seed meets it, unless it says otherwise. A multiple is of the other
   row's median. A row with no target is a control.
-- **Rows with `eval.stop_at` end at their first good evaluation.** They show that a method can
-  reach a score, and not that it keeps it. Their steps are listed.
+- No run stops early. Steps to a score are read from the curve of its evaluations.
 - Some rows were run again, on the same seeds, after a miss had led to a change.
 - Each run had one thread, on a loaded machine. CPU seconds are the median over seeds, and include
   the run's own evaluations. Machines differ by up to a half, so the seconds are a guide only.
-  Each row's file in `docs/results/` has its processor, device and precision.
+  Each row's file in `docs/results/` has its processor, and for most runs the precision and curve.
 - Fetch rows use the task's [features and mirrors](tasks.md#task-knowledge) unless they turn them
   off. The [settings that a row leaves out](configuration.md) are those of its commit.
 """
@@ -42,8 +45,6 @@ A row is `rl-train` with the settings shown.
 def figures(target: Target, runs: Runs) -> list[float]:
     if target.to is not None:
         return [steps_to(target.to, run["curve"]) for run in runs]
-    if target.of == "steps":
-        return [run["steps"] for run in runs]
     if target.of in runs[0].get("probes", ()):
         return [run["probes"][target.of] for run in runs]
     if target.of == "score":
@@ -74,6 +75,19 @@ def read(name: str, results: Path = RESULTS) -> dict[str, Any] | None:
     return json.loads(path.read_text()) if path.exists() else None
 
 
+def cpu_seconds(name: str) -> float | None:
+    """Of the median run, if any was timed."""
+    runs = result["runs"] if (result := read(name)) else []
+    timed = [run["cpu_seconds"] for run in runs if run["cpu_seconds"] is not None]
+    return median(timed) if timed else None
+
+
+def is_short(name: str, checks: dict[str, Check]) -> bool:
+    """Whether its runs are, and those that it learns from."""
+    sources = filter(None, (checks[name].expert, checks[name].init))
+    return (cpu_seconds(name) or 0) <= SHORT_SECONDS and all(is_short(s, checks) for s in sources)
+
+
 def number(value: float) -> str:
     if value == math.inf:
         return "never"
@@ -94,8 +108,7 @@ def judged(target: Target, runs: Runs) -> str:
 
 def command(name: str, check: Check) -> str:
     folder = ["--config-dir", check.config_dir] if check.config_dir else []
-    # Evaluation changes nothing that a run learns, unless it can stop the run.
-    hidden = ("eval.every=", "eval.episodes=") if check.stop_at is None else ()
+    hidden = ("eval.every=", "eval.episodes=")  # evaluation changes nothing that a run learns
     settings = [word for word in check.overrides() if not word.startswith(hidden)]
     lines = [f"**{name}**", f"`{' '.join([*folder, *settings])}`"]
     if check.expert:
@@ -116,18 +129,16 @@ def row(name: str, check: Check, controlled: list[Target]) -> str:
     if len(runs) < len(check.seeds):
         targets.append(f"**Seeds run so far: {len(runs)} of {len(check.seeds)}**")
     others = {t.of: t for t in [*(Target(of=probe) for probe in check.probes), *controlled]}
-    if check.stop_at is not None:
-        others["steps"] = Target(of="steps")
     for of, target in others.items():
         if of not in {"score", *(own.of for own in check.targets)}:
             label = of if target.to is None else f"steps to {target.to:g}"
             targets.append(f"{label}: {listed(target, runs)}")
-    seconds = [run["cpu_seconds"] for run in runs if run["cpu_seconds"] is not None]
+    seconds = cpu_seconds(name)
     cells = [
         command(name, check),
         f"{listed(Target(), runs)} ({check.episodes} episodes)",
         "<br>".join(targets),
-        f"{median(seconds):.0f}" if seconds else "",
+        "" if seconds is None else f"{seconds:.0f}",
         result["commit"],
     ]
     return f"| {' | '.join(cells)} |"
@@ -153,7 +164,10 @@ def span(runs: Runs) -> str:
 def page() -> str:
     checks = load_checks()
     targets = [target for check in checks.values() for target in check.targets]
-    lines = [INTRODUCTION, *headlines(checks), "", PLOTS, "", METHOD.rstrip()]
+    hours = {name: (cpu_seconds(name) or 0) * len(checks[name].seeds) / 2 / 3600 for name in checks}
+    short_hours = sum(hours[name] for name in checks if is_short(name, checks))
+    method = METHOD.format(hours=sum(hours.values()), short_hours=short_hours)
+    lines = [INTRODUCTION, *headlines(checks), "", PLOTS, "", method.rstrip()]
     for section, names in groupby(checks, key=lambda name: checks[name].section):
         lines += [
             f"\n## {section}\n",

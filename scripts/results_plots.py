@@ -7,6 +7,10 @@ from results_page import read
 
 # file name: (title, {check: label})
 PLOTS = {
+    "push": (
+        "FetchPush: TD3 with HER",
+        {"push_default": "as shipped", "safe_push_her": "no task knowledge"},
+    ),
     "comparison": (
         "FetchPickObstacle: lifting a cube over a wall",
         {"pick_obstacle_graph_hgg": "HER with graph HGG", "pick_obstacle_her": "HER alone"},

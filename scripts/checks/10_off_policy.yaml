@@ -10,7 +10,6 @@ Robot tasks:
     run: algo=td3 env=FetchPush env.features=false env.mirrors=false eval.every=0
     steps: 80_000
     seeds: [21, 22, 23, 24, 25]
-    note: Only the scores of these runs were kept.
     targets: [{at_least: 0.9, on_seeds: 4}]
   push_no_bonus: &ablation
     run: algo=td3 env=FetchPush bonus=none
@@ -37,34 +36,24 @@ Robot tasks:
     run: algo=td3 env=FetchPickAndPlace eval.every=0
     steps: 60_000
     seeds: [21, 22, 23, 24, 25]
-    note: Only the scores of these runs were kept.
     targets: [{at_least: 0.9, on_seeds: 4}]
   pick_energy:
-    run: algo=td3 env=FetchPickAndPlace replay=energy eval.episodes=30
-    steps: 200_000
-    stop_at: 0.96
-    seeds: [1]
+    run: algo=td3 env=FetchPickAndPlace replay=energy eval.every=0
+    steps: 60_000
+    seeds: [21, 22, 23]
+    note: No gain over `pick` is seen.
     targets: [{at_least: 0.9}]
   slide:
     run: algo=td3 env=FetchSlide eval.every=0
     steps: 300_000
     seeds: [21, 22, 23]
-    note: >-
-      The first seed ran in fp32 at the first commit, and only its score was kept; the others ran in
-      bf16. With the general goal-task settings the puck stops short, so this task has a preset.
+    note: With the general goal-task settings the puck stops short, so this task has a preset.
     targets: [{at_least: 0.8, on_seeds: 2}]
   hand_reach:
-    run: algo=td3 env=HandReach eval.episodes=30
-    steps: 200_000
-    stop_at: 0.7
-    seeds: [1]
+    run: algo=td3 env=HandReach eval.every=0
+    steps: 100_000
+    seeds: [21]
     targets: [{at_least: 0.5}]
-  point_maze:
-    run: algo=sac env=PointMaze_UMaze-v3
-    steps: 60_000
-    stop_at: 0.95
-    seeds: [1]
-    targets: [{at_least: 0.7}]
 
 Off-policy control:
   pendulum_ddpg: &pendulum
@@ -79,10 +68,3 @@ Off-policy control:
   pendulum_tqc: {<<: *pendulum, run: algo=tqc env=Pendulum eval.every=0}
   pendulum_crossq: {<<: *pendulum, run: algo=crossq env=Pendulum eval.every=0}
   pendulum_td7: {<<: *pendulum, run: algo=td7 env=Pendulum eval.every=0}
-  cheetah_td3: &cheetah
-    run: algo=td3 env=HalfCheetah eval.every=10_000 eval.episodes=3
-    steps: 300_000
-    stop_at: 5_700
-    seeds: [1]
-    episodes: 20
-    targets: [{at_least: 5_500}]

@@ -22,7 +22,6 @@ Goal curricula:
     run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
     steps: 100_000
     seeds: [21]
-    note: Only the score of this run was kept.
     targets: [{at_most: 0.2}]
   far_pick_hgg:
     <<: *far

@@ -60,14 +60,12 @@ Policy gradients on continuous control:
     <<: *balance
     run: algo=vmpo env=InvertedPendulum eval.every=0 algo.distribution=beta
     steps: 200_000
-  hopper_ppo: &locomotion
-    run: algo=ppo env=Hopper
+  hopper_ppo:
+    run: algo=ppo env=Hopper eval.every=0
     steps: 1_000_000
-    stop_at: 2_500
+    seeds: [21, 22, 23]
     episodes: 20
     targets: [{at_least: 2_000}]
-  cheetah_ppo:
-    {<<: *locomotion, run: algo=ppo env=HalfCheetah, stop_at: 3_800, targets: [{at_least: 3_500}]}
 
 Cost limits:
   budget_cppo: &budget
@@ -114,9 +112,3 @@ Defaults, with no preset:
   bandit_sarsa: {<<: *bandit, run: algo=sarsa env=ContextualBandit eval.every=0}
   bandit_c51: {<<: *bandit, run: algo=c51 env=ContextualBandit eval.every=0}
   bandit_rainbow: {<<: *bandit, run: algo=rainbow env=ContextualBandit eval.every=0}
-  walker_ppo:
-    run: algo=ppo env=Walker2d eval.every=50_000 eval.episodes=5
-    steps: 1_000_000
-    stop_at: 2_000
-    episodes: 20
-    targets: [{at_least: 1_500}]

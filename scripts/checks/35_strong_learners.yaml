@@ -9,32 +9,25 @@ Recent learners:
   cheetah_tqc: &floor
     <<: *cheetah
     run: algo=tqc env=HalfCheetah eval.every=0
-    note: Only the scores of these runs were kept.
     targets: [{at_least: 4680}]
   cheetah_crossq:
     <<: *floor
     run: algo=crossq env=HalfCheetah eval.every=0
-    note: Of the first two seeds, only the scores were kept.
   cheetah_td7:
     <<: *cheetah
     run: algo=td7 env=HalfCheetah eval.every=0
     seeds: [22, 23, 24]
-    note: Of the first seed, only the score was kept.
     targets: [{at_least: 1, times: cheetah_sac}]
   hopper_sac: &hopper
     <<: *cheetah
     run: algo=sac env=Hopper eval.every=0
-    note: Of the first seed, only the score was kept.
   hopper_td7:
     <<: *hopper
     run: algo=td7 env=Hopper eval.every=0
-    note: >-
-      Seeds differ by more than the learners do: most runs of either still fall within the episode.
-      Of the first seed, only the score was kept.
+    note: Seeds differ by more than the learners do. Most runs of either still fall.
     targets: [{at_least: 1, times: hopper_sac}]
   push_tqc:
     run: algo=tqc env=FetchPush eval.every=0
     steps: 60_000
     seeds: [21, 22, 23]
-    note: Only the scores of these runs were kept.
     targets: [{at_least: 0.9}]

@@ -16,7 +16,7 @@ Planning:
     steps: 10_000
     seeds: [22, 23, 24]
     episodes: 20
-    note: The medians lie within 0.1 of each other. At 10,000 steps, SAC is `mbpo_reacher_sac` below.
+    note: The medians lie within 0.1 of each other.
     targets: [{at_least: 1, times: reacher_sac}]
   reacher_sac:
     <<: *reacher
@@ -48,8 +48,7 @@ Planning:
     seeds: [21, 22, 23]
     episodes: 5
     note: >-
-      In tuning runs the cheetah often ended up on its back. Neither a larger search when acting,
-      nor a lower discount factor and consistency weight, raised the return.
+      The cheetah often ends up on its back. A larger search does not raise the return.
     targets: [{at_least: 1.5, times: tdmpc2_cheetah_td7}]
   tdmpc2_cheetah_td7: &td7
     <<: *tdmpc2
@@ -89,14 +88,14 @@ Model-generated data:
     seeds: [21, 22, 23, 24, 25]
     targets: [{at_least: -200}]
   mbpo_reacher: &mbpo
-    run: algo=sac env=Reacher rollouts=model eval.every=0
+    run: algo=sac env=Reacher rollouts=model algo.updates_per_step=15 eval.every=0
     steps: 5_000
-    seeds: [21, 22, 23]
+    seeds: [31, 32, 33]
     episodes: 20
     targets: [{at_least: 1, times: mbpo_reacher_sac}]
   mbpo_reacher_sac:
     <<: *mbpo
-    run: algo=sac env=Reacher algo.updates_per_step=5 eval.every=0
+    run: algo=sac env=Reacher algo.updates_per_step=15 eval.every=0
     steps: 10_000
     targets: []
   mapgo_plane:

@@ -27,33 +27,34 @@ Imitation:
     targets: [{at_least: 475}, {of: inverse_accuracy, at_least: 0.95}]
   imitate_cartpole_gail: {<<: *cartpole, run: algo=gail env=CartPole eval.every=0, steps: 200_000}
   imitate_push_bc:
-    run: algo=bc env=FetchPush algo.demos.successes_only=true algo.demos.max_episodes=200
-    expert: push
+    run: >-
+      algo=bc env=FetchPush algo.demos.successes_only=true algo.demos.max_episodes=200 eval.every=0
+    expert: push_default
     demos: 230
     steps: 20_000
-    stop_at: 1.0
+    seeds: [21, 22, 23]
     targets: [{at_least: 0.8}]
   imitate_hopper_gail: &hopper
-    run: algo=gail env=Hopper
+    run: algo=gail env=Hopper eval.every=0
     expert: hopper_ppo
     demos: 25
     steps: 1_000_000
-    stop_at: 2_400
-    seeds: [1]
+    seeds: [21]
     episodes: 20
-    note: >-
-      The preset's reward is the positive form, which also rewards staying upright. With
-      `reward.form=airl` the hopper falls at once. There is no control with random demonstrations,
-      so this row does not show how much of the score is imitation.
     targets: [{at_least: 0.7, times: hopper_ppo}]
-  imitate_hopper_vdi: {<<: *hopper, run: algo=vdi env=Hopper, steps: 150_000, note: ""}
+  imitate_hopper_gail_random:
+    <<: *hopper
+    expert: hopper_random
+    note: GAIL's reward here also pays for staying upright. This control shows how much that gives.
+    targets: [{at_most: 0.7, times: hopper_ppo}]
+  hopper_random: {run: algo=random env=Hopper eval.every=0, steps: 100, seeds: [21], episodes: 20}
+  imitate_hopper_vdi: {<<: *hopper, run: algo=vdi env=Hopper eval.every=0, steps: 150_000}
 
 Value density:
   uvd_push:
-    run: algo=uvd env=FetchPush eval.episodes=40
-    steps: 300_000
-    stop_at: 0.97
-    seeds: [1]
+    run: algo=uvd env=FetchPush eval.every=0
+    steps: 60_000
+    seeds: [21]
     targets: [{at_least: 0.9}]
   ford_her: &ford
     run: algo=td3 env=Ford algo.init=fan_in algo.output_scale=1  # initialised as UVD is
@@ -96,7 +97,7 @@ Demonstrations in the replay buffer:
     <<: *demos
     run: algo=bc env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
     steps: 20_000
-    note: Only the scores of these runs were kept.
+    note: ""
     targets: []
   far_pick_cloning:
     <<: *demos

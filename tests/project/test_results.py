@@ -26,8 +26,8 @@ def test_recorded_results_have_the_seeds_and_budgets_of_their_rows(scripts):
         check = checks[path.stem]
         for run in json.loads(path.read_text())["runs"]:
             assert run.get("seed", check.seeds[0]) in check.seeds, path.name
-            if check.stop_at is None:  # a run ends on a whole step of all its environments
-                assert run["steps"] == pytest.approx(check.steps, rel=0.01), path.name
+            # A run ends on a whole step of all its environments.
+            assert run["steps"] == pytest.approx(check.steps, rel=0.01), path.name
 
 
 def test_a_target_needs_every_seed_unless_it_says_how_many(scripts):
@@ -49,6 +49,14 @@ def test_a_control_that_never_arrives_counts_as_its_budget(scripts, tmp_path):
     half = table.Target(of="steps", to=0.9, at_most=0.5, times="control")
     assert page.listed(half, runs) == "20.0; 40.0; never"
     assert page.verdict(half, runs, tmp_path) == ("1 of 3", False)
+
+
+def test_a_short_check_that_learns_from_a_long_one_is_long(scripts, monkeypatch):
+    table, page = scripts
+    monkeypatch.setattr(page, "cpu_seconds", {"quick": 20, "slow": 900, "a": 5, "b": 5}.get)
+    rows = {"quick": {}, "slow": {}, "a": {"expert": "quick"}, "b": {"init": "slow"}, "new": {}}
+    checks = {name: table.Check(section="", run="", steps=1, **row) for name, row in rows.items()}
+    assert [name for name in checks if page.is_short(name, checks)] == ["quick", "a", "new"]
 
 
 @pytest.mark.sampled(1)
