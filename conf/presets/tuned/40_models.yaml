@@ -75,12 +75,21 @@
     model: {every: 500}
 
 # MapGo: the model pays only if it is fresh, and supplies most of many updates.
-- when: {relabel: foresight, rollouts: model, family: low_utd}
+- when: &mapgo {relabel: foresight, rollouts: model, family: low_utd}
   set:
-    steps: 20_000
     algo: {updates_per_step: 10, n_step: 1, batch_size: 128}
     rollouts: {real_share: 0.05, starts_per_step: 50}
     model: {every: 250}
+
+- when: {<<: *mapgo, env: [Plane, ThreeLinkReacher, HalfCheetahTargetSpeed]}
+  set: {steps: 20_000}
+
+# The task's goals are far from all early data. On so few real transitions, the policy can stop short.
+- when: {<<: *mapgo, env: Plane*}
+  set:
+    algo: {updates_per_step: 2, n_step: 3}
+    rollouts: {real_share: 0.5, starts_per_step: 20}
+    model: {every: 1_000}
 
 - when: {family: muzero, env: [CartPole, Pendulum]}
   set:
