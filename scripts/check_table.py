@@ -38,7 +38,7 @@ class Check(Settings):
     init: str | None = None  # this check's run of the same seed is init=
     demos: int | Literal["replay"] = 0  # episodes that the expert plays, or its run's replay buffer
     probes: list[str] = []  # functions of scripts/probes.py
-    seeds: list[int] = [1, 2, 3]
+    seeds: list[int] = [21, 22, 23]
     episodes: int = 100
     headline: str = ""  # its line in the table that opens the page
     control: str | None = None  # the check that differs from this one in a single part

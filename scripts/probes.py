@@ -22,7 +22,7 @@ from rl_train.sampling.collector import CollectorSpec
 from rl_train.sampling.sampler import InlineSampler
 from rl_train.tasks.ford import BRIDGE_FROM_X
 from rl_train.training.build import build_run
-from rl_train.wiring.wiring import Wiring
+from rl_train.training.run import Run
 
 FRESH_SEED = 3_000_000
 FRESH_STEPS = 2000
@@ -30,7 +30,7 @@ PROBED_FRAMES = 10_000  # half fit the linear map, and half score it
 
 
 @contextmanager
-def trained(folder: Path) -> Iterator[Wiring]:
+def trained(folder: Path) -> Iterator[Run]:
     config = saved_job(folder).config()
     state = load_checkpoint(folder / "checkpoints")["parts"]
     with closing(Task(config.env, config.run.seed)) as task, torch.no_grad():
@@ -41,16 +41,15 @@ def trained(folder: Path) -> Iterator[Wiring]:
         yield run
 
 
-def fresh_windows(run: Wiring, window: int) -> Batch:
+def fresh_windows(run: Run, window: int) -> Batch:
     buffer = ReplayBuffer(run.task.spec, run.buffer.envs, FRESH_STEPS)
     collector_spec = CollectorSpec(
         run.task.settings, run.task.spec.to_json(), FRESH_SEED, False, False
     )
     with closing(InlineSampler(collector_spec, run.behaviour, None)) as sampler:
         buffer.add(sampler.collect(FRESH_STEPS // buffer.envs, run.clock).columns)
-    loader = ReplayLoader(
-        Selector(buffer, run.rng("probe")), run.device.where, FRESH_STEPS // 2, window
-    )
+    selector = Selector(buffer, np.random.default_rng(FRESH_SEED))
+    loader = ReplayLoader(selector, run.device.where, FRESH_STEPS // 2, window)
     return next(loader.batches(1))
 
 
@@ -83,7 +82,7 @@ def shuffled_actions_loss(folder: Path) -> float:
     """The VAE's reconstruction loss with other windows' actions, over that with the true ones."""
     with trained(folder) as run:
         vae = run.checkpointed["represent"]
-        windows = fresh_windows(run, vae.settings.window)
+        windows = fresh_windows(run, vae.config.window)
         shuffled = {**windows, "action": windows["action"].roll(1, 1)}
         wrong, right = (vae.terms(given)["reconstruction"] for given in (shuffled, windows))
         return float(wrong / right)
@@ -92,7 +91,7 @@ def shuffled_actions_loss(folder: Path) -> float:
 def last_reward_r2(folder: Path) -> float:
     with trained(folder) as run:
         predictive = run.checkpointed["represent"]
-        windows = fresh_windows(run, predictive.settings.window)
+        windows = fresh_windows(run, predictive.config.window)
         prediction, truth = (
             x[-1, windows["valid"][-1]] for x in predictive.predictions(windows)["reward"]
         )

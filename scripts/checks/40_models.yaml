@@ -98,6 +98,10 @@ Model-generated data:
     run: algo=sac env=Reacher algo.updates_per_step=15 eval.every=0
     steps: 10_000
     targets: []
+  mbpo_reacher_sac_early:
+    <<: *mbpo
+    run: algo=sac env=Reacher algo.updates_per_step=15 eval.every=0
+    targets: []
   mapgo_plane:
     run: +experiment=mapgo env=Plane eval.every=0
     steps: 20_000
