@@ -67,4 +67,4 @@ Off-policy control:
   pendulum_redq: {<<: *pendulum, run: algo=redq env=Pendulum eval.every=0, steps: 4_000}
   pendulum_tqc: {<<: *pendulum, run: algo=tqc env=Pendulum eval.every=0}
   pendulum_crossq: {<<: *pendulum, run: algo=crossq env=Pendulum eval.every=0}
-  pendulum_td7: {<<: *pendulum, run: algo=td7 env=Pendulum eval.every=0}
+  pendulum_td7: {<<: *pendulum, run: algo=td7 env=Pendulum eval.every=0, seeds: [31, 32, 33, 34, 35]}

@@ -24,7 +24,7 @@ Discrete control:
     run: algo=vtrace env=CartPole eval.every=0
     steps: 200_000
     seeds: [31, 32, 33, 34, 35]
-  cartpole_dqn: {<<: *steady, run: algo=dqn env=CartPole eval.every=0, seeds: [31, 32, 33, 34, 35]}
+  cartpole_dqn: {<<: *steady, run: algo=dqn env=CartPole eval.every=0, seeds: [41, 42, 43, 44, 45]}
   cartpole_rainbow: {<<: *steady, run: algo=rainbow env=CartPole eval.every=0}
   cartpole_sarsa: {<<: *steady, run: algo=sarsa env=CartPole eval.every=0, seeds: [31, 32, 33, 34, 35]}
   acrobot_ppo:

@@ -25,7 +25,8 @@ Imitation:
     steps: 8_000
     probes: [inverse_accuracy]
     targets: [{at_least: 475}, {of: inverse_accuracy, at_least: 0.95}]
-  imitate_cartpole_gail: {<<: *cartpole, run: algo=gail env=CartPole eval.every=0, steps: 200_000}
+  imitate_cartpole_gail:
+    {<<: *cartpole, run: algo=gail env=CartPole eval.every=0, steps: 400_000, seeds: [31, 32, 33, 34, 35]}
   imitate_push_bc:
     run: >-
       algo=bc env=FetchPush algo.demos.successes_only=true algo.demos.max_episodes=200 eval.every=0

@@ -4,6 +4,11 @@
   set:
     algo: {lr: 1e-3, hidden: [128, 128], batch_size: 128, tau: 0.01, inputs: {normalise: true}}
 
+# Early values can favour one bound in every state, and a tanh that saturates there never recovers.
+- when: {family: [ddpg, td3, td7], goal_task: false}
+  set:
+    algo: {output_penalty: 1e-3}
+
 - when: {family: off_policy_actor_critic, env: Pendulum}
   set:
     steps: 20_000

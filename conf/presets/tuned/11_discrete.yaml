@@ -25,3 +25,8 @@
 - when: {family: [dqn, sarsa], env: [CartPole, Acrobot]}
   set:
     algo: {tau: 0.02}
+
+# The cart drifts off the track over hundreds of steps.
+- when: {family: dqn, env: CartPole}
+  set:
+    algo: {gamma: 0.997, n_step: 10}

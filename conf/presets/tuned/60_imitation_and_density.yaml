@@ -2,6 +2,10 @@
   set:
     algo: {gamma: 0.95, lr: 2e-3, lr_schedule: linear}
 
+# The policy first learns to escape a negative reward by falling, and takes long to unlearn that.
+- when: {family: gail, env: CartPole}
+  set: {steps: 400_000}
+
 - when: {family: adversarial_imitation, env: [Hopper, HalfCheetah]}
   set:
     steps: 1_000_000

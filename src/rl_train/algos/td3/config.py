@@ -13,4 +13,6 @@ class TD3Config(QActorCriticConfig):
     """The standard deviation of the noise that smooths the target policy."""
     target_noise_clip: NonNegative = 0.5
     """The max size of that noise."""
+    output_penalty: NonNegative = 0.0
+    """The weight of an L2 penalty on the actor's outputs before tanh, which can saturate."""
     explore: ExplorationConfig = ExplorationConfig(sigma=0.1)

@@ -46,10 +46,13 @@ class TD3Learner(QActorCritic):
 
         if self.actor_is_due:
             x = x.detach()
-            action = self.actor.best(x)
+            outputs = self.actor.network.forward(x)
+            action = self.actor.to_action(outputs)
             value = self.critics.q(x, action, member=0, frozen=True)
             actor_loss = self.actor_loss(value, action, batch)
             actor_loss = self.regularised(actor_loss, x, action, batch)
+            if c.output_penalty:  # through a saturated tanh, no other gradient reaches the actor
+                actor_loss = actor_loss + 0.5 * c.output_penalty * outputs.square().mean()
             metrics |= self.step_actor(x, actor_loss, clock)
 
         if self.targets_are_due:

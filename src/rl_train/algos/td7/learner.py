@@ -83,9 +83,12 @@ class TD7Learner(TD3Learner):
 
         if self.actor_is_due:
             x = x.detach()
-            action = self.actor.best(x)
+            outputs = self.actor.network.forward(x)
+            action = self.actor.to_action(outputs)
             actor_loss = -self.critics.q(x, action, frozen=True).mean()
             actor_loss = self.regularised(actor_loss, x, action, batch)
+            if c.output_penalty:
+                actor_loss = actor_loss + 0.5 * c.output_penalty * outputs.square().mean()
             metrics |= self.step_actor(x, actor_loss, clock)
 
         if self.targets_are_due:

@@ -124,8 +124,11 @@ class VDILearner(Learner):
 
         if self.updates > c.critic_warmup and self.updates % c.policy_delay == 0:
             wanted = density.scaled(density.demo_states[density.weights.multinomial(count, True)])
-            action = self.actor.best(x)
+            outputs = self.actor.network.forward(x)
+            action = self.actor.to_action(outputs)
             loss = -self.critics.q(_aimed(state, wanted), action, member=0, frozen=True).mean()
+            if c.output_penalty:
+                loss = loss + 0.5 * c.output_penalty * outputs.square().mean()
             metrics["actor_loss"] = loss = loss + c.action_penalty * action.square().mean()
             self.actor_optimiser.minimise(loss, clock.progress)
 
