@@ -30,3 +30,8 @@
 - when: {family: dqn, env: CartPole}
   set:
     algo: {gamma: 0.997, n_step: 10}
+
+# Once the pole stays up, a plain network loses the small gap between the actions' values.
+- when: {family: [dqn, sarsa], env: CartPole}
+  set:
+    algo: {dueling: true, critic: {norm: layer}}

@@ -28,8 +28,13 @@
   set:
     algo: {lr_schedule: linear}
 
-# V-MPO's weights keep sharpening a categorical policy, until it no longer tries the other action.
-- when: {family: vmpo, env: [CartPole*, Acrobot]}
+# Once every episode lasts, advantages are noise, and at a steady rate the policy wanders off.
+- when: {family: [trac, vmpo], env: InvertedPendulum}
+  set:
+    algo: {lr_schedule: linear}
+
+# V-MPO's weights keep sharpening the policy, until it no longer tries other actions.
+- when: {family: vmpo, env: [CartPole*, Acrobot, InvertedPendulum]}
   set:
     algo: {entropy_weight: 0.1}
 

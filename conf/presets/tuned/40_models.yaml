@@ -96,9 +96,10 @@
     steps: 60_000
     eval: {every: 5_000}
 
+# The cart drifts off the track over hundreds of steps.
 - when: {family: muzero, env: CartPole}
   set:
-    algo: {n_step: 40}
+    algo: {n_step: 40, gamma: 0.996, lr_schedule: linear}
 
 - when: {family: muzero, env: Pendulum}
   set:
