@@ -33,7 +33,8 @@ A row is `rl-train` with the settings shown. All of them take about {hours:.0f} 
 - A target is met only if every seed meets it, unless it says otherwise. A multiple is of the other
   row's median. A row with no target is a control.
 - No run stops early. Steps to a score are read from the curve of its evaluations.
-- Some rows were run again, on the same seeds, after a miss had led to a change.
+- Where a miss led to a change, the row was run again: on new seeds, from 31 up, or for some of
+  the long rows on the same ones.
 - Each run had one thread, on a loaded machine. CPU seconds are the median over seeds, and include
   the run's own evaluations. Machines differ by up to a half, so the seconds are a guide only.
   Each row's file in `docs/results/` has its processor, and for most runs the precision and curve.

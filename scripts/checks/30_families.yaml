@@ -24,9 +24,12 @@ Discrete control:
     run: algo=vtrace env=CartPole eval.every=0
     steps: 200_000
     seeds: [31, 32, 33, 34, 35]
-  cartpole_dqn: {<<: *steady, run: algo=dqn env=CartPole eval.every=0, seeds: [41, 42, 43, 44, 45]}
+  cartpole_dqn:
+    <<: *steady
+    run: algo=dqn env=CartPole eval.every=0
+    seeds: [51, 52, 53, 54, 55, 56, 57, 58, 59, 60]
   cartpole_rainbow: {<<: *steady, run: algo=rainbow env=CartPole eval.every=0}
-  cartpole_sarsa: {<<: *steady, run: algo=sarsa env=CartPole eval.every=0, seeds: [31, 32, 33, 34, 35]}
+  cartpole_sarsa: {<<: *steady, run: algo=sarsa env=CartPole eval.every=0, seeds: [41, 42, 43, 44, 45]}
   acrobot_ppo:
     {<<: *steady, run: algo=ppo env=Acrobot eval.every=0, steps: 100_000, targets: [{at_least: -100}]}
   acrobot_c51: &swing
@@ -51,15 +54,16 @@ Policy gradients on continuous control:
     seeds: [21, 22, 23]
     episodes: 20
     targets: [{at_least: 950}]
-  balance_trac: {<<: *balance, run: algo=trac env=InvertedPendulum eval.every=0}
+  balance_trac: {<<: *balance, run: algo=trac env=InvertedPendulum eval.every=0, seeds: [31, 32, 33]}
   balance_ppo: {<<: *balance, run: algo=ppo env=InvertedPendulum eval.every=0, steps: 100_000}
   balance_trpo: {<<: *balance, run: algo=trpo env=InvertedPendulum eval.every=0, steps: 100_000}
   balance_vtrace: {<<: *balance, run: algo=vtrace env=InvertedPendulum eval.every=0, steps: 200_000}
-  balance_vmpo: {<<: *balance, run: algo=vmpo env=InvertedPendulum eval.every=0, steps: 200_000}
-  balance_vmpo_beta:
+  balance_vmpo: &vmpo
     <<: *balance
-    run: algo=vmpo env=InvertedPendulum eval.every=0 algo.distribution=beta
+    run: algo=vmpo env=InvertedPendulum eval.every=0
     steps: 200_000
+    seeds: [31, 32, 33]
+  balance_vmpo_beta: {<<: *vmpo, run: algo=vmpo env=InvertedPendulum eval.every=0 algo.distribution=beta}
   hopper_ppo:
     run: algo=ppo env=Hopper eval.every=0
     steps: 1_000_000

@@ -38,7 +38,9 @@ Beside published curves:
     <<: *td3
     run: algo=ppo env=HalfCheetah recipe=paper eval.every=0
     steps: 300_000
-    note: Tianshou 3,927 ± 996; FlashSAC's baseline 868 ± 513.
+    note: >-
+      Tianshou 3,927 ± 996; FlashSAC's baseline 868 ± 513. Implementations differ fourfold here. Our
+      mean is 1.8 standard deviations below the first, and every seed is above the second.
     targets: [{at_least: 1935}]
   paper_ppo_hopper:
     <<: *ppo

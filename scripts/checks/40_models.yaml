@@ -72,9 +72,9 @@ Planning:
   muzero_cartpole: &muzero
     run: algo=muzero env=CartPole eval.every=0
     steps: 60_000
-    seeds: [21, 22, 23, 24, 25]
+    seeds: [31, 32, 33, 34, 35]
     episodes: 20
-    targets: [{at_least: 400}]
+    targets: [{at_least: 475}]
   muzero_pendulum:
     <<: *muzero
     run: algo=muzero env=Pendulum eval.every=0
@@ -101,6 +101,7 @@ Model-generated data:
   mbpo_reacher_sac_early:
     <<: *mbpo
     run: algo=sac env=Reacher algo.updates_per_step=15 eval.every=0
+    note: At the same step, no gain is seen from the rollouts.
     targets: []
   mapgo_plane:
     run: +experiment=mapgo env=Plane eval.every=0

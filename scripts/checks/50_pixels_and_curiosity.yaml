@@ -96,4 +96,4 @@ Curiosity:
   minigrid_rnd:
     <<: *minigrid
     run: algo=ppo env=MiniGrid-DoorKey-5x5-v0 eval.every=0 bonus=rnd
-    note: No gain is seen from the bonus.
+    note: No gain is seen. The bonus slows learning here.

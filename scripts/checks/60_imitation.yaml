@@ -49,7 +49,11 @@ Imitation:
     note: GAIL's reward here also pays for staying upright. This control shows how much that gives.
     targets: [{at_most: 0.7, times: hopper_ppo}]
   hopper_random: {run: algo=random env=Hopper eval.every=0, steps: 100, seeds: [21], episodes: 20}
-  imitate_hopper_vdi: {<<: *hopper, run: algo=vdi env=Hopper eval.every=0, steps: 150_000}
+  imitate_hopper_vdi:
+    <<: *hopper
+    run: algo=vdi env=Hopper eval.every=0
+    steps: 150_000
+    note: Its return is still rising at this budget. Prefer GAIL on this task.
 
 Value density:
   uvd_push:
