@@ -9,6 +9,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
+from rl_train.algos.common.output_penalty import action_and_penalty
 from rl_train.algos.common.q_actor_critic import QActorCritic
 from rl_train.algos.td3.config import TD3Config
 from rl_train.core.protocols import Batch, Update
@@ -46,13 +47,10 @@ class TD3Learner(QActorCritic):
 
         if self.actor_is_due:
             x = x.detach()
-            outputs = self.actor.network.forward(x)
-            action = self.actor.to_action(outputs)
+            action, penalty = action_and_penalty(self.actor, x, c.output_penalty)
             value = self.critics.q(x, action, member=0, frozen=True)
             actor_loss = self.actor_loss(value, action, batch)
-            actor_loss = self.regularised(actor_loss, x, action, batch)
-            if c.output_penalty:  # through a saturated tanh, no other gradient reaches the actor
-                actor_loss = actor_loss + 0.5 * c.output_penalty * outputs.square().mean()
+            actor_loss = self.regularised(actor_loss, x, action, batch) + penalty
             metrics |= self.step_actor(x, actor_loss, clock)
 
         if self.targets_are_due:

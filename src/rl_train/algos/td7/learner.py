@@ -12,6 +12,7 @@ from rl_train.algos.common.networks import (
     make_policy,
     network_options,
 )
+from rl_train.algos.common.output_penalty import action_and_penalty
 from rl_train.algos.td3.learner import TD3Learner
 from rl_train.algos.td7.checkpoints import use_policy_checkpoints
 from rl_train.algos.td7.config import TD7Config
@@ -83,12 +84,9 @@ class TD7Learner(TD3Learner):
 
         if self.actor_is_due:
             x = x.detach()
-            outputs = self.actor.network.forward(x)
-            action = self.actor.to_action(outputs)
+            action, penalty = action_and_penalty(self.actor, x, c.output_penalty)
             actor_loss = -self.critics.q(x, action, frozen=True).mean()
-            actor_loss = self.regularised(actor_loss, x, action, batch)
-            if c.output_penalty:
-                actor_loss = actor_loss + 0.5 * c.output_penalty * outputs.square().mean()
+            actor_loss = self.regularised(actor_loss, x, action, batch) + penalty
             metrics |= self.step_actor(x, actor_loss, clock)
 
         if self.targets_are_due:

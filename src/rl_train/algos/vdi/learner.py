@@ -8,6 +8,7 @@ from rl_train.algos.common.networks import (
     make_policy,
 )
 from rl_train.algos.common.off_policy import train_from_replay
+from rl_train.algos.common.output_penalty import action_and_penalty
 from rl_train.algos.common.q_actor_critic import make_q_critics
 from rl_train.algos.value_density.density import DensityLearner, train_density
 from rl_train.algos.vdi.config import VDIConfig
@@ -124,12 +125,10 @@ class VDILearner(Learner):
 
         if self.updates > c.critic_warmup and self.updates % c.policy_delay == 0:
             wanted = density.scaled(density.demo_states[density.weights.multinomial(count, True)])
-            outputs = self.actor.network.forward(x)
-            action = self.actor.to_action(outputs)
+            action, penalty = action_and_penalty(self.actor, x, c.output_penalty)
             loss = -self.critics.q(_aimed(state, wanted), action, member=0, frozen=True).mean()
-            if c.output_penalty:
-                loss = loss + 0.5 * c.output_penalty * outputs.square().mean()
-            metrics["actor_loss"] = loss = loss + c.action_penalty * action.square().mean()
+            loss = loss + penalty + c.action_penalty * action.square().mean()
+            metrics["actor_loss"] = loss
             self.actor_optimiser.minimise(loss, clock.progress)
 
         if self.updates % c.target_every == 0:
