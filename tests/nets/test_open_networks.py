@@ -154,3 +154,11 @@ def test_a_registered_subclass_loads_as_itself_once_its_module_is_named():
 def test_a_network_that_cannot_be_made_is_refused(settings, cause):
     with pytest.raises(InputError, match=cause):
         train("steps=10", settings)
+
+
+@pytest.mark.parametrize("settings", ["algo=dqn env=CartPole", "algo=tqc env=Hopper recipe=paper"])
+def test_a_module_replaces_the_network_that_a_preset_shapes(settings):
+    with assembled(settings, "steps=20 algo.critic.module=own_networks.Noisy") as (run, _):
+        learner = run.trainers["algo"].learner
+        network = getattr(learner, "critics", run.policy)
+        assert "Noisy" in [type(module).__name__ for module in network.modules()]

@@ -99,6 +99,19 @@ def test_a_source_that_does_not_fit_is_refused_by_name(typed, message):
         train("env=robot_envs:Clock-v0", f"init={source}", typed)
 
 
+@pytest.mark.parametrize(
+    ("shape", "norm"),
+    [("algo.dueling=false algo.critic.norm=none", "none"), ("algo.critic.norm=batch", "batch")],
+)
+def test_a_q_network_keeps_its_shape_whatever_the_presets_say(shape, norm):
+    dqn = "algo=dqn env=CartPole steps=20"
+    source = train(dqn, shape).run_dir
+    new = train(dqn, f"init={source} seed=5").run_dir
+    assert weights(new) == weights(source)
+    with pytest.raises(InputError, match=rf"It had algo\.critic\.norm={norm}$"):
+        train(dqn, f"init={source} algo.critic.norm=layer")
+
+
 # rerun=
 
 

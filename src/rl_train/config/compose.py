@@ -50,6 +50,7 @@ from rl_train.envs.make import search_launch_folder
 # Their `name` only reports which option was chosen. That of `device` is the setting itself.
 LABELLED_GROUPS = (*NAMED_GROUPS, "sampler", "launcher", "search")
 SHORT_EPISODE_STEPS = 60
+MODULE_KEYS = {"algo.actor.module": "algo.actor", "algo.critic.module": "algo.critic"}
 
 
 @dataclass(frozen=True)
@@ -137,9 +138,12 @@ class Composer:
         names = {group: self._name(request, group) for group in LABELLED_GROUPS}
         # Other groups' values cannot change which task it is, and may need the preset's keys.
         others = tuple(f"{group}." for group in default_choices() if group != "env")
-        cfg = request.config(
-            {}, (v for v in request.values if not v.key_or_group.startswith(others))
-        )
+        values = [
+            value
+            for value in request.values
+            if value.key_or_group in MODULE_KEYS or not value.key_or_group.startswith(others)
+        ]
+        cfg = request.config({}, values)
         recipe = self.catalogue.find("recipe", str(cfg.recipe))
         if recipe is None and not has_presets(self.catalogue, cfg.recipe):
             raise unknown_option(self.catalogue, "recipe", cfg.recipe)
@@ -148,7 +152,8 @@ class Composer:
         task["warm_start"] = cfg.init is not None
         inherited = inherited_settings(cfg.init, plain(cfg.algo, resolve=False))
         settled = {"settled": inherited | ({"env.num_envs": 1} if env.single_instance else {})}
-        return {**names, **task, "recipe": recipe or cfg.recipe, **settled}
+        own = [network for key, network in MODULE_KEYS.items() if OmegaConf.select(cfg, key)]
+        return {**names, **task, "recipe": recipe or cfg.recipe, **settled, "own_networks": own}
 
     def _preset(self, request: Request, choices: dict[str, Any]) -> dict[str, Any]:
         found: dict[str, Any] = {

@@ -7,7 +7,7 @@ from rl_train.config.trees import flatten
 from rl_train.core.errors import InputError
 from rl_train.core.folder import LATEST_POLICY
 
-INHERITED = ("hidden", "activation", "inputs.normalise", "inputs.goal_offset")
+INHERITED = ("hidden", "activation", "inputs.normalise", "inputs.goal_offset", "dueling")
 
 
 def inherited_settings(init: Any, algo: dict[str, Any]) -> dict[str, Any]:
@@ -22,4 +22,7 @@ def inherited_settings(init: Any, algo: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"init={init}: there is no policy at {path}.")
     layout = dict(flatten(read_tree(path, "policy", POLICY_FORMAT).get("layout", {})))
     known = dict(flatten(algo))
-    return {f"algo.{key}": layout[key] for key in INHERITED if key in layout and key in known}
+    found = {key: layout[key] for key in INHERITED if key in layout}
+    if "dueling" in layout:  # a Q-network, which `algo.critic` shapes
+        found["critic.norm"] = layout.get("norm", "none")
+    return {f"algo.{key}": value for key, value in found.items() if key in known}

@@ -14,6 +14,8 @@ from rl_train.config.yaml_files import yaml_files
 from rl_train.core.errors import InputError, did_you_mean
 
 FACTS = ("family", "goal_task", "short_episodes", "features", "vector", "warm_start")
+# A user's module replaces the MLP, and with it what any preset says of these.
+MLP_SHAPE = ("hidden", "norm", "dropout", "residual")
 
 
 class Rule(NamedTuple):
@@ -53,10 +55,11 @@ def matching_rules(
 ) -> Iterator[Rule]:
     """`choices` has each group's option, `recipe` among them, and the facts about the task."""
     facts = {**{key: [choice] for key, choice in choices.items()}, "family": family.names}
+    replaced = [f"{network}.{key}" for network in choices["own_networks"] for key in MLP_SHAPE]
     for rule in rules(catalogue, choices["recipe"]):
         if all(rule.accepts(key, facts.get(key, [None])) for key in rule.when):
             kept = family.own_keys if "family" in rule.when else ()
-            yield rule._replace(values=without(nested(rule.values), kept))
+            yield rule._replace(values=without(nested(rule.values), {*kept, *replaced}))
 
 
 def _is_rule(rule: Any) -> bool:

@@ -27,6 +27,7 @@ HARMLESS = ("init", "output_scale", "log_std", "dropout", *SEARCH)
 HARMLESS_INPUTS = ("clip", "min_std", "shift", "sub_pixel")
 # What a learner keeps besides its policy that is worth taking over.
 CARRIED = ("critic", "critics", "v", "state_value", "reward_scaler", "popart")
+ACTS_BY_VALUES = ("action_values", "muzero")
 ACTORS = (DeterministicActor, StochasticActor)
 
 log = logging.getLogger(__name__)
@@ -77,15 +78,18 @@ def _require_same_networks(source: Path, theirs: SavedPolicy, ours: SavedPolicy)
     keys = sorted(there.keys() | here.keys())
     differing = [key for key in keys if (there.get(key) or None) != (here.get(key) or None)]
     if differing:
-        told = " ".join(_as_setting(key, there.get(key)) for key in differing)
+        network = "critic" if theirs.kind in ACTS_BY_VALUES else "actor"
+        told = " ".join(_as_setting(key, there.get(key), network) for key in differing)
         raise InputError(f"init={source} has other networks than this run. It had {told}")
 
 
-def _as_setting(key: str, value: Any) -> str:
+def _as_setting(key: str, value: Any, network: str) -> str:
     if key == "inputs.ignored":
         return f"env.features={as_override_value(bool(value))}"
-    section = "actor." if key in NetworkConfig.model_fields and key != "hidden" else ""
-    return f"algo.{section}{key.replace('inputs.encoder', 'encoder')}={as_override_value(value)}"
+    if key in NetworkConfig.model_fields and key != "hidden":
+        value = NetworkConfig.model_fields[key].default if value is None else value
+        return f"algo.{network}.{key}={as_override_value(value)}"
+    return f"algo.{key.replace('inputs.encoder', 'encoder')}={as_override_value(value)}"
 
 
 def _shape(layout: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
