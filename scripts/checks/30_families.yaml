@@ -24,12 +24,13 @@ Discrete control:
     run: algo=vtrace env=CartPole eval.every=0
     steps: 200_000
     seeds: [31, 32, 33, 34, 35]
-  cartpole_dqn:
+  cartpole_dqn: &dqn
     <<: *steady
     run: algo=dqn env=CartPole eval.every=0
-    seeds: [51, 52, 53, 54, 55, 56, 57, 58, 59, 60]
+    steps: 100_000
+    seeds: [61, 62, 63, 64, 65, 66, 67, 68, 69, 70]
   cartpole_rainbow: {<<: *steady, run: algo=rainbow env=CartPole eval.every=0}
-  cartpole_sarsa: {<<: *steady, run: algo=sarsa env=CartPole eval.every=0, seeds: [41, 42, 43, 44, 45]}
+  cartpole_sarsa: {<<: *dqn, run: algo=sarsa env=CartPole eval.every=0}
   acrobot_ppo:
     {<<: *steady, run: algo=ppo env=Acrobot eval.every=0, steps: 100_000, targets: [{at_least: -100}]}
   acrobot_c51: &swing

@@ -26,10 +26,17 @@
   set:
     algo: {tau: 0.02}
 
-# The cart drifts off the track over hundreds of steps.
-- when: {family: dqn, env: CartPole}
+# The cart drifts off the track over hundreds of steps. If exploration ends early, a policy that
+# always drifts one way can fill the replay buffer, and nothing there shows how to turn back.
+- when: {family: [dqn, sarsa], env: CartPole}
   set:
-    algo: {gamma: 0.997, n_step: 10}
+    steps: 100_000
+    algo: {gamma: 0.997, n_step: 10, explore: {decay_fraction: 0.3}}
+
+# A short replay buffer soon holds no fall, and the values go flat.
+- when: {family: sarsa, env: CartPole}
+  set:
+    replay: {capacity: 50_000}
 
 # Once the pole stays up, a plain network loses the small gap between the actions' values.
 - when: {family: [dqn, sarsa], env: CartPole}
