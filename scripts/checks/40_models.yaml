@@ -72,7 +72,7 @@ Planning:
   muzero_cartpole: &muzero
     run: algo=muzero env=CartPole eval.every=0
     steps: 60_000
-    seeds: [31, 32, 33, 34, 35]
+    seeds: [41, 42, 43, 44, 45]
     episodes: 20
     targets: [{at_least: 475}]
   muzero_pendulum:

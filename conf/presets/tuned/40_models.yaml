@@ -96,10 +96,11 @@
     steps: 60_000
     eval: {every: 5_000}
 
-# The cart drifts off the track over hundreds of steps.
+# The cart drifts off the track over hundreds of steps. With a sharp prior, the search seldom tries
+# the actions that would turn it back.
 - when: {family: muzero, env: CartPole}
   set:
-    algo: {n_step: 40, gamma: 0.996, lr_schedule: linear}
+    algo: {n_step: 40, gamma: 0.996, lr_schedule: linear, entropy_weight: 0.3}
 
 - when: {family: muzero, env: Pendulum}
   set:
