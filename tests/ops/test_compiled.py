@@ -129,7 +129,8 @@ def test_bf16_copies_follow_compiled_updates(calls):
 
     updates = CompiledUpdates("algo", {})
     for _ in range(3):
-        assert torch.equal(updates.run(update, {"x": x}, Clock(1), ()).metrics["y"], mlp(x))
+        compiled = updates.run(update, {"x": x}, Clock(1), ()).metrics["y"]
+        torch.testing.assert_close(compiled, mlp(x))  # the last layer sums in another order
     assert len(calls) == 3
 
 

@@ -58,7 +58,8 @@ def learned(folder):
         pytest.param(f"{TD3} env.num_envs=8", 2, 1, id="one-worker"),
         pytest.param(f"{TD3} env.num_envs=12", 3, 2, id="two-workers"),
         pytest.param(HGG, 8, 1, id="curriculum"),
-        pytest.param(f"{TD3} algo=dqn env=CartPole", 2, 1, id="dqn"),
+        # A high learning rate, or the greedy actions are the same with and without the lag.
+        pytest.param(f"{TD3} algo=dqn env=CartPole algo.lr=0.05", 2, 1, id="dqn"),
         pytest.param(f"{TD3} algo=sac env=FetchPush eval.episodes=2", 2, 1, id="fetch"),
     ],
 )
