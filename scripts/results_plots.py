@@ -31,7 +31,7 @@ def draw(title: str, labels: dict[str, str]) -> Figure:
     axes.set(title=title, xlabel="environment steps", ylabel="success rate", xlim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 

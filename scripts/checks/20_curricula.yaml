@@ -59,7 +59,7 @@ Goal curricula:
     seeds: [21, 22, 23]
     headline: Lifting a cube over a wall, with graph HGG
     control: pick_obstacle_her
-    note: On the first two seeds, the pace's steps did not shrink over the run.
+    note: The first seed has the control's commit and machine.
     targets: [{at_least: 0.85, on_seeds: 2}, {at_least: 0.5}]
   labyrinth_her:
     <<: *obstacle
