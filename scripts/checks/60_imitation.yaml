@@ -70,8 +70,16 @@ Value density:
     run: algo=uvd env=Ford
     targets: [{at_least: 1.2, times: ford_her}, {of: bridge_share, at_least: 0.9}]
 
-# The data is all that SAC collected in its first 100k steps, by which it has half its final score.
 Offline:
+  offline_pendulum_td3_bc: &offline_pendulum
+    run: algo=td3_bc env=Pendulum eval.every=0
+    steps: 50_000
+    seeds: [21, 22, 23, 24, 25]
+    expert: pendulum_sac
+    demos: replay
+    targets: [{at_least: -200}]
+  offline_pendulum_iql: {<<: *offline_pendulum, run: algo=iql env=Pendulum eval.every=0}
+  # The data is all that SAC collected in its first 100k steps, by which it has half its final score.
   offline_cheetah_bc: &offline
     run: algo=bc env=HalfCheetah eval.every=0
     steps: 30_000
