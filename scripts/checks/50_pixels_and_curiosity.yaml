@@ -5,14 +5,13 @@ Pixels and representations:
     seeds: [21, 22, 23, 24, 25]
     # Seven tenths of the way from random actions (-32.0) to a straight-line controller (-5.6).
     targets: [{at_least: -13.5}]
-  spot_dqn: &spot
-    run: algo=dqn env=spot:Spot-v0 eval.every=0
+  spot_c51: &spot
+    run: algo=c51 env=spot:Spot-v0 eval.every=0
     config_dir: scripts
     steps: 20_000
     seeds: [21, 22, 23]
     note: No preset names this task. Chance scores 2.5.
     targets: [{at_least: 9.5}]
-  spot_c51: {<<: *spot, run: algo=c51 env=spot:Spot-v0 eval.every=0, note: ""}
   spot_rainbow: {<<: *spot, run: algo=rainbow env=spot:Spot-v0 eval.every=0, note: ""}
   spr_off: &catch
     run: algo=c51 env=Catch

@@ -64,10 +64,12 @@ Value density:
   ford_her: &ford
     run: algo=td3 env=Ford algo.init=fan_in algo.output_scale=1  # initialised as UVD is
     steps: 40_000
+    seeds: [31, 32, 33]
     probes: [bridge_share]
   ford_uvd:
     <<: *ford
     run: algo=uvd env=Ford
+    seeds: [31, 32, 33, 34, 35]
     targets: [{at_least: 1.2, times: ford_her}, {of: bridge_share, at_least: 0.9}]
 
 Offline:

@@ -82,6 +82,7 @@
       updates_per_step: 0.5
       policy_delay: 2
       action_penalty: 0.003
+      output_penalty: 1e-3  # wading is found first, and a saturated tanh would keep to it
       target_noise: 0.0
       learning_starts: 6_000
       round_steps: 100
