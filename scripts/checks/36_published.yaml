@@ -12,7 +12,9 @@ Beside published curves:
   paper_td3_hopper:
     <<: *td3
     run: algo=td3 env=Hopper recipe=paper eval.every=0
-    note: Tianshou 597 ± 288; TD3's authors 659 ± 793.
+    note: >-
+      Tianshou 597 ± 288; TD3's authors 659 ± 793. Policies change quickly at this stage. Seed 21's
+      last one falls at once, though its training returns over the last 3,000 steps are above 500.
     targets: [{at_least: 21}]
   paper_td3_walker:
     <<: *td3
@@ -24,6 +26,14 @@ Beside published curves:
     run: algo=sac env=HalfCheetah recipe=paper eval.every=0
     note: SimbaV2's baseline 6,156 ± 738; Tianshou, with a learning rate of 0.001, 6,515 ± 514.
     targets: [{at_least: 4680}]
+  paper_sac_cheetah_tianshou:
+    <<: *td3
+    run: >-
+      algo=sac env=HalfCheetah recipe=paper algo.lr=1e-3 algo.learn_alpha=false algo.alpha=0.2
+      eval.every=0
+    seeds: [21]
+    note: The row above, with Tianshou's learning rate and fixed entropy weight.
+    targets: [{at_least: 5487}]
   paper_sac_hopper:
     <<: *td3
     run: algo=sac env=Hopper recipe=paper eval.every=0
