@@ -31,7 +31,6 @@ Beside published curves:
     run: >-
       algo=sac env=HalfCheetah recipe=paper algo.lr=1e-3 algo.learn_alpha=false algo.alpha=0.2
       eval.every=0
-    seeds: [21]
     note: The row above, with Tianshou's learning rate and fixed entropy weight.
     targets: [{at_least: 5487}]
   paper_sac_hopper:
@@ -39,6 +38,13 @@ Beside published curves:
     run: algo=sac env=Hopper recipe=paper eval.every=0
     note: SimbaV2's baseline 1,103 ± 388; Tianshou 2,613 ± 991.
     targets: [{at_least: 327}]
+  paper_sac_hopper_tianshou:
+    <<: *td3
+    run: >-
+      algo=sac env=Hopper recipe=paper algo.lr=1e-3 algo.learn_alpha=false algo.alpha=0.2
+      eval.every=0
+    note: The row above, with Tianshou's learning rate and fixed entropy weight.
+    targets: [{at_least: 631}]
   paper_sac_walker:
     <<: *td3
     run: algo=sac env=Walker2d recipe=paper eval.every=0
