@@ -81,7 +81,7 @@ Offline:
     demos: replay
     targets: [{at_least: -200}]
   offline_pendulum_iql: {<<: *offline_pendulum, run: algo=iql env=Pendulum eval.every=0}
-  # The data is all that SAC collected in its first 100k steps, by which it has half its final score.
+  # The data is SAC's first 100k steps, by which it has half its final score.
   offline_cheetah_bc: &offline
     run: algo=bc env=HalfCheetah eval.every=0
     steps: 30_000
