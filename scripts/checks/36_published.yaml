@@ -36,7 +36,10 @@ Beside published curves:
   paper_sac_hopper:
     <<: *td3
     run: algo=sac env=Hopper recipe=paper eval.every=0
-    note: SimbaV2's baseline 1,103 ± 388; Tianshou 2,613 ± 991.
+    note: >-
+      SimbaV2's baseline 1,103 ± 388; Tianshou 2,613 ± 991. Our mean is 0.9 and 1.9 standard
+      deviations below these. Rounding changes a run: on an Intel processor seeds 22 and 23 score
+      299, which misses the bound, and 634.
     targets: [{at_least: 327}]
   paper_sac_hopper_tianshou:
     <<: *td3
