@@ -17,6 +17,13 @@ Recent learners:
     <<: *cheetah
     run: algo=td7 env=HalfCheetah eval.every=0
     seeds: [22, 23, 24]
+    note: >-
+      Seed 22 trains at about 10,000 too, but its final policy tumbles in most episodes.
+    targets: [{at_least: 1, times: cheetah_sac}]
+  cheetah_td7_checkpoints:
+    <<: *cheetah
+    run: algo=td7 env=HalfCheetah algo.checkpoints=true eval.every=0
+    seeds: [22, 23, 24]
     targets: [{at_least: 1, times: cheetah_sac}]
   hopper_sac: &hopper
     <<: *cheetah
