@@ -24,7 +24,10 @@ Beside published curves:
   paper_sac_cheetah:
     <<: *td3
     run: algo=sac env=HalfCheetah recipe=paper eval.every=0
-    note: SimbaV2's baseline 6,156 ± 738; Tianshou, with a learning rate of 0.001, 6,515 ± 514.
+    note: >-
+      SimbaV2's baseline 6,156 ± 738; Tianshou 6,515 ± 514. Our mean is 1.5 and 2.9 standard
+      deviations below these, and seed 21 is 2.1 below the first. Tianshou uses a learning rate of
+      0.001 and a fixed entropy weight; with those, in the next row, the gap closes.
     targets: [{at_least: 4680}]
   paper_sac_cheetah_tianshou:
     <<: *td3
