@@ -24,6 +24,7 @@ Recent learners:
     <<: *cheetah
     run: algo=td7 env=HalfCheetah algo.checkpoints=true eval.every=0
     seeds: [22, 23, 24]
+    note: The row above, on the same seeds, keeping the policy whose worst return is best.
     targets: [{at_least: 1, times: cheetah_sac}]
   hopper_sac: &hopper
     <<: *cheetah
