@@ -12,14 +12,13 @@ from support import SMALL_OFF_POLICY, assembled, fill, resume, train, train_unti
 
 from rl_train import InputError, RunError
 from rl_train.config.catalogue import Catalogue
-from rl_train.config.run_config import MAX_EPISODE_STEPS
 from rl_train.core.protocols import Start
 from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import FlatEnv
 from rl_train.envs.make import make_env
 from rl_train.envs.task import Task
-from rl_train.evaluation.evaluator import Evaluator
+from rl_train.evaluation.evaluator import MAX_EPISODE_STEPS, Evaluator
 
 TD3 = f"algo=td3 {SMALL_OFF_POLICY} steps=100"
 GOALS = f"{TD3} steps=300 algo.n_step=1 algo.batch_size=400 algo.gamma=0.5 algo.learning_starts=300"
@@ -288,12 +287,13 @@ def test_the_smaller_of_the_time_limit_and_the_evaluation_cap_applies():
     assert train(TD3, settings).summary["eval"]["return_mean"] == 50
 
 
-def test_the_default_cap_leaves_a_longer_time_limit_whole():
+@pytest.mark.parametrize(("typed", "length"), [(None, 10_001), (10_000, 10_000)])
+def test_only_a_typed_cap_cuts_a_longer_time_limit(typed, length):
     env = make_env("odd_envs:Counter-v0", max_episode_steps=MAX_EPISODE_STEPS + 1)
     flat = FlatEnv(env, Spec(env.observation_space, env.action_space))
-    evaluator, _ = Evaluator([flat], MAX_EPISODE_STEPS), flat.reset(Start(0))
-    cut = [evaluator._step(flat, np.zeros(1), ()).truncated for _ in range(MAX_EPISODE_STEPS + 1)]
-    assert cut.index(True) == MAX_EPISODE_STEPS
+    evaluator, _ = Evaluator([flat], typed), flat.reset(Start(0))
+    cut = [evaluator._step(flat, np.zeros(1), ()).truncated for _ in range(length)]
+    assert cut.index(True) == length - 1
 
 
 @pytest.mark.parametrize("fails_at", [0, 2, 4, 5, "-1 env.pixels.stack=2"])

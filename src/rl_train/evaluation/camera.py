@@ -44,7 +44,7 @@ class Camera:
     """Has an environment of its own, so that drawing cannot reach training or scoring."""
 
     def __init__(
-        self, settings: EnvConfig, spec: Spec, max_steps: int, deterministic: bool = True
+        self, settings: EnvConfig, spec: Spec, max_steps: int | None, deterministic: bool = True
     ) -> None:
         has_opengl = choose_opengl()
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")

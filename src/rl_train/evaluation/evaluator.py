@@ -8,7 +8,6 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from rl_train.config.run_config import MAX_EPISODE_STEPS
 from rl_train.core.protocols import Array, Episode, Explore, Start, TimeStep
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
@@ -18,6 +17,7 @@ from rl_train.envs.stock import make_stock_env, make_training_env
 from rl_train.nets.policy import SavedPolicy, for_acting
 
 MAX_AT_ONCE = 20
+MAX_EPISODE_STEPS = 10_000  # the default cap, only for tasks that might never end
 
 log = logging.getLogger(__name__)
 
@@ -38,15 +38,14 @@ class Evaluator:
     def __init__(
         self,
         envs: Sequence[FlatEnv],
-        max_steps: int,
+        max_steps: int | None,
         cap_option: str = "eval.max_steps",
         deterministic: bool = True,
     ) -> None:
         self.envs, self.cap_option, self.deterministic = envs, cap_option, deterministic
         spec = envs[0].env.spec
         self.limit = spec.max_episode_steps if spec is not None else None
-        # The default cap is only for tasks that might never end. Any other applies to all.
-        self.max_steps = None if self.limit and max_steps == MAX_EPISODE_STEPS else max_steps
+        self.max_steps = max_steps or (None if self.limit else MAX_EPISODE_STEPS)
         self._warned = False
 
     def play(

@@ -44,12 +44,12 @@ class Player:
         reward: float = 0.0,
     ) -> Any:
         """A member of `action_space`. `reward`, the last step's, is for policies that read it."""
-        if not isinstance(deterministic, bool):  # the first release took the reward here
+        if np.asarray(deterministic).dtype != bool:  # the first release took the reward here
             deterministic, reward = True, deterministic
         self._obs = obs = self._flat(observation, None if self._first else self._obs, action_mask)
         reward = 0.0 if self._first else reward
         timestep = TimeStep(obs[None], np.array([self._first]), np.array([reward], np.float32))
-        actions, self._carry = self._choose(timestep, self._carry, deterministic)
+        actions, self._carry = self._choose(timestep, self._carry, bool(deterministic))
         self._first = False
         return actions[0]
 

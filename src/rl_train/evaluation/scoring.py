@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import torch
 
-from rl_train.config.run_config import MAX_EPISODE_STEPS
 from rl_train.core.errors import InputError
 from rl_train.evaluation.evaluator import (
     Evaluator,
@@ -31,7 +30,7 @@ def score_policy(
     env_name: str | None,
     episodes: int,
     seed: int,
-    max_steps: int = MAX_EPISODE_STEPS,
+    max_steps: int | None = None,
     record: Record | None = None,
     changes: Sequence[str] = (),
     deterministic: bool = True,
@@ -65,7 +64,7 @@ def record_videos(
     env_name: str | None,
     episodes: int,
     seed: int,
-    max_steps: int,
+    max_steps: int | None,
     folder: Path,
     changes: Sequence[str] = (),
     deterministic: bool = True,

@@ -56,7 +56,7 @@ class EvaluationVideo:
         policy: SavedPolicy,
         captions: Captions,
         seed: int,
-        max_steps: int,
+        max_steps: int | None,
         deterministic: bool = True,
     ) -> None:
         self.deterministic = deterministic
