@@ -8,6 +8,7 @@ import gymnasium as gym
 from gymnasium.vector import VectorEnv
 
 from rl_train.core.errors import InputError
+from rl_train.core.secrets import revealed
 from rl_train.core.targets import instantiate, path_of
 from rl_train.envs.atari import make_atari
 from rl_train.envs.config import EnvConfig
@@ -57,7 +58,7 @@ def _make(settings: EnvConfig, seed: int, kwargs: dict[str, Any]) -> AnyEnv:
 
 def _arguments(settings: EnvConfig) -> dict[str, Any]:
     limit = {"max_episode_steps": settings.max_episode_steps} if settings.max_episode_steps else {}
-    return {**settings.kwargs, **limit}
+    return {**revealed(settings.kwargs), **limit}
 
 
 def _wrapped(env: Any, settings: EnvConfig, kind: type) -> Any:
