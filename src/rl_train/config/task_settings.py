@@ -28,6 +28,11 @@ def task_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def evaluated_as(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of the task that a resumed run may change."""
+    return {key: value for key, value in task_settings(settings).items() if key.startswith("eval.")}
+
+
 def _defines_task(key: str) -> bool:
     group, _, rest = key.partition(".")
     name = rest.split(".")[0]

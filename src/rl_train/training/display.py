@@ -10,6 +10,9 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from rl_train.core.scores import merit
+from rl_train.core.text import printable
+
 PLAIN_LINE_SECONDS = 10.0
 
 
@@ -42,7 +45,11 @@ def score_of(result: Mapping[str, Any]) -> float:
 def score_text(result: Mapping[str, Any]) -> str:
     success = result.get("success_rate")
     prefix = "" if success is None else f"success {success:.2f}, "
-    return f"{prefix}return {result['return_mean']:.1f}"
+    suffix = ""
+    if "cost_limit" in result:
+        side = "over" if merit(result).slack else "within"
+        suffix = f", cost {result.get('cost_mean') or 0:.3g} ({side} {result['cost_limit']:g})"
+    return f"{prefix}return {result['return_mean']:.1f}{suffix}"
 
 
 class Display(Observer):
@@ -56,6 +63,7 @@ class Display(Observer):
     def started(self, facts: Mapping[str, str], steps: int, budget: int) -> None:
         self.first_step, self.steps, self.budget = steps, steps, budget
         self.began = self.last_line = time.monotonic()
+        facts = {name: printable(fact) for name, fact in facts.items()}
         if not self.console.file.isatty():
             for name, fact in facts.items():
                 print(f"{name}: {fact}", flush=True)

@@ -1,21 +1,24 @@
 """The evaluations of a training run, and the policies that they keep."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
+from rl_train.compat.best import best_evaluation
 from rl_train.config.run_config import RunConfig
+from rl_train.config.task_settings import evaluated_as
+from rl_train.core import folder
 from rl_train.core.errors import RunError, describe
 from rl_train.core.protocols import Episode
 from rl_train.core.rng import draw_seed, stream
+from rl_train.core.scores import is_complete, merit
 from rl_train.core.state import State, Stateful
 from rl_train.evaluation.evaluator import Evaluator, statistics, summarise
 from rl_train.nets.policy import SavedPolicy
-from rl_train.training.display import score_of
 from rl_train.training.policies import PolicyFiles
 from rl_train.training.run import Run
 
@@ -46,7 +49,7 @@ class Evaluations(Stateful):
         self.settings, self.run = settings, run
         self.evaluator, self.policies = evaluator, policies
         self.evaluation: Any = None  # the latest, as summary.json holds it
-        self.best: list[float] | None = None  # score, then return to break ties
+        self.best: dict[str, Any] | None = None  # in the same form
         self.evaluation_pending = False  # begun and not completed: a resumed run does it first
         self.unfinished: Unfinished | None = None
 
@@ -103,11 +106,28 @@ class Evaluations(Stateful):
 
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict({"evaluation_pending": False, **state})
+        self.best = best_evaluation(self.best, self.policies.run_dir)
         if "unfinished" in state:
             step, weights, report = state["unfinished"]
             policy = copy.deepcopy(self.run.policy).cpu()
             policy.load_state_dict(weights)
             self._set_up(step, policy, report)
+
+    def resume(self, before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
+        """Takes the checkpoint's settings and today's. Returns entries for the summary."""
+        run_dir, step = self.policies.run_dir, self.run.clock.steps
+        summary = folder.read_summary(run_dir) or {}
+        if evaluated_as(before) != evaluated_as(now):
+            if (best := run_dir / folder.BEST_POLICY).exists():
+                self.policies._set_aside(best, f"best_until_step_{step:010d}")
+            self.best = None
+            return {"scored_after": step}
+        kept = {key: summary[key] for key in ("scored_after", "earlier_ends") if key in summary}
+        if is_complete(summary):  # its last evaluation may be cut from the log, and played no more
+            end = {key: summary[key] for key in ("steps", "wall_seconds", "eval")}
+            end |= {"budget": before["steps"], "stop_at": before["eval.stop_at"]}
+            kept["earlier_ends"] = [*kept.get("earlier_ends", []), end]
+        return kept
 
     def _set_up(self, step: int, policy: SavedPolicy, report: dict[str, Any]) -> None:
         playing = self.evaluator.stepwise(policy, self._seeds(step))
@@ -121,10 +141,14 @@ class Evaluations(Stateful):
         return {tag: value for ask in self.run.hooks.reporters for tag, value in ask().items()}
 
     def _record(self, step: int, policy: SavedPolicy, episodes: list[Episode]) -> dict[str, Any]:
-        self.evaluation = summarise(episodes)
-        standing = [score_of(self.evaluation), self.evaluation["return_mean"]]
-        if self.best is None or standing >= self.best:
-            self.best = standing
+        # Some tasks mention success only when there is any.
+        if (self.evaluation or {}).get("success_rate") is not None:
+            episodes = [episode._replace(success=bool(episode.success)) for episode in episodes]
+        limits = self.run.hooks.cost_limits
+        limit = {"cost_limit": min(limits)} if limits else {}
+        self.evaluation = {**summarise(episodes), **limit}
+        if self.best is None or merit(self.evaluation) >= merit({**self.best, **limit}):
+            self.best = self.evaluation
             self.policies.save_best(policy, step)
         if keep := self.settings.eval.keep_policies:
             self.policies.save_numbered(policy, step, keep)

@@ -30,6 +30,8 @@ class Hooks:
     # Text for a video's frame, from the transition `(obs, action, next_obs)` that led to it.
     captions: list[Callable[[Array, Array, Array], str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the opening panel
+    # On an episode's mean cost. An evaluation over one ranks below any that is within them.
+    cost_limits: list[float] = field(default_factory=list)
 
 
 class Wiring:

@@ -37,3 +37,8 @@ class CPPOConfig(PPOConfig):
 
     def needs(self) -> set[str]:
         return super().needs() | {"cost"}
+
+    def limit_at(self, step: int) -> float:
+        if self.final_cost_limit is not None and step >= self.limit_changes_at:
+            return self.final_cost_limit
+        return self.cost_limit

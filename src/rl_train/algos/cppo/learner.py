@@ -6,6 +6,7 @@ import math
 import torch
 from torch import Tensor
 
+from rl_train.algos.common.on_policy_config import OnPolicyConfig
 from rl_train.algos.cppo.config import CPPOConfig
 from rl_train.algos.ppo.learner import PPOLearner
 from rl_train.core.protocols import Array, Batch, Update
@@ -16,6 +17,7 @@ from rl_train.nets.optimiser import gradient_norm
 from rl_train.nets.stochastic import StochasticActor
 from rl_train.ops.cuda_graphs import Accelerator
 from rl_train.ops.policy_losses import capped_ratio, clipped_surrogate_loss
+from rl_train.wiring.wiring import Wiring
 
 MAX_MULTIPLIERS = {"sum": math.inf, "difference": 1.0, "plain": 100.0}
 BALANCE_RANGE = (0.1, 10.0)
@@ -58,13 +60,17 @@ class CPPOLearner(PPOLearner):
         self.episode_cost = config.cost_limit
         self.violation = 0.0
 
+    @classmethod
+    def build(cls, config: OnPolicyConfig, run: Wiring) -> None:
+        assert isinstance(config, CPPOConfig)
+        super().build(config, run)
+        run.hooks.cost_limits.append(config.limit_at(run.clock.budget))
+
     def update(self, batch: Batch, clock: Clock) -> Update:
         c = self.config
         if (ended := batch["terminated"] | batch["truncated"]).any():
             self.episode_cost = float(batch["episode_cost"][ended].mean())
-        limit = c.cost_limit
-        if c.final_cost_limit is not None and clock.steps >= c.limit_changes_at:
-            limit = c.final_cost_limit
+        limit = c.limit_at(clock.steps)
         self.violation = max(self.episode_cost - limit, 0.0) / c.cost_scale
         self.multiplier.update(self.episode_cost / c.cost_scale, limit / c.cost_scale)
         update = super().update(batch, clock)
