@@ -52,6 +52,8 @@ class Evaluations(Stateful):
         self.best: dict[str, Any] | None = None  # in the same form
         self.evaluation_pending = False  # begun and not completed: a resumed run does it first
         self.unfinished: Unfinished | None = None
+        # By step: a number for other seeds, where an episode keeps failing.
+        self.redrawn: dict[int, int] = {}
 
     def evaluate(self) -> dict[str, Any]:
         """Returns the values to log."""
@@ -134,7 +136,8 @@ class Evaluations(Stateful):
         self.unfinished = Unfinished(step, policy, report, playing)
 
     def _seeds(self, step: int) -> list[int]:
-        rng = stream(self.settings.seed, "evaluation", step)
+        again = [self.redrawn[step]] if step in self.redrawn else []
+        rng = stream(self.settings.seed, "evaluation", step, *again)
         return [draw_seed(rng) for _ in range(self.settings.eval.episodes)]
 
     def _report(self) -> dict[str, Any]:
