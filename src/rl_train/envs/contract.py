@@ -1,6 +1,6 @@
 """Checks of what an environment returns. They refuse only what would be misread."""
 
-import logging
+import math
 import reprlib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -13,10 +13,9 @@ from rl_train.core.images import BRIGHTEST, Image
 from rl_train.core.protocols import Array
 from rl_train.core.spec import WHOLE, Observations
 
-log = logging.getLogger(__name__)
-
 Check = Callable[[Any], None]
 FLOAT32_MAX = float(np.finfo(np.float32).max)
+MAX_DIM_FRAMES = 10
 NEEDED_API = (
     "reset(*, seed, options) must return (observation, info), and step(action) must return "
     "(observation, reward, terminated, truncated, info), as in Gymnasium"
@@ -215,15 +214,13 @@ class _Picture:
 
     def __init__(self, name: str, space: spaces.Box, image: Image) -> None:
         self.name, self.space = name, space
-        self.axes = tuple(side for side in space.shape if side > 1)
         self.high = float(space.high.max())
         self.is_clipped = not image.is_kept
         self.may_be_dim = self.high == BRIGHTEST  # until a frame shows that scale
+        self.dim_frames = 0
 
     def __call__(self, value: Any) -> None:
         array = _array(self.name, self.space, value)
-        if array.ndim > 1 and array.squeeze().shape != self.axes:
-            raise _wrong_shape(self.name, self.space, array)
         if array.dtype == np.uint8 and self.high == BRIGHTEST:
             return
         low, high = float(array.min()), float(array.max())
@@ -231,10 +228,9 @@ class _Picture:
             raise self._error(array)
         self.may_be_dim &= high <= 1
         if self.may_be_dim and (array % 1).any():
-            if self.space.dtype == np.uint8:
+            self.dim_frames += 1  # in a space of floats, a few may just be dark
+            if self.space.dtype == np.uint8 or self.dim_frames >= MAX_DIM_FRAMES:
                 raise self._error(array)
-            self.may_be_dim = False  # it is within its space, and may be a dark frame
-            log.warning("%s, or it is stored as black.", self._error(array))
 
     def _overflows(self, array: Array, low: float, high: float) -> bool:
         if low >= 0 and high <= self.high:
@@ -259,14 +255,22 @@ def _array(name: str, space: spaces.Space[Any], value: Any) -> Array:
         array = np.asarray(None)
     if array.dtype.kind not in "biuf":
         raise BrokenContract(name, value, f"numbers in {space}")
-    if array.shape != space.shape and array.size != np.prod(space.shape or ()):
-        raise _wrong_shape(name, space, array)
+    if array.shape != space.shape and not _reshapes_safely(array.shape, space.shape or ()):
+        found = Described(f"of shape {array.shape}")
+        raise BrokenContract(name, found, f"of shape {space.shape}, as its space declares")
     return array
 
 
-def _wrong_shape(name: str, space: spaces.Space[Any], array: Array) -> BrokenContract:
-    found = Described(f"of shape {array.shape}")
-    return BrokenContract(name, found, f"of shape {space.shape}, as its space declares")
+def long_axes(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Axes of length 1 do not change the order of an array's entries."""
+    return tuple(side for side in shape if side != 1)
+
+
+def _reshapes_safely(given: tuple[int, ...], declared: tuple[int, ...]) -> bool:
+    """To or from a flat array it does. A transposed one has the same size, in another order."""
+    given, declared = long_axes(given), long_axes(declared)
+    is_flat = min(len(given), len(declared)) <= 1
+    return given == declared or (is_flat and math.prod(given) == math.prod(declared))
 
 
 def _short_repr(value: Any) -> str:
