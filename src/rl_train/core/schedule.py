@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 from rl_train.core.state import Stateful
 
 Decay = Literal["constant", "linear", "cosine"]
+FEW_ROUNDS = 20
 
 
 class Clock(Stateful):
@@ -19,8 +20,14 @@ class Clock(Stateful):
 
     @property
     def progress(self) -> float:
-        """The share of the budget that is spent."""
-        return min(self.steps / self.budget, 1.0)
+        """The share of the budget that is spent, counting at most a twentieth for this round.
+
+        A round's updates follow its steps, so a short run's schedules would otherwise be over
+        before it had learned.
+        """
+        round_steps = self.steps / self.rounds if self.rounds else 0.0
+        uncounted = max(round_steps - self.budget / FEW_ROUNDS, 0.0)
+        return min((self.steps - uncounted) / self.budget, 1.0)
 
 
 def decayed(decay: Decay, progress: float) -> float:
