@@ -1,19 +1,21 @@
 """A task's spaces, and the flat arrays that stand for their members inside a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
-from rl_train.core.images import Image, Pixels, is_image
+from rl_train.core.images import FirstLayout, Image, Pixels, SpacePath, images_in, parts_of
 from rl_train.core.protocols import Array
 from rl_train.core.spaces import MAX_SPACE_SIZE, space_from_json, space_to_json
 
 GOAL_KEYS = ("achieved_goal", "desired_goal")
+MASK_KEY = "action_mask"
 WHOLE = ""  # the key of an observation that is no Dict
+Masked = bool | Literal["observation"]  # True: a mask comes beside the observation
 
 
 class Observations:
@@ -22,32 +24,42 @@ class Observations:
     Images come first: `stack` blocks of `frame_size` numbers, oldest first, each with a frame of
     every image. On a goal task the achieved and the desired goal come last, in that order.
     Only an action mask follows them, with a 1 for each allowed choice.
+
+    Its parts are a Dict's entries. A Dict or Tuple that holds an image is split further.
     """
 
     def __init__(
-        self, space: spaces.Space[Any], pixels: Pixels | None = None, mask_size: int = 0
+        self,
+        space: spaces.Space[Any],
+        pixels: Pixels | None = None,
+        mask_size: int = 0,
+        observes_mask: bool = False,
     ) -> None:
         self.space, pixels = space, pixels or Pixels()
-        parts = dict(space.spaces) if isinstance(space, spaces.Dict) else {WHOLE: space}
+        found = _images(space, pixels)
+        split = {"/".join(map(str, path)): (path, part) for path, part in _split(space, found)}
+        self.paths = {key: path for key, (path, _) in split.items()}
+        self.parts = parts = {key: part for key, (_, part) in split.items()}
         self.images = {
-            key: Image(part, pixels)  # type: ignore[arg-type]
-            for key, part in sorted(parts.items())
-            if is_image(part) and key not in GOAL_KEYS
+            key: Image(parts[key], pixels, found[path])  # type: ignore[arg-type]
+            for key, path in sorted(self.paths.items())
+            if path in found
         }
         self.stack = pixels.stack if self.images else 1
         self.frame_size = sum(image.size for image in self.images.values())
         self.pixels = self.stack * self.frame_size
 
         self.keys: dict[str, slice] = {}  # of an image, its newest frame
-        self._pieces: list[tuple[str, slice, Callable[[Any], Any]]] = []
+        self._pieces: list[tuple[SpacePath, slice, Callable[[Any], Any]]] = []
         start = self.pixels - self.frame_size
         for key in sorted(parts, key=lambda key: (key not in self.images, key in GOAL_KEYS, key)):
             image = self.images.get(key)
             size = image.size if image else spaces.flatdim(parts[key])
             self.keys[key] = slice(start, start := start + size)
-            self._pieces.append((key, self.keys[key], image or _flattener(parts[key])))
+            self._pieces.append((self.paths[key], self.keys[key], image or _flattener(parts[key])))
         self.size, self.mask_size = start + mask_size, mask_size
         self.mask = slice(start, self.size)
+        self.observed_mask = self._mask_entry() if observes_mask else None
         if self.size > MAX_SPACE_SIZE:
             raise InputError(
                 f"An observation of {self.size} numbers is over the limit of {MAX_SPACE_SIZE}."
@@ -59,11 +71,13 @@ class Observations:
     def flatten(self, observation: Any, previous: Array | None = None) -> Array:
         """Always a copy: an environment may reuse its array. Older frames come from `previous`."""
         flat = np.empty(self.size, np.float32)
-        for key, where, flatten in self._pieces:
-            piece = flatten(observation if key == WHOLE else observation[key])
-            flat[where] = piece.reshape(where.stop - where.start)
+        for path, where, flatten in self._pieces:
+            part = observation
+            for key in path:
+                part = part[key]
+            flat[where] = flatten(part).reshape(where.stop - where.start)
         if self.mask_size:
-            flat[self.mask] = 1
+            flat[self.mask] = 1 if self.observed_mask is None else flat[self.observed_mask]
         if self.stack > 1:
             frames = flat[: self.pixels].reshape(self.stack, -1)
             if previous is None:
@@ -84,6 +98,34 @@ class Observations:
         if isinstance(space, spaces.Box | spaces.MultiBinary):
             return flat.reshape(len(flat), *space.shape).astype(space.dtype)
         return np.array([spaces.unflatten(space, row) for row in flat])
+
+    def _mask_entry(self) -> slice:
+        """Where the flat observation has the mask; the newest, if the task stacks observations."""
+        part, where = self.parts[MASK_KEY], self.keys[MASK_KEY]
+        step = 2 if isinstance(part, spaces.MultiDiscrete) else 1  # each is one-hot, of 0 and 1
+        is_stacked = isinstance(part, spaces.Box) and np.prod(part.shape[1:]) == self.mask_size
+        if where.stop - where.start != step * self.mask_size and not is_stacked:
+            raise InputError(
+                f"The observation's {MASK_KEY} is {part}, but a mask has {self.mask_size} values, "
+                "one for each choice. If it is no mask, set env.action_masks=false."
+            )
+        return slice(where.stop - step * self.mask_size + step - 1, where.stop, step)
+
+
+def _images(space: spaces.Space[Any], pixels: Pixels) -> dict[SpacePath, tuple[int, ...]]:
+    others = GOAL_KEYS if isinstance(pixels, FirstLayout) else (*GOAL_KEYS, MASK_KEY)
+    return {at: axes for at, axes in images_in(space, pixels) if not at or at[0] not in others}
+
+
+def _split(
+    space: spaces.Space[Any], images: Collection[SpacePath], path: SpacePath = ()
+) -> Iterator[tuple[SpacePath, spaces.Space[Any]]]:
+    holds_image = any(image != path == image[: len(path)] for image in images)
+    if holds_image or (isinstance(space, spaces.Dict) and not path):
+        for key, part in parts_of(space):
+            yield from _split(part, images, (*path, key))
+    else:
+        yield path, space
 
 
 def _flattener(space: spaces.Space[Any]) -> Callable[[Any], Any]:
@@ -159,7 +201,7 @@ class Spec:
         observation: spaces.Space[Any],
         action: spaces.Space[Any],
         pixels: Pixels | None = None,
-        masked: bool = False,
+        masked: Masked = False,
     ) -> None:
         if isinstance(observation, spaces.Dict):
             kept = [(key, part) for key, part in observation.items() if not _is_text(part)]
@@ -170,9 +212,13 @@ class Spec:
         }
         self.pixels = pixels or Pixels()
         self.action = Actions(action)
-        self.obs = Observations(observation, self.pixels, masked * sum(self.action.choices))
+        self.masked, mask_size = masked, sum(self.action.choices) if masked else 0
+        self.obs = Observations(observation, self.pixels, mask_size, masked == "observation")
         if masked:
-            self._json["masked"] = True
+            self._json["masked"] = masked
+        first_layout = FirstLayout(**self.pixels.model_dump())
+        if _images(observation, self.pixels) != _images(observation, first_layout):
+            self._json["layout"] = 2
         if self.obs.images:
             self._json["pixels"] = self.pixels.model_dump(mode="json")
 
@@ -182,7 +228,8 @@ class Spec:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Spec":
         observation, action = (space_from_json(data[name]) for name in ("observation", "action"))
-        return cls(observation, action, Pixels(**data.get("pixels", {})), "masked" in data)
+        pixels = (Pixels if "layout" in data else FirstLayout)(**data.get("pixels", {}))
+        return cls(observation, action, pixels, data.get("masked", False))
 
 
 def _is_text(space: spaces.Space[Any]) -> bool:

@@ -22,6 +22,7 @@ TRAITS = {
         "env",
         "a goal task (a Dict observation with achieved_goal and desired_goal, and compute_reward)",
     ),
+    "separate_envs": Trait("env", "separate environments", "Set env.vector=false."),
     "settable_goal": Trait(
         "env",
         "a task whose goal can be set",

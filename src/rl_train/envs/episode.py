@@ -9,14 +9,16 @@ from rl_train.core.errors import RunError
 from rl_train.core.protocols import Array, Start
 from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.contract import ObservationCheck, checked_reset, checked_step
+from rl_train.envs.contract import ObservationCheck, checked_reset, checked_step, number
 from rl_train.envs.generators import OwnGenerators
 from rl_train.envs.goal_setting import GoalSetter
-from rl_train.envs.make import AnyEnv, layers
-from rl_train.envs.masks import flat_mask, offered_mask
+from rl_train.envs.make import AnyEnv
+from rl_train.envs.masks import fill_mask, offered_mask
+from rl_train.envs.normalised import RewardNormalisers
 from rl_train.envs.single_instance import Turn
 from rl_train.envs.stall import Stall, StallLimit
 from rl_train.envs.totals import NEW_EPISODE, with_step
+from rl_train.envs.vector import every_layer
 
 # These draw from `np_random` alone and share nothing, so they are spared the checks of both.
 SEEDED_MODULES = (
@@ -38,17 +40,23 @@ class Outcome(NamedTuple):
     info: dict[str, Any]
 
 
-def is_known(env: AnyEnv) -> bool:
-    return all(type(layer).__module__.startswith(SEEDED_MODULES) for layer in layers(env))
+def is_known(env: Any) -> bool:
+    return all(type(layer).__module__.startswith(SEEDED_MODULES) for layer in every_layer(env))
 
 
 class FlatEnv:
-    """Resets only when told to, always with a seed, checks each step, and totals the episode."""
+    """Resets only when told to, always with a seed, checks each step, and totals the episode.
+
+    Its rewards are the task's own. After a step with `lost_life`, a policy starts afresh on `obs`.
+    """
+
+    lost_life = False
 
     def __init__(self, env: AnyEnv, spec: Spec, settings: EnvConfig | None = None) -> None:
         self.env, self.spec, self.settings = env, spec, settings or EnvConfig()
         self.episode = NEW_EPISODE
         self.set_goal = GoalSetter(env, self.settings.goal_path)
+        self.normalisers = RewardNormalisers(env)
         self._check = ObservationCheck(spec.obs)
         self._generators = nullcontext() if is_known(env) else OwnGenerators()
 
@@ -72,13 +80,22 @@ class FlatEnv:
         native = self.spec.action.native(action)
         if self.spec.obs.mask_size and (self.nearest_allowed(action) != action).any():
             raise RunError(f"The policy chose the action {native}, which the task's mask forbids")
+        lives = self.info.get("lives", 0) if self.settings.terminal_on_life_loss else None
+        self.normalisers.forget_rewards()
         with self._generators:
             result = self.env.step(native)
         observation, reward, terminated, truncated, self.info = checked_step(result)
+        self._given_reward = reward
+        if self.normalisers.wrappers:
+            reward = number("reward", self.normalisers.own_reward(reward))
+        self.own_reward = reward
         truncated = truncated or self._is_cut_short(observation)
         is_last = terminated or truncated
         self.episode = with_step(self.episode, reward, self.info, is_last, self.settings)
         obs = self._see(observation, self.obs, is_last)
+        self.lost_life = lives is not None and not is_last and self.info.get("lives", 0) < lives
+        if self.lost_life:  # the replay buffer stacks no frames from before a termination
+            self._see(observation, None, is_last=False)
         return Outcome(obs, reward, terminated, truncated, self.info)
 
     def nearest_allowed(self, action: Array) -> Array:
@@ -97,14 +114,14 @@ class FlatEnv:
         self.obs: Array = self._check.flatten(observation, previous)
         if self.spec.obs.mask_size:
             mask = offered_mask(self.env, self.info)
-            self.obs[self.spec.obs.mask] = flat_mask(mask, self.spec.action, is_last)
+            is_first = not self.episode.length
+            fill_mask(self.obs, mask, self.spec, is_first, is_last)
         return self.obs
 
 
 class TrainingEnv(FlatEnv):
-    """Clips rewards and notices a lost life, for the learner. The episode's totals know neither."""
+    """Its rewards are the learner's: as any wrappers normalise them, and clipped if so set."""
 
-    lost_life = False
     _stall: Stall | None = None
 
     def reset(self, start: Start, stall_limit: StallLimit | None = None) -> Array:
@@ -118,14 +135,7 @@ class TrainingEnv(FlatEnv):
         return self._stall is not None and self._stall.after(self._check.flatten(observation, None))
 
     def step(self, action: Array) -> Outcome:
-        settings = self.settings
-        lives = self.info.get("lives", 0) if settings.terminal_on_life_loss else None
-        outcome = super().step(action)
-        if lives is not None:
-            goes_on = not (outcome.terminated or outcome.truncated)
-            self.lost_life = goes_on and bool(self.info.get("lives", 0) < lives)
-            if self.lost_life:  # the replay buffer stacks no frames from before a termination
-                self._see(self.observation, None, is_last=False)
-        if settings.clip_rewards:
-            return outcome._replace(reward=min(max(outcome.reward, -1.0), 1.0))
-        return outcome
+        outcome, reward = super().step(action), self._given_reward
+        if self.settings.clip_rewards:
+            reward = min(max(reward, -1.0), 1.0)
+        return outcome if reward == outcome.reward else outcome._replace(reward=reward)

@@ -1,6 +1,7 @@
-"""Giving an environment its own state of Python's and NumPy's global random generators."""
+"""Giving an environment its own state of Python's, NumPy's and torch's global random generators."""
 
 import random
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -26,6 +27,7 @@ class OwnGenerators:
         self._seed = (seed + SEED_OFFSET) % 2**32
         self._states: tuple[Any, Any] | None = None  # None while nothing has been drawn
         self._first_draws: tuple[float, float] | None = None
+        self._torch_state: Any = None
 
     def __enter__(self) -> None:
         self._outer = random.getstate(), get_bit_generator()
@@ -35,6 +37,14 @@ class OwnGenerators:
         else:
             random.setstate(self._states[0])
             np.random.set_state(self._states[1])
+        # Importing torch takes seconds, and a task that draws from it has done so.
+        self._torch = getattr(sys.modules.get("torch"), "default_generator", None)
+        if self._torch is not None:
+            self._outer_torch = self._torch.get_state()
+            if self._torch_state is None:
+                self._torch.manual_seed(self._seed)
+            else:
+                self._torch.set_state(self._torch_state)
 
     def __exit__(self, *_: object) -> None:
         if self._first_draws is None:
@@ -47,6 +57,9 @@ class OwnGenerators:
             self._states = _states()
         random.setstate(self._outer[0])
         set_bit_generator(self._outer[1])
+        if self._torch is not None:
+            self._torch_state = self._torch.get_state()
+            self._torch.set_state(self._outer_torch)
 
     def _rewind(self) -> None:
         random.seed(self._seed)

@@ -48,6 +48,14 @@ def make_vector(env_id: str, count: int, **kwargs: Any) -> gym.vector.VectorEnv[
             ) from error
 
 
+def registered_spec(env_id: str) -> gym.envs.registration.EnvSpec | None:
+    with _making(env_id):
+        module, _, name = env_id.rpartition(":")
+        if module:
+            importlib.import_module(module)
+    return gym.registry.get(name)
+
+
 @contextlib.contextmanager
 def registered_factory(env_id: str, factory: Callable[..., AnyEnv]) -> Iterator[None]:
     _factories[env_id] = factory

@@ -1,23 +1,69 @@
 """Action masks, as a task offers them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import VectorEnv, VectorWrapper
 
 from rl_train.core.protocols import Array
-from rl_train.core.spec import Actions
+from rl_train.core.spec import MASK_KEY, Actions, Spec
 from rl_train.envs.contract import BrokenContract
 from rl_train.envs.make import AnyEnv
+from rl_train.envs.vector import every_layer, members_have
 
-KEY, METHOD = "action_mask", "action_masks"
+METHOD = "action_masks"
 
 
 def offered_mask(env: AnyEnv, info: Mapping[str, Any]) -> Any:
-    if KEY in info:
-        return info[KEY]
-    method = env.get_wrapper_attr(METHOD) if env.has_wrapper_attr(METHOD) else None
-    return method() if callable(method) else None
+    """The one beside the observation, if there is any."""
+    if MASK_KEY in info:
+        return info[MASK_KEY]
+    return _value_of(env.get_wrapper_attr(METHOD)) if env.has_wrapper_attr(METHOD) else None
+
+
+def with_masks_in_info(vector: VectorEnv[Any, Any, Any]) -> VectorEnv[Any, Any, Any]:
+    """If a batched task, a wrapper of it, or each of its environments has the method."""
+    for layer in every_layer(vector):
+        if hasattr(type(layer), METHOD) or METHOD in vars(layer):
+            return _MasksInInfo(vector, partial(_masks_of_batch, layer))
+    if members_have(vector, METHOD):
+        return _MasksInInfo(vector, partial(_masks_of_members, vector.unwrapped))
+    return vector
+
+
+class _MasksInInfo(VectorWrapper):
+    def __init__(self, env: VectorEnv[Any, Any, Any], masks: Callable[[], Any]) -> None:
+        super().__init__(env)
+        self.masks = masks
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> Any:
+        batch, infos = self.env.reset(seed=seed, options=options)
+        return batch, {MASK_KEY: self.masks(), **infos}
+
+    def step(self, actions: Any) -> Any:
+        *rest, infos = self.env.step(actions)
+        return *rest, {MASK_KEY: self.masks(), **infos}
+
+
+def _masks_of_batch(holder: Any) -> Any:
+    return _value_of(getattr(holder, METHOD))
+
+
+def _masks_of_members(vector: Any) -> Array:
+    return np.fromiter(vector.call(METHOD), object)
+
+
+def _value_of(member: Any) -> Any:
+    return member() if callable(member) else member
+
+
+def fill_mask(flat: Array, offered: Any, spec: Spec, is_first: bool, is_last: bool) -> None:
+    """Puts `offered` into a flat observation. Some tasks offer none at `reset`."""
+    if offered is None and (is_first or spec.obs.observed_mask is not None):
+        offered = flat[spec.obs.mask]
+    flat[spec.obs.mask] = flat_mask(offered, spec.action, is_last)
 
 
 def flat_mask(mask: Any, actions: Actions, is_last: bool = False) -> Array:

@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError, describe
-from rl_train.core.spec import GOAL_KEYS
+from rl_train.core.spec import GOAL_KEYS, MASK_KEY
 from rl_train.envs.make import AnyEnv
 from rl_train.envs.opengl import REMEDY
 
 
 class Rendered(gym.ObservationWrapper[Any, Any, Any]):
-    """The picture replaces the observation. A goal task keeps its two goals beside it."""
+    """The picture replaces the observation. Goals stay beside it, and a mask goes to `info`."""
 
     def __init__(self, env: AnyEnv, env_id: str) -> None:
         super().__init__(env)
@@ -26,8 +26,20 @@ class Rendered(gym.ObservationWrapper[Any, Any, Any]):
             raise InputError(f"{env_id} could not draw: {describe(error)}. {REMEDY}") from error
         own = getattr(env.observation_space, "spaces", {})
         self.goals = GOAL_KEYS if all(key in own for key in GOAL_KEYS) else ()
+        self.has_mask = isinstance(own, dict) and MASK_KEY in own
         beside = {key: own[key] for key in self.goals}
         self.observation_space = spaces.Dict(observation=picture, **beside) if beside else picture
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return self.observation(observation), self._with_mask(info, observation)
+
+    def step(self, action: Any) -> Any:
+        observation, *rest, info = self.env.step(action)
+        return self.observation(observation), *rest, self._with_mask(info, observation)
+
+    def _with_mask(self, info: dict[str, Any], observation: Any) -> dict[str, Any]:
+        return {MASK_KEY: observation[MASK_KEY], **info} if self.has_mask else info
 
     def observation(self, observation: Any) -> Any:
         picture = self.env.render()

@@ -1,6 +1,5 @@
 """Noticing that a task's instances are one device, such as a robot."""
 
-import logging
 from contextlib import closing
 
 import numpy as np
@@ -15,14 +14,13 @@ from rl_train.envs.task import Task
 REMEDY = "If it is one robot or one licence, set env.single_instance=true."
 STEPS = 3
 NOISE_MARGIN = 10.0
-
-log = logging.getLogger(__name__)
+TRIES = 10  # all must show it, which a task with unseeded noise does once in a million at most
 
 
 def check_separate_instances(task: Task, seed: int) -> None:
-    """Refuses a task that cannot be made twice, and warns if one instance disturbs another."""
+    """Refuses a task that cannot be made twice, or one of whose instances disturbs another."""
     settings, first = task.settings, task.spare
-    if settings.single_instance or is_known(first.env):
+    if settings.single_instance or task.is_resumed or is_known(first.env):
         return
     rng = stream(seed, "sharing")
     try:
@@ -42,16 +40,17 @@ def check_separate_instances(task: Task, seed: int) -> None:
         return _step_through(first, actions)
 
     with closing(made), task.first_steps():
-        alone = play()
-        noise = np.linalg.norm(play() - alone)
-        disturbance = np.linalg.norm(play(FlatEnv(made, task.spec, settings)) - alone)
-    if disturbance > NOISE_MARGIN * noise:
-        log.warning(
-            "Stepping one instance of env=%s changed what another observed, so evaluation would "
-            "corrupt training. %s",
-            settings.id,
-            REMEDY,
-        )
+        alone, second = play(), FlatEnv(made, task.spec, settings)
+        noise, disturbance = 0.0, np.inf
+        for _ in range(TRIES):
+            noise = max(noise, float(np.linalg.norm(play() - alone)))
+            disturbance = min(disturbance, float(np.linalg.norm(play(second) - alone)))
+            if disturbance <= NOISE_MARGIN * noise:
+                return
+    raise InputError(
+        f"Stepping one instance of env={settings.id} changed what another observed, so evaluation "
+        f"would corrupt training. {REMEDY}"
+    )
 
 
 def _step_through(env: FlatEnv, actions: Array) -> Array:

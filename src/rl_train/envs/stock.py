@@ -11,10 +11,12 @@ from rl_train.core.errors import InputError
 from rl_train.core.secrets import revealed
 from rl_train.core.targets import instantiate, path_of
 from rl_train.envs.atari import make_atari
+from rl_train.envs.atari_vector import is_batched_atari, make_atari_vector
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.fetch_stepper import with_fast_steps
 from rl_train.envs.generators import OwnGenerators, cached_normal_kept
 from rl_train.envs.make import AnyEnv, closed_on_error, make_env, make_vector
+from rl_train.envs.masks import with_masks_in_info
 from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.rendered import Rendered
 from rl_train.envs.single_instance import Turn
@@ -35,11 +37,17 @@ def make_training_env(settings: EnvConfig, seed: int = 0) -> AnyEnv:
         return with_fast_steps(env)
 
 
-def make_vector_env(settings: EnvConfig, count: int, **kwargs: Any) -> VectorEnv[Any, Any, Any]:
+def make_vector_env(
+    settings: EnvConfig, count: int, threads: int = 1, **kwargs: Any
+) -> VectorEnv[Any, Any, Any]:
     # ale-py's would clip the rewards that are reported too.
     unclipped = {"reward_clipping": False} if settings.atari else {}
-    vector = make_vector(settings.id, count, **{**unclipped, **_arguments(settings), **kwargs})
-    return _wrapped(vector, settings, VectorEnv)
+    kwargs = {**unclipped, **_arguments(settings), **kwargs}
+    if is_batched_atari(settings.id):
+        vector = make_atari_vector(settings.id, count, threads, settings.press_fire, **kwargs)
+    else:
+        vector = make_vector(settings.id, count, **kwargs)
+    return with_masks_in_info(_wrapped(vector, settings, VectorEnv))
 
 
 def _make(settings: EnvConfig, seed: int, kwargs: dict[str, Any]) -> AnyEnv:
@@ -50,7 +58,7 @@ def _make(settings: EnvConfig, seed: int, kwargs: dict[str, Any]) -> AnyEnv:
     with cached_normal_kept(), OwnGenerators(seed):
         if settings.vector:
             return OneOfVector(make_vector_env(settings, 1, **kwargs))
-        make = make_atari if settings.atari else make_env
+        make = partial(make_atari, press_fire=settings.press_fire) if settings.atari else make_env
         env = _wrapped(make(settings.id, **{**_arguments(settings), **kwargs}), settings, gym.Env)
         with closed_on_error(env):
             return Rendered(env, settings.id) if settings.pixels.render else env

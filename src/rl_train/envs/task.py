@@ -13,15 +13,16 @@ from rl_train.core.errors import InputError, RunError, describe
 from rl_train.core.images import Pixels
 from rl_train.core.protocols import Array, Columns, Start
 from rl_train.core.rng import draw_seed, stream
-from rl_train.core.spec import Spec
+from rl_train.core.spec import MASK_KEY, Masked, Spec
 from rl_train.envs.config import Entries, EnvConfig, Knowledge
 from rl_train.envs.contract import NEEDED_API, BrokenContract, OldInterface
 from rl_train.envs.episode import FlatEnv, Outcome
 from rl_train.envs.generators import OwnGenerators, cached_normal_kept
 from rl_train.envs.goal_rules import GoalRules
 from rl_train.envs.hand_poses import correct_batched_distance
-from rl_train.envs.make import AnyEnv, closed_on_error, layers
+from rl_train.envs.make import AnyEnv, closed_on_error
 from rl_train.envs.masks import offered_mask
+from rl_train.envs.normalised import refuse_normalised_members, refuse_normalised_observations
 from rl_train.envs.stock import make_stock_env
 
 TRIAL_EPISODES = 8
@@ -33,8 +34,15 @@ def is_goal_env(env: AnyEnv, spec: Spec) -> bool:
 
 
 class Task:
-    def __init__(self, settings: EnvConfig, seed: int, env: AnyEnv | None = None) -> None:
-        self.settings = settings
+    def __init__(
+        self,
+        settings: EnvConfig,
+        seed: int,
+        env: AnyEnv | None = None,
+        stored: dict[str, Any] | None = None,
+    ) -> None:
+        """`stored` are the spaces in a checkpoint or a policy, whose images and masks it keeps."""
+        self.settings, self.is_resumed = settings, stored is not None
         self.trial_rng = stream(seed, "trial")
         self._probe_rng = stream(seed, "probes")
         with ExitStack() as stack:
@@ -42,12 +50,16 @@ class Task:
             if env is None:
                 made = make_stock_env(settings, draw_seed(stream(seed, "making")))
                 env = stack.enter_context(closed_on_error(made))
-            self._look_at(env)
+            self._look_at(env, None if stored is None else Spec.from_json(stored))
             self._open = stack.pop_all()
 
-    def _look_at(self, env: AnyEnv) -> None:
-        settings = self.settings
-        self.spec = Spec(env.observation_space, env.action_space, settings.pixels)
+    def _look_at(self, env: AnyEnv, stored: Spec | None) -> None:
+        settings, spaces = self.settings, (env.observation_space, env.action_space)
+        if stored is None:
+            refuse_normalised_observations(env)
+            refuse_normalised_members(env)
+        pixels = settings.pixels if stored is None else stored.pixels
+        self.spec = Spec(*spaces, pixels)
         if settings.pixels != Pixels() and not self.spec.obs.images:
             raise InputError(
                 f"env.pixels needs images, and env={settings.name or settings.id} observes "
@@ -61,10 +73,12 @@ class Task:
         correct_batched_distance(env.unwrapped)
         with self.first_steps():
             _require_seed_argument(env)
-            self.offers_masks = self._offers_masks()
-            if self.offers_masks and settings.action_masks:
-                self.spec = Spec(env.observation_space, env.action_space, settings.pixels, True)
-                self.spare = FlatEnv(env, self.spec, settings)
+            offered = self._offered_masks()
+        self.offers_masks = bool(offered)
+        if masked := (settings.action_masks and offered) if stored is None else stored.masked:
+            self.spec = Spec(*spaces, pixels, masked)
+            self.spare = FlatEnv(env, self.spec, settings)
+        with self.first_steps():
             self.irreproducibility = self._replay_an_episode(draw_seed(self.trial_rng))
             self._trial = self._try_out(TRIAL_EPISODES if is_goal_env(env, self.spec) else 1)
         self.has_cost = any("cost" in info for info in self._trial["info"])
@@ -100,6 +114,7 @@ class Task:
             "cost": self.has_cost,
             "goals": self.goals is not None,
             "box_goals": self.goals is not None and self.goals.are_points,
+            "separate_envs": not self.settings.vector,
             "settable_goal": is_settable,
         }
         return {trait for trait, holds in found.items() if holds}
@@ -150,11 +165,16 @@ class Task:
                 ) from error
             raise RunError(f"{describe(error)}, in the first steps of an episode") from error
 
-    def _offers_masks(self) -> bool:
-        if self.spec.action.continuous:
+    def _offered_masks(self) -> Masked:
+        spare, action = self.spare, self.spec.action
+        if action.continuous:
             return False
-        self.spare.reset(Start(0))
-        return offered_mask(self.spare.env, self.spare.info) is not None
+        if MASK_KEY in self.spec.obs.keys:
+            return "observation"
+        spare.reset(Start(0))
+        if offered_mask(spare.env, spare.info) is None:
+            spare.step(np.zeros(action.size, np.int64))
+        return offered_mask(spare.env, spare.info) is not None
 
     def _step(self, action: Array) -> Outcome:
         return self.spare.step(self.spare.nearest_allowed(action))
@@ -174,16 +194,9 @@ class Task:
         actions = self.spec.action.random(self._probe_rng, REPEATED_STEPS)
         if np.array_equal(self._play(seed, actions), self._play(seed, actions)):
             return None
-        problem = f"env={self.settings.id} gave two different episodes for one seed and the same "
-        for layer in layers(self.spare.env):
-            if hasattr(layer, "obs_rms"):
-                return (
-                    f"{problem}actions. Its NormalizeObservation wrapper keeps running statistics "
-                    "that evaluation, checkpoints and the saved policy do not get, so they will "
-                    "score worse than training. Remove it, and set algo.inputs.normalise=true."
-                )
         return (
-            f"{problem}actions, so this run will not repeat or resume exactly. Call "
+            f"env={self.settings.id} gave two different episodes for one seed and the same "
+            "actions, so this run will not repeat or resume exactly. Call "
             "super().reset(seed=seed), draw from self.np_random, and keep no state between "
             "episodes. In place of running statistics, set algo.inputs.normalise=true."
         )

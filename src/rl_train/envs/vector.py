@@ -1,15 +1,16 @@
 """A natively batched Gymnasium `VectorEnv`, and one of its episodes as a plain environment."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
-from rl_train.core.errors import InputError
+from rl_train.core.errors import InputError, RunError
+from rl_train.core.spec import MASK_KEY
 
 # A seed and the index of a sub-environment may be added, and then handed to a C int.
 MAX_SEED = 2**30
@@ -24,6 +25,22 @@ def autoreset_mode(vector: VectorEnv[Any, Any, Any]) -> AutoresetMode:
             'env.vector=true needs metadata["autoreset_mode"], a gymnasium.vector.AutoresetMode, '
             "to tell an episode's last observation from the next one's first."
         ) from None
+
+
+def every_layer(env: Any) -> Iterator[Any]:
+    """Of a single or batched environment: each wrapper, outermost first, and then the task."""
+    if isinstance(env, OneOfVector):
+        env = env.vector
+    yield env
+    if isinstance(env, gym.Wrapper | VectorWrapper):
+        yield from every_layer(env.env)
+
+
+def members_have(env: Any, name: str) -> bool:
+    """Whether it is a batch of separate environments, each with that attribute."""
+    *_, task = every_layer(env)
+    is_list = isinstance(task, SyncVectorEnv | AsyncVectorEnv)
+    return is_list and all(task.call("has_wrapper_attr", name))
 
 
 def batched(space: gym.Space[Any], members: list[Any]) -> Any:
@@ -41,17 +58,22 @@ def info_of(infos: Mapping[str, Any], index: int) -> dict[str, Any]:
 
 
 def _entry(value: Any, index: int) -> Any:
-    return value[index] if np.ndim(value) else value
+    return value[index] if isinstance(value, list | tuple) or np.ndim(value) else value
 
 
 def final_step(
     vector: VectorEnv[Any, Any, Any], infos: Mapping[str, Any], index: int
 ) -> tuple[Any, dict[str, Any]]:
     """The last observation and info of an episode that was reset in the same step."""
-    final = infos["final_obs"]
+    if (final := infos.get("final_obs")) is None:
+        raise RunError(
+            "The batched environment resets in the step that ends an episode (SAME_STEP), so that "
+            'step needs info["final_obs"], with the last observations'
+        )
     is_listed = isinstance(final, np.ndarray) and final.dtype == object
     observation = (final if is_listed else list(iterate(vector.observation_space, final)))[index]
-    rest = {key: value for key, value in infos.items() if key != "final_obs"}
+    # A mask outside `final_info` is already the next episode's.
+    rest = {key: value for key, value in infos.items() if key not in ("final_obs", MASK_KEY)}
     return observation, info_of(infos.get("final_info", rest), index)
 
 

@@ -83,9 +83,9 @@ class Evaluator:
                     [running[i] for i in going],
                     {k: v[going] for k, v in carry.items()},
                 )
-            obs = np.array([outcomes[i].obs for i in going])
+            first = np.array([env.lost_life for env in running], bool)
             reward = np.array([outcomes[i].reward for i in going], np.float32)
-            timestep = TimeStep(obs, np.zeros(len(going), bool), reward)
+            timestep = TimeStep(np.array([env.obs for env in running]), first, reward * ~first)
             yield []
         for watcher in watchers:
             watcher.closed(envs[0].episode)

@@ -3,6 +3,7 @@
 import copy
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,15 @@ from gymnasium.vector.utils import iterate
 
 from rl_train.core.errors import RunError, describe
 from rl_train.core.protocols import Array, Columns, Episode, Explore, TimeStep
-from rl_train.core.rng import stream
+from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
-from rl_train.core.spec import Spec
+from rl_train.core.spec import MASK_KEY, Spec
 from rl_train.core.state import State, Stateful
-from rl_train.envs import masks
 from rl_train.envs.contract import BrokenContract, ObservationCheck
+from rl_train.envs.episode import is_known
+from rl_train.envs.generators import OwnGenerators
+from rl_train.envs.masks import fill_mask
+from rl_train.envs.normalised import RewardNormalisers
 from rl_train.envs.stock import make_vector_env
 from rl_train.envs.totals import NEW_EPISODE, keys_read, with_step
 from rl_train.envs.vector import MAX_SEED, autoreset_mode, batched, final_step, info_of
@@ -42,7 +46,11 @@ class VectorCollector(Stateful):
         self.check, self.keys_read = ObservationCheck(self.spec.obs), keys_read(self.settings)
         obs = self.spec.obs
         self.is_plain = isinstance(obs.space, spaces.Box) and not (obs.images or obs.mask_size)
-        self.env = make_vector_env(self.settings, self.count)
+        with OwnGenerators(draw_seed(stream(collector_spec.seed, "making", 0))):
+            # The learner waits for each step, so its threads are the task's to use.
+            self.env = make_vector_env(self.settings, self.count, torch.get_num_threads())
+        self.generators = nullcontext() if is_known(self.env) else OwnGenerators()
+        self.normalisers = RewardNormalisers(self.env)
         self.mode = autoreset_mode(self.env)
         self.backlog: Backlog | None = None  # None until the first reset
 
@@ -68,8 +76,11 @@ class VectorCollector(Stateful):
         log.warning("A vector environment starts new episodes, so this resume is not exact.")
 
     def _start(self) -> Backlog:
-        count = self.count
-        batch, infos = self.env.reset(seed=int(self.reset_rng.integers(MAX_SEED)))
+        count, seed = self.count, int(self.reset_rng.integers(MAX_SEED))
+        if isinstance(self.generators, OwnGenerators):
+            self.generators.seed(seed)
+        with self.generators:
+            batch, infos = self.env.reset(seed=seed)
         self.first, self.resetting = np.ones(count, bool), np.zeros(count, bool)
         self.obs = self._flatten(batch, infos, self.first, self.resetting)
         self.carry, self.reward = self.policy.initial(count), np.zeros(count, np.float32)
@@ -83,8 +94,14 @@ class VectorCollector(Stateful):
         action, self.carry, extras = self.policy.act(timestep, self.carry, explore)
         if not np.isfinite(action).all():
             raise RunError("The policy's action was not finite")
-        batch, reward, terminated, truncated, infos = self.env.step(self._native(action))
-        reward = self._checked_rewards(reward)
+        if self.spec.obs.mask_size:
+            self._require_allowed(action)
+        self.normalisers.forget_rewards()
+        with self.generators:
+            batch, reward, terminated, truncated, infos = self.env.step(self._native(action))
+        own_reward = reward = self._checked_rewards(reward)
+        if self.normalisers.wrappers:
+            own_reward = self._checked_rewards(self.normalisers.own_reward(reward))
         terminated, truncated = np.array(terminated, bool), np.array(truncated, bool)
         ended = terminated | truncated
 
@@ -98,17 +115,18 @@ class VectorCollector(Stateful):
                 observation, finals[index] = final_step(self.env, infos, index)
                 next_obs[index] = self._flatten_one(observation, finals[index], index, is_last=True)
         row = {"obs": self.obs, "first": self.first, "action": action, "next_obs": next_obs}
-        row |= self._add_to_totals(reward, ended, infos, finals, episodes)
+        row |= self._add_to_totals(own_reward, ended, infos, finals, episodes)
 
         if self.mode == AutoresetMode.DISABLED and ended.any():
-            batch, infos = self.env.reset(options={"reset_mask": ended})
+            with self.generators:
+                batch, infos = self.env.reset(options={"reset_mask": ended})
             is_new, following = ended, following.copy()
             following[ended] = self._flatten(batch, infos, ended, ~ended)[ended]
         if self.settings.terminal_on_life_loss:
             lost = (infos["lives"] < self.lives) & ~(ended | is_new)
             terminated, is_new, self.lives = terminated | lost, is_new | lost, infos["lives"].copy()
         reward = reward.clip(-1, 1) if self.settings.clip_rewards else reward
-        self.obs, self.first, self.reward = following, is_new, reward * ~is_new
+        self.obs, self.first, self.reward = following, is_new, own_reward * ~is_new
         if self.mode == AutoresetMode.NEXT_STEP:
             self.resetting = ended
         return {**row, **extras, "reward": reward, "terminated": terminated, "truncated": truncated}
@@ -147,6 +165,12 @@ class VectorCollector(Stateful):
             self.returns[index], self.lengths[index], self.totals[index] = 0, 0, NEW_EPISODE
         return columns
 
+    def _require_allowed(self, action: Array) -> None:
+        chosen = action + self.spec.action.offsets
+        is_allowed = np.take_along_axis(self.spec.obs.allowed(self.obs), chosen, -1).all(-1)
+        if not (is_allowed | self.resetting).all():
+            raise RunError("The policy chose an action that the task's mask forbids")
+
     def _native(self, action: Array) -> Any:
         actions = self.spec.action
         if isinstance(actions.space, spaces.Discrete):
@@ -176,6 +200,5 @@ class VectorCollector(Stateful):
     ) -> Array:
         flat = self.check.flatten(observation, None if before is None else self.obs[before])
         if self.spec.obs.mask_size:
-            mask = masks.flat_mask(info.get(masks.KEY), self.spec.action, is_last)
-            flat[self.spec.obs.mask] = mask
+            fill_mask(flat, info.get(MASK_KEY), self.spec, before is None, is_last)
         return flat
