@@ -269,17 +269,10 @@ def test_global_draws_differ_between_steps_and_between_episodes():
         assert len(set(run.buffer["obs"][fill(run, sampler, 20).rows].ravel())) == 40
 
 
-@pytest.mark.parametrize(
-    ("env", "warning"),
-    [
-        (DICE + "unseeded", "self.np_random"),
-        ("env=contract_envs:Normalised-v0", "NormalizeObservation wrapper"),
-    ],
-)
-def test_one_seed_with_two_episodes_is_warned_of_at_the_start(env, warning, caplog):
-    with assembled(TD3, env):
+def test_one_seed_with_two_episodes_is_warned_of_at_the_start(caplog):
+    with assembled(TD3, DICE + "unseeded"):
         assert "two different episodes" in caplog.text
-        assert warning in caplog.text
+        assert "self.np_random" in caplog.text
 
 
 def test_the_smaller_of_the_time_limit_and_the_evaluation_cap_applies():

@@ -65,6 +65,15 @@ def test_a_batch_without_last_observations_is_told_what_it_lacks():
         train(PPO, LIFTS, "+env.kwargs.tells_last=false")
 
 
+def test_a_transposed_batch_is_refused():
+    with assembled(PPO, "env=CartPole env.vector=true env.num_envs=3") as (run, sampler):
+        env = sampler.collector.env
+        reset = env.reset
+        env.reset = lambda seed: (reset(seed=seed)[0].T, {})
+        with pytest.raises(RunError, match=r"shape \(4, 3\), but must be a batch of 3"):
+            sampler.collect(1, run.clock)
+
+
 def test_a_curriculum_on_a_batch_is_pointed_to_separate_environments():
     goals = "env=convention_envs:Pointers-v0 env.vector=true"
     with pytest.raises(InputError, match=r"env\.vector=false"):

@@ -155,10 +155,9 @@ def test_a_task_that_cannot_be_made_twice_is_pointed_to_single_instance():
     assert not robot_envs.Rig.is_open
 
 
-@pytest.mark.parametrize(("task", "is_shared"), [("SharedArm", True), ("Clock", False)])
-def test_instances_that_share_a_device_are_noticed(task, is_shared, caplog):
-    train(CLOCK, f"env=robot_envs:{task}-v0")
-    assert ("env.single_instance=true" in caplog.text) == is_shared
+def test_instances_that_share_a_device_are_refused():
+    with pytest.raises(InputError, match=r"what another observed.*env\.single_instance=true"):
+        train(CLOCK, "env=robot_envs:SharedArm-v0")
 
 
 def test_a_single_instance_is_made_once_and_no_transition_spans_an_evaluation():

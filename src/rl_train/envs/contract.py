@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import RunError
-from rl_train.core.images import BRIGHTEST, Image
+from rl_train.core.images import BRIGHTEST, Image, SpacePath, parts_of
 from rl_train.core.protocols import Array
 from rl_train.core.spec import WHOLE, Observations
 
@@ -97,11 +97,7 @@ class ObservationCheck:
 
     def __init__(self, obs: Observations) -> None:
         self.obs = obs
-        if isinstance(obs.space, spaces.Dict):
-            parts = {key: self._part(key, part) for key, part in obs.space.items()}
-            self.raw = _entries(_name(WHOLE), parts)
-        else:
-            self.raw = self._part(WHOLE, obs.space)
+        self.raw = self._split(_name(WHOLE), (), obs.space)
 
     def flatten(self, observation: Any, previous: Array | None) -> Array:
         self.raw(observation)
@@ -113,13 +109,18 @@ class ObservationCheck:
             raise BrokenContract(_name(key), found, "finite, as a float32")
         return flat
 
-    def _part(self, key: str, space: spaces.Space[Any]) -> Check:
+    def _split(self, name: str, path: SpacePath, space: spaces.Space[Any]) -> Check:
+        key = next((key for key, at in self.obs.paths.items() if at == path), None)
+        if key is None:
+            parts = {k: self._split(f"{name}[{k!r}]", (*path, k), s) for k, s in parts_of(space)}
+            is_dict = isinstance(space, spaces.Dict)
+            return _entries(name, parts) if is_dict else _items(name, list(parts.values()))
         if key in self.obs.images:
             assert isinstance(space, spaces.Box)
-            return _Picture(_name(key), space, self.obs.images[key])
+            return _Picture(name, space, self.obs.images[key])
         if isinstance(space, spaces.Box):  # kept as float32, whatever type it declares
-            return _floats(_name(key), space)
-        return _nested(_name(key), space)
+            return _floats(name, space)
+        return _nested(name, space)
 
 
 def _name(key: str) -> str:

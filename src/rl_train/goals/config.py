@@ -37,7 +37,7 @@ class GoalCurriculumConfig(Part):
     """The share of the time limit for which an episode may stall before it is cut. null: no end."""
 
     def needs(self) -> set[str]:
-        return {"goals", "settable_goal"}
+        return {"goals", "separate_envs", "settable_goal"}
 
     def gives(self) -> set[str]:
         return {"curriculum"}

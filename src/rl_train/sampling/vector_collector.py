@@ -18,7 +18,7 @@ from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
 from rl_train.core.spec import MASK_KEY, Spec
 from rl_train.core.state import State, Stateful
-from rl_train.envs.contract import BrokenContract, ObservationCheck
+from rl_train.envs.contract import BrokenContract, Described, ObservationCheck
 from rl_train.envs.episode import is_known
 from rl_train.envs.generators import OwnGenerators
 from rl_train.envs.masks import fill_mask
@@ -184,7 +184,10 @@ class VectorCollector(Stateful):
         return reward
 
     def _flatten(self, batch: Any, infos: Mapping[str, Any], is_new: Array, ended: Array) -> Array:
-        if self.is_plain:
+        if isinstance(batch, np.ndarray) and batch.shape[:1] != (self.count,):
+            found = Described(f"of shape {batch.shape}")
+            raise BrokenContract("observation", found, f"a batch of {self.count}, one in each row")
+        if self.is_plain and np.shape(batch) == self.env.observation_space.shape:
             flat = np.array(batch, np.float32).reshape(self.count, -1)
             if flat.shape[1] == self.spec.obs.size and np.isfinite(flat).all():
                 return flat  # else the checks below say what is wrong
