@@ -25,6 +25,8 @@ class Lift(gym.Env):
 
     def __init__(self, where="binary", render_mode=None):
         self.where, self.render_mode = where, render_mode
+        if where == "method":
+            self.action_masks = lambda: self.served
         entry = MASK_SPACES.get(where)
         self.observation_space = POINT if entry is None else spaces.Dict(x=POINT, action_mask=entry)
 
@@ -50,8 +52,6 @@ class Lift(gym.Env):
             return {"x": x, "action_mask": self.served[: space.shape[0]].astype(space.dtype)}, {}
         if self.where == "attribute":
             self.action_masks = self.served
-        elif self.where == "method":
-            self.action_masks = lambda: self.served
         return x, {"action_mask": self.served} if self.where == "step" else {}
 
 

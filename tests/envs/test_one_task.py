@@ -89,7 +89,10 @@ def test_a_policy_is_shown_the_same_steps_in_training_and_wherever_it_is_scored(
 
 def test_a_task_has_its_own_state_of_torchs_generator():
     env = make_env("convention_envs:Spinner-v0")
-    flat, before = FlatEnv(env, Spec(env.observation_space, env.action_space)), torch.get_rng_state()
+    flat, before = (
+        FlatEnv(env, Spec(env.observation_space, env.action_space)),
+        torch.get_rng_state(),
+    )
 
     def tags(seed):
         flat.reset(Start(seed))
