@@ -1,6 +1,5 @@
 """What all commands share: errors as one or two lines, and the exit status."""
 
-import logging
 import os
 import signal
 import sys
@@ -8,11 +7,12 @@ import traceback
 from collections.abc import Callable
 
 from rl_train.core.errors import InputError, Interrupted, describe
-from rl_train.core.output import unfailing_output
+from rl_train.core.output import printing_warnings, unfailing_output
+from rl_train.core.redaction import redacted
 
 
 def exit_status(program: str, command: Callable[[], int | None]) -> int:
-    with unfailing_output() as output:
+    with unfailing_output() as output, printing_warnings(f"{program}: warning: "):
         status = _status(program, command)
         output.flush()
         # Training leaves its result in a folder. The other commands print theirs.
@@ -23,10 +23,6 @@ def exit_status(program: str, command: Callable[[], int | None]) -> int:
 
 
 def _status(program: str, command: Callable[[], int | None]) -> int:
-    warnings = logging.StreamHandler()
-    warnings.setLevel(logging.WARNING)
-    warnings.setFormatter(logging.Formatter(f"{program}: warning: %(message)s"))
-    logging.getLogger("rl_train").addHandler(warnings)
     try:
         return command() or 0
     except Interrupted as interruption:
@@ -36,8 +32,6 @@ def _status(program: str, command: Callable[[], int | None]) -> int:
         return 128 + signal.SIGINT
     except (Exception, SystemExit) as error:
         if os.environ.get("HYDRA_FULL_ERROR") == "1":
-            traceback.print_exc()
+            print(redacted(traceback.format_exc()), end="", file=sys.stderr)
         print(f"{program}: error: {describe(error)}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
-    finally:
-        logging.getLogger("rl_train").removeHandler(warnings)

@@ -21,7 +21,7 @@ class DeviceConfig(Settings):
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | Literal["auto"] = "auto"
     """PyTorch's CPU threads. auto: the physical cores that the process may use, at most 4."""
     compile: bool | Literal["auto"] = "auto"
-    """Compile updates on the CPU. auto: for 40,000 gradient steps or more, given a C++ compiler."""
+    """Compile updates, or capture them as CUDA graphs. auto: shipped classes only. true: yours too."""
 
 
 class SamplerConfig(Settings):
@@ -60,8 +60,8 @@ class Evaluation(Settings):
     """Stop once the success rate, or the return of a task without one, reaches this."""
     video: bool = False
     """Record videos of evaluations."""
-    max_steps: Count = MAX_EPISODE_STEPS
-    """Ends an evaluation episode. At its default, only on a task with no time limit."""
+    max_steps: Count | None = None
+    """Ends an evaluation episode. null: the task's time limit, or 10,000 if it has none."""
     keep_policies: CountOrZero = 10
     """How many of the newest numbered policies stay in policies/."""
 
@@ -69,6 +69,8 @@ class Evaluation(Settings):
 class Checkpoints(Settings):
     every: CountOrZero = 50_000
     """Steps between checkpoints. 0: only at the end, and when interrupted."""
+    minutes: Positive = 2.0
+    """A checkpoint is also written when the last is this old, unless `checkpoint.every` is 0."""
     keep: Count = 2
     """How many of the newest checkpoints stay."""
 

@@ -4,6 +4,8 @@ import difflib
 import traceback
 from collections.abc import Iterable
 
+from rl_train.core.redaction import redacted
+
 CLOSE = 0.65  # by difflib's ratio: one wrong letter in three
 
 
@@ -13,6 +15,10 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """A failure while running. Commands exit with 1."""
+
+
+class WorkerDied(RunError):
+    """It could not say at which step."""
 
 
 class Interrupted(KeyboardInterrupt):
@@ -42,7 +48,7 @@ def did_you_mean(name: str, names: Iterable[str], prefix: str = "", cutoff: floa
 
 def describe(error: BaseException) -> str:
     """One line for any error; an unexpected one is named by its type."""
-    text = " ".join(str(error).split())
+    text = " ".join(redacted(str(error)).split())
     if isinstance(error, InputError | RunError | Interrupted):
         return text
     if isinstance(error, SystemExit):
@@ -50,8 +56,16 @@ def describe(error: BaseException) -> str:
         # W&B wraps sys.exit, and its wrapper is not the caller.
         frames = [frame for frame in stack if frame.name != "exit"] or list(stack)
         where = f" at {frames[-1].filename}:{frames[-1].lineno}" if frames else ""
-        return f"SystemExit: sys.exit({error.code!r}) was called{where}"
+        return redacted(f"SystemExit: sys.exit({error.code!r}) was called{where}")
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def origin(error: BaseException) -> str:
+    """The line that raised it, for an error that comes before there is a log."""
+    if type(error.__context__) is TypeError and type(error) is TypeError:
+        error = error.__context__  # Gymnasium raises a constructor's TypeError again
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{frame.filename}:{frame.lineno}"
 
 
 def missing_extra(feature: str, extra: str) -> InputError:

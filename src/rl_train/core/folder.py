@@ -5,10 +5,11 @@ A run deletes or replaces only files with the names below, and starts only where
 
 import json
 import logging
+import logging.handlers
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from filelock import FileLock, Timeout
 
 from rl_train.core.errors import InputError
 from rl_train.core.files import not_ours, strict_json, unreadable, write_text
+from rl_train.core.output import printing_warnings
+from rl_train.core.redaction import RedactingFormatter
 
 RUN_FORMAT = 1
 SUMMARY = "summary.json"
@@ -23,6 +26,7 @@ SAVED_CONFIG = Path(".hydra", "config.yaml")
 LOG = "train.log"
 METRICS = "metrics.jsonl"
 LOCK = ".lock"
+FAULT = ".rl-train-fault"
 LATEST_POLICY, BEST_POLICY = "policy.safetensors", "best.safetensors"
 CHECKPOINTS, POLICIES, SUPERSEDED = "checkpoints", "policies", "superseded"
 EVENTS = re.compile(r"events\.out\.tfevents\.\d+\.(\d{4})")  # other writers add a host's name
@@ -102,20 +106,31 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def logging_to(folder: Path) -> Iterator[None]:
-    handler = logging.FileHandler(folder / LOG, encoding="utf-8")
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+def run_log() -> Iterator[Callable[[Path], None]]:
+    """Yields what opens a folder's log, which then gets the messages from before too."""
     logger = logging.getLogger("rl_train")
-    level = logger.level
-    logger.addHandler(handler)
-    logger.setLevel(logging.DEBUG)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-        logger.removeHandler(handler)
-        with suppress(OSError):  # a full disk has been reported already
-            handler.close()
+    held = logging.handlers.MemoryHandler(capacity=1)  # it keeps them while it has no target
+
+    def open_in(folder: Path) -> None:
+        if held.target is None:
+            file = logging.FileHandler(folder / LOG, encoding="utf-8")
+            file.setFormatter(RedactingFormatter("%(asctime)s %(levelname)s %(message)s"))
+            held.setTarget(file)
+            held.flush()
+
+    with ExitStack() as stack:
+        if not logger.hasHandlers():  # Python would print them only while there is no handler
+            stack.enter_context(printing_warnings())
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.DEBUG)
+        logger.addHandler(held)
+        try:
+            yield open_in
+        finally:
+            logger.removeHandler(held)
+            if held.target:
+                with suppress(OSError):  # a full disk has been reported already
+                    held.target.close()
 
 
 def read_summary(folder: Path) -> dict[str, Any] | None:

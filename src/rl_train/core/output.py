@@ -1,12 +1,15 @@
 """Standard output and error that cannot fail, whoever prints: what nobody can read is dropped."""
 
 import errno
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
+
+from rl_train.core.redaction import RedactingFormatter
 
 READER_IS_GONE = (errno.EPIPE, errno.EIO, errno.EBADF, errno.ECONNRESET)
 
@@ -58,6 +61,21 @@ class UnfailingStream:
         """By the descriptor, so that native code and later child processes are covered too."""
         with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), self.stream.fileno())
+
+
+@contextmanager
+def printing_warnings(prefix: str = "") -> Iterator[None]:
+    """Once each: a handler that an import adds to the root logger meanwhile hears none."""
+    handler, logger = logging.StreamHandler(), logging.getLogger("rl_train")
+    handler.setLevel(logging.WARNING)
+    handler.setFormatter(RedactingFormatter(f"{prefix}%(message)s"))
+    propagates, logger.propagate = logger.propagate, logger.propagate and logger.hasHandlers()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = propagates
 
 
 @contextmanager

@@ -1,5 +1,9 @@
-"""A signal becomes a request to stop between rounds. A second one ends the run where it is."""
+"""A signal becomes a request to stop between rounds. A second one ends the run where it is.
 
+So does a simulator that keeps a stop waiting, but that leaves a checkpoint.
+"""
+
+import json
 import os
 import select
 import signal
@@ -16,7 +20,8 @@ from typing import IO, Any, Self
 import psutil
 
 from rl_train.core import watchdog
-from rl_train.core.errors import Interrupted
+from rl_train.core.errors import Interrupted, RunError
+from rl_train.core.stuck import Stuck, Waits, simulator_call
 
 # Taken only where they would kill the process: nohup ignores SIGHUP, and submitit handles SIGUSR2.
 IF_UNHANDLED = (signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2, signal.SIGXCPU)
@@ -25,6 +30,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, *IF_UNHANDLED)
 DUPLICATE_SECONDS = 0.5
 CHECKPOINT_SECONDS = 20.0  # what a duplicate leaves for the round and its checkpoint
 UNWIND_SECONDS = 5.0  # what a second signal leaves for closing environments and files
+LOOK_SECONDS = 0.25
 STOPPED_AT_ONCE = "Stopped at once by a second signal."
 
 _active: list["StopRequest"] = []
@@ -38,6 +44,11 @@ def request_stop() -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
 
+def stop_is_due() -> bool:
+    """Whether this process's run has had a signal, or has used up its time."""
+    return any(stop.signal or time.perf_counter() >= stop.waits.deadline for stop in _active[-1:])
+
+
 @contextmanager
 def stop_signals_blocked() -> Iterator[None]:
     """A process started meanwhile inherits the block: schedulers signal every process of a job."""
@@ -49,16 +60,22 @@ def stop_signals_blocked() -> Iterator[None]:
 
 
 class StopRequest:
-    """`signal` is the first that came. A second raises `Interrupted` in the main thread.
+    """`signal` is the first that came. A second raises `Interrupted` in the main thread, and a
+    simulator for which `waits` has no more patience raises `Stuck` there.
 
     If that does not unwind the run, as when an environment hangs in native code or swallows the
-    exception, `before_exit` is called and the process exits. Either way, the processes that were
-    started meanwhile are killed.
+    exception, `ending` is called from another thread and the process exits. Then, and after a
+    second signal, the processes that were started meanwhile are killed.
     """
 
     def __init__(self) -> None:
         self.signal: int | None = None
-        self.before_exit: Callable[[], object] = lambda: None
+        self.waits = Waits()
+        self.ending: Callable[[BaseException], BaseException] = self.explained
+        self.fault_file = ""  # whose first line is blank unless a simulator is at work
+        self._stuck: Stuck | None = None  # for the main thread to raise
+        self._nudges = 0  # signals of our own, that the watcher has yet to hear
+        self._nudged: tuple[FrameType | None, float] = None, 0.0  # which call, and its wait then
         self._earlier_handlers: dict[int, Any] = {}
         self._second: int | None = None
         self._may_raise = True
@@ -81,7 +98,7 @@ class StopRequest:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._may_raise = False
+        self._may_raise, self._stuck = False, None
         _active.remove(self)
         if not self._earlier_handlers:
             return
@@ -109,9 +126,10 @@ class StopRequest:
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
                 pass_fds=[self._heard],
             )
+        assert process.stdin
+        os.set_blocking(process.stdin.fileno(), False)
         self._watchdog_input = process.stdin
         with process:
             try:
@@ -119,7 +137,25 @@ class StopRequest:
             finally:
                 process.kill()
 
-    def _handle(self, number: int, _: FrameType | None) -> None:
+    def tell_watchdog(self) -> None:
+        if self._watchdog_input:
+            news = json.dumps([bool(self.signal), self.waits.deadline, self.fault_file])
+            with suppress(OSError, ValueError):  # it has ended
+                self._watchdog_input.write(f"{news}\n".encode())
+
+    def explained(self, error: BaseException, more: str = ".") -> BaseException:
+        """What `Stuck` is to the caller."""
+        if not isinstance(error, Stuck):
+            return error
+        message = f"{error}{more}"
+        return Interrupted(self.signal, message) if self.signal else RunError(message)
+
+    def _handle(self, number: int, frame: FrameType | None) -> None:
+        if stuck := self._stuck:
+            self._stuck = None
+            if simulator_call(frame):
+                raise stuck
+            return
         self.signal = self.signal or number
         if self._second and self._may_raise:
             self._may_raise = False
@@ -132,19 +168,34 @@ class StopRequest:
             deadline = time.monotonic() + UNWIND_SECONDS
             while self._next_signal(deadline):
                 pass
-            try:
-                self._kill_children()
-                self.before_exit()
-                os.write(2, f"{STOPPED_AT_ONCE} The run did not respond.\n".encode())
-            finally:
-                os._exit(128 + self._second)
+            self._exit(Interrupted(self._second, f"{STOPPED_AT_ONCE} The run did not respond."))
+
+    def _exit(self, error: BaseException) -> None:
+        try:
+            os.write(2, f"{(error := self.ending(error))}\n".encode())
+        finally:
+            self._kill_children()
+            os._exit(128 + error.signal if isinstance(error, Interrupted) else 1)
+
+    def _look(self) -> None:
+        """At the main thread. It is nudged out of a call that is stuck, or else left there."""
+        main, waits = threading.main_thread().ident or 0, self.waits
+        self.tell_watchdog()
+        stuck = waits.look(sys._current_frames().get(main), LOOK_SECONDS, bool(self.signal))
+        if not (stuck and waits.call) or self._second:
+            return
+        if waits.call.frame is not self._nudged[0]:
+            self._stuck, self._nudged = stuck, (waits.call.frame, waits.seconds)
+            self._nudges += 1
+            signal.pthread_kill(main, signal.SIGTERM)
+        elif waits.seconds - self._nudged[1] > UNWIND_SECONDS:
+            self._exit(stuck)
 
     def _await_second_signal(self) -> int:
         latest = self._next_signal(None)
         first_at, deadline = time.monotonic(), None
-        if self._watchdog_input:
-            with suppress(OSError, ValueError):  # it has ended
-                self._watchdog_input.write(b"1")
+        self.signal = self.signal or latest  # the main thread may be held in native code
+        self.tell_watchdog()
         while number := self._next_signal(deadline):
             if number == signal.SIGXCPU:  # the kernel repeats it every second
                 continue
@@ -158,11 +209,16 @@ class StopRequest:
         """0 at the deadline. Raises `EOFError` once the run has ended."""
         pipe = select.poll()
         pipe.register(self._heard, select.POLLIN)
-        while pipe.poll(deadline and 1000 * max(deadline - time.monotonic(), 0)):
+        while deadline is None or time.monotonic() < deadline:
+            if not pipe.poll(1000 * LOOK_SECONDS):
+                self._look()
+                continue
             (number,) = os.read(self._heard, 1)
             if number == 0:
                 raise EOFError
-            if number in self._earlier_handlers:
+            if number == signal.SIGTERM and self._nudges:
+                self._nudges -= 1
+            elif number in self._earlier_handlers:
                 return number
         return 0
 

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import gymnasium as gym
 
-from rl_train.core.errors import InputError, describe, did_you_mean
+from rl_train.core.errors import InputError, describe, did_you_mean, origin
 
 AnyEnv: TypeAlias = gym.Env[Any, Any]
 
@@ -149,4 +149,7 @@ def _explain(env_id: str, error: Exception) -> str:
                 f"MuJoCo {mujoco} cannot build Gymnasium-Robotics tasks such as {env_id}: "
                 "pip install 'mujoco>=3.7,<3.12'"
             )
-    return f"Cannot make env={env_id}: {describe(error)}"
+    return (
+        f"Cannot make env={env_id}: {describe(error).rstrip('.')}, at {origin(error)}. "
+        "HYDRA_FULL_ERROR=1 shows the traceback"
+    )

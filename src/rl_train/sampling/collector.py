@@ -2,8 +2,10 @@
 
 import copy
 import logging
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,12 +47,13 @@ class Rollout(NamedTuple):
 
 
 class Collector(Stateful):
-    """Environments cannot be saved, so each open episode is kept as its start and its actions."""
+    """Its state is saved by a `Trail`, which follows its positions."""
 
     saved = ("acting_rng", "reset_rngs", "carry", "obs", "first", "reward")
 
     def __init__(self, collector_spec: CollectorSpec, policy: Policy, env_numbers: range) -> None:
-        self.collector_spec, self.policy = collector_spec, policy
+        self.collector_spec, self.policy, self.numbers = collector_spec, policy, env_numbers
+        self.clock = Clock(0)  # at the step that is being taken
         spec = Spec.from_json(collector_spec.spaces)
         count = len(env_numbers)
         self.acting_rng = stream(collector_spec.seed, "acting", env_numbers.start)
@@ -60,7 +63,7 @@ class Collector(Stateful):
         self.first = np.ones(count, bool)
         self.reward = np.zeros(count, np.float32)
         self.starts: list[Start | None] = [None] * count  # None between episodes
-        self.actions: list[list[Array]] = [[] for _ in range(count)]
+        self.lengths = [0] * count  # of the open episodes
         with ExitStack() as stack:
             seeds = [
                 draw_seed(stream(collector_spec.seed, "making", number)) for number in env_numbers
@@ -72,11 +75,14 @@ class Collector(Stateful):
             self._opened = stack.pop_all()
 
     @torch.no_grad()
-    def collect(self, length: int, clock: Clock, next_start: NextStart) -> Rollout:
-        """`length` steps of each environment. `clock` is read, and left as it was."""
+    def collect(
+        self, length: int, clock: Clock, next_start: NextStart, until: float = math.inf
+    ) -> Rollout:
+        """`length` steps of each environment, or fewer once `perf_counter` has passed `until`."""
         columns = self._empty_columns(length)
         episodes: list[tuple[int, Episode]] = []
-        explore = Explore(self.acting_rng, copy.copy(clock))
+        self.clock = copy.copy(clock)
+        explore = Explore(self.acting_rng, self.clock)
         decisions = []
         if self.envs[0].was_interrupted:  # the replay buffer ends that episode as truncated
             self.starts[0] = None
@@ -97,6 +103,9 @@ class Collector(Stateful):
                     if episode := self._step(index, action[index], columns, time):
                         episodes.append((time, episode))
                 explore.clock.steps += self.collector_spec.env.num_envs
+                if perf_counter() >= until:
+                    columns = {name: column[: time + 1].copy() for name, column in columns.items()}
+                    break
         except Exception as error:
             raise RunError(f"{describe(error)}, at step {explore.clock.steps + 1}.") from error
         for name in decisions[0]:
@@ -123,14 +132,14 @@ class Collector(Stateful):
     def _open(self, index: int, start: Start) -> None:
         self.obs[index] = self.envs[index].reset(start, self.collector_spec.stall_limit)
         self.first[index], self.reward[index] = True, 0.0
-        self.starts[index], self.actions[index] = start, []
+        self.starts[index], self.lengths[index] = start, 0
         if self.collector_spec.has_curriculum and STAYS_AT_GOAL in self.carry:
             self.carry[STAYS_AT_GOAL][index] = start.goal is None
 
     def _step(self, index: int, action: Array, columns: Columns, time: int) -> Episode | None:
         env, at = self.envs[index], (time, index)
         obs, reward, terminated, truncated, info = env.step(action)
-        self.actions[index].append(action)
+        self.lengths[index] += 1
         self.obs[index], columns["next_obs"][at] = env.obs, obs
         self.reward[index] = columns["reward"][at] = reward
         self.first[index] = False
@@ -149,12 +158,27 @@ class Collector(Stateful):
         self.starts[index] = None
         return env.episode
 
-    def state_dict(self) -> State:
-        episodes = [
-            None if start is None else {"start": list(start), "actions": np.array(actions)}
-            for start, actions in zip(self.starts, self.actions, strict=True)
-        ]
-        return {**super().state_dict(), "episodes": episodes}
+    def position(self) -> State:
+        """A copy of the state, with each open episode's length in place of its actions."""
+        return {
+            "acting_rng": self.acting_rng.bit_generator.state,
+            "reset_rngs": [rng.bit_generator.state for rng in self.reset_rngs],
+            "carry": {name: copy.copy(value) for name, value in self.carry.items()},
+            "obs": self.obs.copy(),
+            "first": self.first.copy(),
+            "reward": self.reward.copy(),
+            "episodes": [
+                start and {"start": list(start), "length": length}
+                for start, length in zip(self.starts, self.lengths, strict=True)
+            ],
+        }
+
+    def start_anew(self, *names: int) -> State:
+        """Drops the open episodes, and draws other seeds from here on. Returns the position."""
+        seed = self.collector_spec.seed
+        self.reset_rngs = [stream(seed, "resets", number, *names) for number in self.numbers]
+        self.starts = [None] * len(self.envs)
+        return self.position()
 
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict(state)
@@ -173,7 +197,7 @@ class Collector(Stateful):
             if ended := terminated or truncated:
                 break
         if not ended and np.array_equal(env.obs, self.obs[index]):
-            self.starts[index], self.actions[index] = start, actions
+            self.starts[index], self.lengths[index] = start, len(actions)
         else:
             log.warning(
                 "The environment did not repeat its open episode from the same seed and actions, "

@@ -9,17 +9,20 @@ from typing import Any, Protocol
 
 import torch
 
+from rl_train.core.protocols import Columns
 from rl_train.nets.policy import Policy, for_acting
 from rl_train.sampling.collector import Collector, CollectorSpec
-from rl_train.sampling.worker import Group
+from rl_train.sampling.worker import Group, load_weights
 
 
 class Groups(Protocol):
     """Each `send` calls a method of every `Group`, and is followed by one `receive`."""
 
+    is_local: bool
+    policy: Policy  # the learner's
     shares: list[range]  # the numbers of each group's environments
 
-    def send(self, method: str, arguments: list[Any], with_weights: bool) -> None: ...
+    def send(self, method: str, arguments: list[Any], weights: Columns | None) -> None: ...
 
     def are_busy(self) -> bool:
         """True only if `receive` would wait."""
@@ -42,6 +45,10 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
+def weights_of(policy: Policy) -> Columns:
+    return {name: v.to("cpu", copy=True).numpy() for name, v in policy.state_dict().items()}
+
+
 def split(count: int, parts: int) -> list[range]:
     bounds = [count * index // parts for index in range(parts + 1)]
     return list(map(range, bounds, bounds[1:]))
@@ -49,6 +56,8 @@ def split(count: int, parts: int) -> list[range]:
 
 class RemoteGroups:
     """The links share out the groups. Whoever opened the links closes them."""
+
+    is_local = False
 
     def __init__(
         self,
@@ -67,10 +76,7 @@ class RemoteGroups:
         for link in links:
             link.receive()
 
-    def send(self, method: str, arguments: list[Any], with_weights: bool) -> None:
-        weights = None
-        if with_weights:
-            weights = {name: v.cpu().numpy() for name, v in self.policy.state_dict().items()}
+    def send(self, method: str, arguments: list[Any], weights: Columns | None) -> None:
         for link, hosted in self.hosted:
             link.send("each", method, [arguments[index] for index in hosted], weights)
 
@@ -87,6 +93,8 @@ class RemoteGroups:
 class LocalGroups:
     """Does each call's work as it is sent, so the policy itself has the weights a worker would."""
 
+    is_local = True
+
     def __init__(self, collector_spec: CollectorSpec, policy: Policy, groups: int) -> None:
         self.policy, self.acting = policy, for_acting(policy)
         self.shares = split(collector_spec.env.num_envs, groups)
@@ -98,9 +106,9 @@ class LocalGroups:
             ]
             self._opened = stack.pop_all()
 
-    def send(self, method: str, arguments: list[Any], with_weights: bool) -> None:
-        if with_weights and self.acting is not self.policy:
-            self.acting.load_state_dict(self.policy.state_dict())
+    def send(self, method: str, arguments: list[Any], weights: Columns | None) -> None:
+        if weights is not None and self.acting is not self.policy:
+            load_weights(self.acting, weights)
         try:
             with _one_thread():
                 calls = zip(self.groups, arguments, strict=True)

@@ -12,10 +12,11 @@ import traceback
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import IO, Any
 
-from rl_train.core.errors import RunError, describe
+from rl_train.core.errors import RunError, WorkerDied, describe
 from rl_train.core.output import unfailing_output
+from rl_train.core.redaction import redacted
 from rl_train.core.signals import STOP_SIGNALS, stop_signals_blocked
 
 CLOSING_SECONDS = 2
@@ -56,14 +57,19 @@ class Channel:
         self.memory.seek(0)
 
 
+def _memory_file() -> IO[bytes]:
+    """Nameless, so a kill leaves nothing behind. Not in /dev/shm, which containers keep small."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("rl-train"), "r+b")
+    return tempfile.TemporaryFile()
+
+
 class ProcessLink:
     """A plain subprocess: `multiprocessing` would run the user's script again in the child."""
 
     def __init__(self) -> None:
         ours, theirs = Pipe()
-        # Nameless from the start, so that nothing is left behind after a kill.
-        in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-        self.file = tempfile.TemporaryFile(dir=in_memory)  # noqa: SIM115
+        self.file = _memory_file()
         handles = theirs.fileno(), self.file.fileno()
         with stop_signals_blocked():  # until the children have set them to be ignored
             self.process = subprocess.Popen(
@@ -94,10 +100,9 @@ class ProcessLink:
         try:
             answer, failure = self.channel.receive()
         except (EOFError, OSError):
-            raise RunError(
-                f"A sampler worker died with status {self.process.wait()}. Use sampler=inline to "
-                "see whether the environment is the cause."
-            ) from None
+            status = self.process.wait()
+            how = f"of signal {-status} ({signal.strsignal(-status)})" if status < 0 else ""
+            raise WorkerDied(f"A sampler worker died {how or f'with status {status}'}") from None
         if failure is not None:
             summary, details = failure
             raise RunError(summary) from RuntimeError(details)
@@ -130,7 +135,7 @@ def serve(channel: Channel) -> None:
             try:
                 reply: tuple[Any, Any] = worker.call(*request), None
             except (Exception, SystemExit) as error:
-                reply = None, (describe(error), traceback.format_exc())
+                reply = None, (describe(error), redacted(traceback.format_exc()))
             channel.send(reply)
     worker.close()
     gc.freeze()  # the parent is waiting, and a last collection of torch's objects is slow

@@ -5,7 +5,7 @@ from typing import Any
 
 import ray
 
-from rl_train.core.errors import RunError, describe
+from rl_train.core.errors import RunError, WorkerDied, describe
 from rl_train.sampling.worker import Worker
 
 
@@ -26,7 +26,7 @@ class RayLink:
         except ray.exceptions.RayTaskError as error:
             raise RunError(describe(error.cause)) from error
         except ray.exceptions.RayError as error:
-            raise RunError("A sampler worker on Ray died. Resume to start a new one.") from error
+            raise WorkerDied("A sampler worker on Ray died") from error
 
     def close(self) -> None:
         ray.kill(self.actor)

@@ -27,7 +27,15 @@ class Group(Stateful):
     def collect(self, length: int, clock: Clock, starts: list[Start | None]) -> State:
         self.starts += starts
         columns, episodes = self.collector.collect(length, clock, self._next_start)
-        return {"columns": columns, "episodes": episodes, "starts_left": len(self.starts)}
+        left = {"starts_left": len(self.starts), "position": self.position()}
+        return {"columns": columns, "episodes": episodes, **left}
+
+    def position(self) -> State:
+        return {"collector": self.collector.position(), "starts": list(self.starts)}
+
+    def start_anew(self, *names: int) -> State:
+        self.starts = []
+        return {"collector": self.collector.start_anew(*names), "starts": []}
 
     def between_episodes(self) -> int:
         return sum(start is None for start in self.collector.starts)
@@ -62,13 +70,17 @@ class Worker:
     def each(self, method: str, arguments: list[Any], weights: Columns | None) -> list[Any]:
         """Calls a method of each group, with that group's arguments."""
         if weights is not None:
-            self.policy.load_state_dict({k: torch.tensor(v) for k, v in weights.items()})
+            load_weights(self.policy, weights)
         calls = zip(self.groups, arguments, strict=True)
         return [getattr(group, method)(*given) for group, given in calls]
 
     def close(self) -> None:
         for group in self.groups:
             group.collector.close()
+
+
+def load_weights(policy: torch.nn.Module, weights: Columns) -> None:
+    policy.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
 def _extend_path(module_path: list[str]) -> None:

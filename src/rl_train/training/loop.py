@@ -1,27 +1,35 @@
 """The one training loop."""
 
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rl_train.config.run_config import RunConfig
 from rl_train.core.errors import Interrupted
 from rl_train.core.protocols import Episode
 from rl_train.core.signals import StopRequest
+from rl_train.core.state import State
+from rl_train.core.stuck import PATIENCE_SECONDS, Stuck
 from rl_train.evaluation.evaluator import statistics
+from rl_train.sampling.collector import Rollout
 from rl_train.sampling.sampler import Sampler
 from rl_train.training import plan
 from rl_train.training.callbacks import Callbacks
 from rl_train.training.checkpoints import Checkpointer
 from rl_train.training.display import Observer
 from rl_train.training.evaluations import EvaluationFailed, Evaluations
+from rl_train.training.faults import EVALUATION, TRAINING, Faults
 from rl_train.training.logger import Logger
 from rl_train.training.policies import PolicyFiles
 from rl_train.training.run import Run
 from rl_train.training.stopping import StopCondition
 
+PIECE_SECONDS = 1.0  # a longer round pauses this often, for a checkpoint or a stop
 
-@dataclass(frozen=True)
+
+@dataclass
 class Loop:
     run: Run
     settings: RunConfig
@@ -33,66 +41,116 @@ class Loop:
     end: StopCondition
     observer: Observer
     callbacks: Callbacks
+    faults: Faults
     overlaps_evaluation: bool = False
+    # While a simulator is at work, the run can be saved as it was before, with these generators.
+    at_rest: State | None = None
+    # A longer budget would not cut the last round short, so an extension resumes from before it.
+    is_cut_short: bool = False
+    saved_at: tuple[int, int] = (0, 0)
+    rescuing: threading.Lock = field(default_factory=threading.Lock)
 
     def train(self, stop: StopRequest) -> None:
         """Returns when the run has finished. Raises `Interrupted` after a signal's checkpoint."""
+        self.saved_at = self._position()
         try:
             self._train(stop)
         except Exception:
             with suppress(Exception):  # the first error is the one to report
-                self._advance_evaluation()
+                self._play_evaluation()
             raise
+        self.faults.forget()
+
+    def rescue(self, error: BaseException) -> None:
+        """Saves the work before a simulator's failure. Another thread may call it, if that hangs."""
+        with self.rescuing, suppress(Exception):  # the simulator's error is the one to report
+            generators, self.at_rest = self.at_rest, None
+            if isinstance(error, Stuck) and not error.hung:
+                self.faults.leave()
+            if generators and self._position() != self.saved_at:
+                self.checkpoints.snapshot.set_generators(generators)
+                self._save()
+
+    def whereabouts(self) -> str:
+        """A clause about the simulator's work, if it is at any."""
+        match self.faults.place:
+            case None:
+                return ""
+            case phase, step if phase == EVALUATION:
+                return f", in the evaluation at step {step}"
+        return f", {self.sampler.whereabouts(self.run.clock)}"
 
     def _train(self, stop: StopRequest) -> None:
         clock, envs, settings = self.run.clock, self.run.buffer.envs, self.settings
         if self.evaluations.unfinished:
-            self._finish_evaluation(may_checkpoint=False)
             self._checkpoint()
         if self.evaluations.evaluation_pending:
-            self._evaluate(may_checkpoint=False)
+            self._evaluate()
             self._checkpoint()
 
         while not self.end.is_met:
             length = min(self.run.rounds.length, -(-(clock.budget - clock.steps) // envs))
             whole_round = length == self.run.rounds.length
             if self._evaluation_is_overdue(length):
-                self._finish_evaluation(may_checkpoint=True)
+                self._finish_evaluation()
             if not whole_round:
-                # A longer budget would not cut this round short, so an extension resumes from here.
                 self._checkpoint()
 
-            self._collect_and_learn(length)
+            if rollout := self._collect(length, stop):
+                self.is_cut_short = not whole_round
+                self._learn(rollout, length)
+                # A robot may wait for a person.
+                stop.waits.knows_pace = not self.run.task.settings.single_instance
 
             self._stop_if_asked()
             if evaluates := self._is_due(settings.eval.every, length):
-                self._evaluate(may_checkpoint=whole_round)
+                self._evaluate()
             elif self._is_due(settings.log.every, length):
                 self.logger.log({})
             if self.callbacks.failure:
-                if whole_round:
-                    self._checkpoint()
+                self._checkpoint()
                 raise self.callbacks.failure
             if self._stop_if_asked() and not evaluates:  # by a callback that read the metrics
-                self._evaluate(may_checkpoint=True)
+                self._evaluate()
             if self.evaluations.unfinished and self.sampler.is_collecting():
                 self._advance_evaluation(self.sampler.is_collecting)
-            if whole_round and self._is_due(settings.checkpoint.every, length):
+            if self._is_due(settings.checkpoint.every, length):
                 self._checkpoint()
-            if stop.signal and not self.end.is_met:
-                if self.checkpoints.step != clock.steps:
-                    self._checkpoint()
-                raise Interrupted(stop.signal, f"Interrupted at step {clock.steps:,}.")
+            if not self.end.is_met:
+                self._pause(stop)
 
     def summarise(self, status: str, error: str | None = None) -> None:
         entries = {"eval": self.evaluations.evaluation, "checkpoint_step": self.checkpoints.step}
         entries |= {"stopped_by": self.end.stopped_by} if self.end.stopped_by else {}
         self.logger.write_summary(status, {**entries, **({"error": error} if error else {})})
 
-    def _collect_and_learn(self, length: int) -> None:
+    def _collect(self, length: int, stop: StopRequest) -> Rollout | None:
+        """None if `max_minutes` cannot wait for the rest of a long round."""
+        clock, seconds = self.run.clock, PIECE_SECONDS
+        if self.faults.came_at(TRAINING, clock.steps):  # lose not a step to it a second time
+            seconds = 0.0
+            if self._position() != self.saved_at:
+                self._save()
+        while True:
+            with self.logger.timing("sample"), self._simulating(TRAINING, clock.steps):
+                if self.sampler.advance(length, clock, seconds):
+                    return self.sampler.collect(length, clock)
+            if time.perf_counter() > self.end.deadline + PATIENCE_SECONDS:
+                return None
+            self._pause(stop)
+
+    def _pause(self, stop: StopRequest) -> None:
+        """For a signal, or a checkpoint that the clock asks for."""
+        if stop.signal:
+            if self._position() != self.saved_at:
+                self._checkpoint()
+            raise Interrupted(stop.signal, f"Interrupted at step {self.run.clock.steps:,}.")
+        if self.checkpoints.is_due:
+            self._save()
+            self._forget_passed_fault()
+
+    def _learn(self, rollout: Rollout, length: int) -> None:
         run, clock = self.run, self.run.clock
-        with self.logger.timing("sample"):
-            rollout = self.sampler.collect(length, clock)
         with self.logger.timing("learn"):
             clock.steps += length * run.buffer.envs
             clock.rounds += 1
@@ -109,7 +167,7 @@ class Loop:
 
     def _stop_if_asked(self) -> bool:
         if stops := self.end.stops_now(self.callbacks.ask_to_stop):
-            self._finish_evaluation(may_checkpoint=True)
+            self._finish_evaluation()
         return stops
 
     def _is_due(self, every: int, length: int) -> bool:
@@ -117,10 +175,10 @@ class Loop:
         passed = every > 0 and self.run.clock.steps % every < length * self.run.buffer.envs
         return passed or self.end.is_met
 
-    def _evaluate(self, may_checkpoint: bool) -> None:
+    def _evaluate(self) -> None:
         steps = self.run.clock.steps
         can_wait = self.overlaps_evaluation and steps >= plan.LAG_FROM_STEP and not self.end.is_met
-        with self._saving_on_failure(may_checkpoint), self.logger.timing("eval"):
+        with self._simulating(EVALUATION, steps), self.logger.timing("eval"):
             report = None if can_wait and self.evaluations.begin() else self.evaluations.evaluate()
         if report is None:
             self.logger.log({}, hold=True)
@@ -140,6 +198,11 @@ class Loop:
         return after >= clock.budget or (every > 0 and after // every > clock.steps // every)
 
     def _advance_evaluation(self, has_time: Callable[[], bool] = lambda: True) -> None:
+        if unfinished := self.evaluations.unfinished:
+            with self._simulating(EVALUATION, unfinished.step):
+                self._play_evaluation(has_time)
+
+    def _play_evaluation(self, has_time: Callable[[], bool] = lambda: True) -> None:
         if (unfinished := self.evaluations.unfinished) is None:
             return
         with self.logger.timing("eval"):
@@ -149,29 +212,48 @@ class Loop:
             self.logger.release(report)
             self.summarise("running")
 
-    def _finish_evaluation(self, may_checkpoint: bool) -> None:
+    def _finish_evaluation(self) -> None:
         """A failure is raised only here, at a step that does not depend on timing."""
         self._advance_evaluation()
         if (unfinished := self.evaluations.unfinished) and unfinished.failure:
-            with self._saving_on_failure(may_checkpoint):
+            with self._simulating(EVALUATION, unfinished.step):
                 raise unfinished.failure
 
     @contextmanager
-    def _saving_on_failure(self, may_checkpoint: bool) -> Iterator[None]:
+    def _simulating(self, phase: str, step: int) -> Iterator[None]:
+        """A simulator's failure leaves both marks standing: for `rescue`, and for a resume."""
+        self.at_rest = self.checkpoints.snapshot.generators()
+        self.faults.enter(phase, step)
         try:
             yield
-        except EvaluationFailed:
-            if may_checkpoint:
-                with suppress(Exception):  # the evaluation's error is the one to report
-                    self._save()
+        except Exception as error:
+            if phase == EVALUATION and not isinstance(error, EvaluationFailed):
+                self._leave_simulator()  # it is our own files that failed
             raise
+        self._leave_simulator()
+
+    def _leave_simulator(self) -> None:
+        self.at_rest = None
+        self.faults.leave()
+
+    def _position(self) -> tuple[int, int]:
+        return self.run.clock.steps, self.sampler.taken
 
     def _checkpoint(self) -> None:
-        self._finish_evaluation(may_checkpoint=True)
+        self._finish_evaluation()
         self._save()
+        self._forget_passed_fault()
+
+    def _forget_passed_fault(self) -> None:
+        fault = self.faults.earlier
+        if fault and self.saved_at > (fault.step, 0) and not self.evaluations.unfinished:
+            self.faults.forget()
 
     def _save(self) -> None:
+        if self.is_cut_short:
+            return
         with self.logger.timing("checkpoint"):
             self.policies.save_latest()  # first, since it refuses weights that are not finite
             self.checkpoints.save(self.run.clock.steps)
+        self.saved_at = self._position()
         self.summarise("running")

@@ -1,15 +1,20 @@
 """Whether a stored run can go on under the given settings, and from where."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
+from rl_train.compat.defaults import flat_with_todays_defaults
 from rl_train.config.checked import Config
 from rl_train.config.saved import require_same_settings
 from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.core.errors import InputError, describe
 from rl_train.core.folder import BEST_POLICY, CHECKPOINTS, LATEST_POLICY, read_summary
 from rl_train.core.state import State
+from rl_train.training.faults import TRAINING
 from rl_train.training.loop import Loop
+
+log = logging.getLogger(__name__)
 
 
 def checked_state(run_dir: Path, config: Config) -> State | None:
@@ -22,6 +27,7 @@ def checked_state(run_dir: Path, config: Config) -> State | None:
             "folder."
         )
     if state is not None:
+        state["about"]["settings"] = flat_with_todays_defaults(state["about"]["settings"])
         require_same_settings(state["about"]["settings"], config)
         summary = read_summary(run_dir) or {}
         # Steps may pass the budget, since all environments step together.
@@ -41,7 +47,26 @@ def finished_summary(run_dir: Path, config: Config, state: State) -> dict[str, A
     return summary if is_done and _same_end(config, state) else None
 
 
-def restore(loop: Loop, config: Config, state: State) -> None:
+def restore(loop: Loop, config: Config, state: State | None) -> None:
+    """Exactly, unless that has led into the same fault once already."""
+    fault = loop.faults.earlier
+    if fault and fault.recurs and fault.phase != TRAINING:
+        loop.evaluations.redrawn[fault.step] = fault.times
+        log.warning(
+            "The evaluation at step %d failed again, so it plays other episodes.", fault.step
+        )
+    if state is not None:
+        _load(loop, config, state)
+    if fault and fault.recurs and fault.phase == TRAINING:
+        loop.sampler.start_anew(fault.step, fault.times)
+        log.warning(
+            "The simulator failed again in the round after step %d. To get past that episode, new "
+            "ones start from other seeds, so this resume is not exact.",
+            fault.step,
+        )
+
+
+def _load(loop: Loop, config: Config, state: State) -> None:
     checkpoints = loop.checkpoints
     if state["about"]["spaces"] != checkpoints.snapshot.about["spaces"]:
         raise InputError(

@@ -15,7 +15,7 @@ from rl_train.sampling.collector import CollectorSpec
 from rl_train.sampling.groups import Groups, Link, LocalGroups, RemoteGroups
 from rl_train.sampling.lagged import LaggedSampler
 from rl_train.sampling.process_link import ProcessLink
-from rl_train.sampling.sampler import IdleSampler, InlineSampler, Sampler
+from rl_train.sampling.sampler import IdleSampler, InlineSampler, Sampler, VectorSampler
 from rl_train.training import plan
 from rl_train.training.run import Run
 from rl_train.training.spare_workers import SpareWorkers
@@ -37,7 +37,7 @@ def open_sampler(
         sampler: Sampler
         if not run.rounds.collects:
             workers.close()
-            sampler = IdleSampler(None)
+            sampler = IdleSampler()
         elif isinstance(settings, WorkerConfig):
             links = _required_links(settings, config.env.num_envs, stack)
             groups: Groups = RemoteGroups(spec, run.behaviour, len(links), links)
@@ -47,7 +47,11 @@ def open_sampler(
             sampler = LaggedSampler(groups, run.curriculum, run.rounds.length, plan.LAG_FROM_STEP)
         else:
             workers.close()
-            sampler = InlineSampler(spec, run.behaviour, run.curriculum)
+            sampler = (
+                VectorSampler(spec, run.behaviour)
+                if config.env.vector
+                else InlineSampler(spec, run.behaviour, run.curriculum)
+            )
         yield stack.enter_context(closing(sampler))
 
 

@@ -3,8 +3,8 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,13 @@ import torch
 
 from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
-from rl_train.config.saved import save_settings, save_unstarted
+from rl_train.config.saved import save_settings
 from rl_train.core import folder
-from rl_train.core.errors import InputError, Interrupted, RunError, describe
+from rl_train.core.errors import RunError, describe
 from rl_train.core.machine import usable_cores
 from rl_train.core.output import unfailing_output
-from rl_train.core.signals import StopRequest
+from rl_train.core.signals import StopRequest, stop_is_due
+from rl_train.core.stuck import Stuck
 from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.sharing import check_separate_instances
 from rl_train.envs.task import Task
@@ -31,7 +32,9 @@ from rl_train.training.build import build_run
 from rl_train.training.callbacks import Callback, Callbacks
 from rl_train.training.checkpoints import Checkpointer
 from rl_train.training.display import Observer
+from rl_train.training.endings import failing_to_start, summarising
 from rl_train.training.evaluations import Evaluations
+from rl_train.training.faults import Faults, latest_fault
 from rl_train.training.logger import Logger
 from rl_train.training.loop import Loop
 from rl_train.training.plan import lags, learner_threads
@@ -61,18 +64,36 @@ def run_training(
 ) -> Result:
     """Trains in `job.run_dir`. Bad settings leave no trace there."""
     workers = workers or SpareWorkers(usable_cores())
-    result = None
-    with unfailing_output(), StopRequest() as stop, stop.watched():
+    run = partial(_run, job, observer, resume, workers, callbacks)
+    with unfailing_output(), folder.run_log() as open_log, StopRequest() as stop, stop.watched():
+        earlier = latest_fault(job.run_dir)
         try:
-            with ExitStack() as stack:
-                stack.callback(workers.close)
-                result = _run(job, observer, resume, workers, callbacks, stop, stack)
-        except SystemExit as error:
-            if result is None:
-                raise RunError(describe(error)) from error
-            log.warning("The run had finished when its environment closed: %s", describe(error))
-    assert result is not None
-    return result
+            return _closing(partial(run, open_log, stop), stop)
+        except RunError as error:
+            fault = latest_fault(job.run_dir)
+            if not (resume and fault and fault != earlier and fault.recurs) or stop_is_due():
+                raise
+            log.info("Starting again after: %s", error)
+        return _closing(partial(run, open_log, stop), stop)
+
+
+def _closing(run: Callable[[ExitStack], Result], stop: StopRequest) -> Result:
+    """What an environment does as it closes changes nothing about how the run ended."""
+    outcome: Result | BaseException | None = None
+    try:
+        with ExitStack() as stack:
+            try:
+                outcome = run(stack)
+            except BaseException as error:
+                outcome = error
+    except (Exception, SystemExit, Stuck) as error:
+        log.warning("The run had ended when its environment closed: %s", describe(error))
+    if isinstance(outcome, Result):
+        return outcome
+    assert outcome is not None
+    if isinstance(outcome, SystemExit):
+        raise RunError(describe(outcome)) from outcome
+    raise stop.explained(outcome)
 
 
 def _run(
@@ -81,11 +102,17 @@ def _run(
     resume: bool,
     workers: SpareWorkers,
     given_callbacks: Sequence[Callback],
+    open_log: Callable[[Path], None],
     stop: StopRequest,
     stack: ExitStack,
 ) -> Result:
+    stack.callback(workers.close)
     began = time.perf_counter()
     config, run_dir = job.config(), job.run_dir
+    stop.waits.deadline = deadline = began + 60 * (config.run.max_minutes or math.inf)
+    stop.waits.is_starting = True
+    stop.tell_watchdog()
+    starting = partial(failing_to_start, job, resume, open_log)
     trackers.require_installed(config.run.logger)
     callbacks = Callbacks(config.run.callbacks, given_callbacks)
     state = None
@@ -104,9 +131,9 @@ def _run(
     stack.callback(torch.set_flush_denormal, False)
     if config.run.eval.video:
         choose_opengl()  # before the task imports MuJoCo
-    with _failing_to_start(job, resume, Exception):
+    with starting(Exception):
         task = stack.enter_context(closing(Task(config.env, config.run.seed)))
-    with _failing_to_start(job, resume, RunError):
+    with starting(RunError):
         check_separate_instances(task, config.run.seed)
         threads = threads or learner_threads(config, workers.cores, bool(task.spec.obs.images))
         run = build_run(config, task, threads)
@@ -114,23 +141,27 @@ def _run(
             run.hooks.notes.append(warm_start(run, config.run.init))
         compiling.compile_updates(config, run, state)
         logger = Logger(run_dir, run, description.facts(config, run), began)
-        loop = _open_loop(config, run, logger, observer, callbacks, workers, stack)
+        loop = _open_loop(config, run, logger, observer, callbacks, workers, deadline, stack)
 
     if not resume:
         stack.enter_context(folder.locked(run_dir))
         folder.require_unused(run_dir)  # again, now that nobody else can take it
-    stack.enter_context(folder.logging_to(run_dir))
-    if state is not None:
-        with _failing_to_start(job, resume, RunError):
-            resuming.restore(loop, config, state)
-        del state  # it is as large as the replay buffer
-        loop.checkpoints.step = run.clock.steps
+    open_log(run_dir)
+    loop.faults.open(resume)
+    stack.callback(loop.faults.close)
+    with starting(RunError):
+        resuming.restore(loop, config, state)
+    loop.checkpoints.step = run.clock.steps if state else None
+    del state  # it is as large as the replay buffer
+    stop.waits.is_starting, stop.waits.can_leave = False, lambda: loop.at_rest is not None
+    stop.fault_file = str(loop.faults.path)
+    stop.tell_watchdog()
     save_settings(job)
     loop.checkpoints.rewind(run.clock.steps)
     loop.policies.rewind(run.clock.steps)
     logger.open(hparams := description.hparams(job, config))
     stack.callback(logger.close)
-    with _reporting(loop, config, hparams), _summarising(loop, stop):
+    with _reporting(loop, config, hparams), summarising(loop, stop):
         if loop.checkpoints.step is None:
             loop.checkpoints.save(0)  # so that a checkpoint stands however the run ends
         observer.started(description.panel(config, run, run_dir), run.clock.steps, run.clock.budget)
@@ -147,6 +178,7 @@ def _open_loop(
     observer: Observer,
     callbacks: Callbacks,
     workers: SpareWorkers,
+    deadline: float,
     stack: ExitStack,
 ) -> Loop:
     """Opens the environments, and writes nothing yet."""
@@ -167,7 +199,6 @@ def _open_loop(
         eval_envs, settings.eval.max_steps, deterministic=settings.eval.deterministic
     )
     evaluations = Evaluations(settings, run, evaluator, policies)
-    deadline = logger.began + 60 * (settings.max_minutes or math.inf)
     end = StopCondition(run.clock, settings.eval.stop_at, deadline)
     about = {
         "settings": config.flat(),
@@ -184,10 +215,11 @@ def _open_loop(
         "recorder": Merged(evaluations, logger, end),
     }
     snapshot = Snapshot(stateful, run.device.where, about)
-    checkpoints = Checkpointer(run_dir, snapshot, settings.checkpoint.keep)
+    checkpoints = Checkpointer(run_dir, snapshot, settings.checkpoint)
     parts = sampler, evaluations, logger, policies, checkpoints, end, observer, callbacks
     may_stop = observer.may_stop or settings.eval.stop_at is not None or bool(callbacks.all)
-    return Loop(run, settings, *parts, lags(config) and not (may_stop or run.policy.plans))
+    overlaps = lags(config) and not (may_stop or run.policy.plans)
+    return Loop(run, settings, *parts, Faults(run_dir), overlaps)
 
 
 @contextmanager
@@ -211,52 +243,3 @@ def _reporting(loop: Loop, config: Config, hparams: dict[str, Any]) -> Iterator[
         callbacks.call("on_end", loop.run.clock.steps, summary)
     if callbacks.failure:
         raise callbacks.failure
-
-
-@contextmanager
-def _summarising(loop: Loop, stop: StopRequest) -> Iterator[None]:
-    """However training ends, the summary says how, and the message which checkpoint stands."""
-    checkpoints = loop.checkpoints
-    try:
-        stop.before_exit = partial(loop.summarise, "interrupted")
-        loop.summarise("running")
-        yield
-    except KeyboardInterrupt as interruption:
-        loop.summarise("interrupted")
-        if isinstance(interruption, Interrupted):
-            message = interruption.message + checkpoints.how_to_resume()
-            raise Interrupted(interruption.signal, message) from None
-        raise
-    except (Exception, SystemExit) as error:
-        log.debug("The run failed.", exc_info=True)
-        message = describe(error)
-        if loop.run.clock.steps == 0:
-            with suppress(OSError):
-                checkpoints.discard_start()
-        with suppress(OSError):
-            loop.summarise("failed", message)
-        see = "" if isinstance(error, RunError) else f" See {checkpoints.run_dir / folder.LOG}."
-        raise RunError(f"{message.rstrip('.')}.{see}" + checkpoints.how_to_resume()) from error
-    else:
-        loop.summarise("finished")
-    finally:
-        stop.before_exit = lambda: None
-
-
-@contextmanager
-def _failing_to_start(job: Composed, resume: bool, failure: type[Exception]) -> Iterator[None]:
-    """An environment that fails while starting is a failed run, with a summary and a traceback."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (failure, SystemExit) as error:
-        run_dir, message = job.run_dir, describe(error)
-        if not resume:
-            with folder.locked(run_dir), folder.logging_to(run_dir):
-                folder.require_unused(run_dir)
-                save_unstarted(job, message)
-                log.debug("The run failed.", exc_info=True)
-        elif (summary := folder.read_summary(run_dir) or {}).get("status") == "running":
-            folder.write_summary(run_dir, {**summary, "status": "failed", "error": message})
-        raise RunError(message) from error

@@ -13,16 +13,21 @@ class Snapshot:
         self.about = about  # what a resumed run must agree with
 
     def take(self) -> State:
-        generators = {"cpu": torch.get_rng_state()}
-        if self.device.type != "cpu":
-            generators[self.device.type] = torch.get_device_module(self.device).get_rng_state()
         parts = {name: part.state_dict() for name, part in self.parts.items()}
-        return {"about": self.about, "parts": parts, "torch_rng": generators}
+        return {"about": self.about, "parts": parts, "torch_rng": self.generators()}
 
     def restore(self, state: State) -> None:
         for name, part in self.parts.items():
             part.load_state_dict(state["parts"][name])
-        generators = state["torch_rng"]
+        self.set_generators(state["torch_rng"])
+
+    def generators(self) -> State:
+        generators = {"cpu": torch.get_rng_state()}
+        if self.device.type != "cpu":
+            generators[self.device.type] = torch.get_device_module(self.device).get_rng_state()
+        return generators
+
+    def set_generators(self, generators: State) -> None:
         torch.set_rng_state(generators["cpu"])
         if self.device.type != "cpu" and self.device.type in generators:
             torch.get_device_module(self.device).set_rng_state(generators[self.device.type])
