@@ -43,8 +43,8 @@ def curve(run):
     ("moment", "more", "checkpoint"),
     [
         ("1", "", None),
-        ("90", "", 0),
-        ("150", "", 100),
+        ("90", "", 80),
+        ("150", "", 140),
         ("evaluation", "", 120),
         ("evaluation", "eval.every=0", 200),
         ("evaluation", "eval.every=0 steps=190", 180),
@@ -86,7 +86,7 @@ def test_sys_exit_while_closing_leaves_a_finished_run_finished(caplog):
 def test_sys_exit_in_a_worker_fails_the_run():
     Path("armed").write_text("exit 150")
     before = set(psutil.Process().children())
-    with pytest.raises(RunError, match=r"sys\.exit\(0\).*checkpoint of step 100 stands"):
+    with pytest.raises(RunError, match=r"sys\.exit\(0\).*checkpoint of step 140 stands"):
         train(RUN, "sampler=process", folder="run")
     assert summary("run")["status"] == "failed"
     assert set(psutil.Process().children()) <= before

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from rl_train.core.errors import InputError, Interrupted, describe
 from rl_train.core.output import printing_warnings, unfailing_output
 from rl_train.core.redaction import redacted
+from rl_train.core.text import printable
 
 
 def exit_status(program: str, command: Callable[[], int | None]) -> int:
@@ -26,12 +27,12 @@ def _status(program: str, command: Callable[[], int | None]) -> int:
     try:
         return command() or 0
     except Interrupted as interruption:
-        print(f"{program}: {interruption}", file=sys.stderr)
+        print(f"{program}: {printable(str(interruption))}", file=sys.stderr)
         return 128 + interruption.signal
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (Exception, SystemExit) as error:
         if os.environ.get("HYDRA_FULL_ERROR") == "1":
             print(redacted(traceback.format_exc()), end="", file=sys.stderr)
-        print(f"{program}: error: {describe(error)}", file=sys.stderr)
+        print(f"{program}: error: {printable(describe(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

@@ -21,7 +21,7 @@ class DeviceConfig(Settings):
     threads: Annotated[int, Field(ge=1, le=MAX_THREADS)] | Literal["auto"] = "auto"
     """PyTorch's CPU threads. auto: the physical cores that the process may use, at most 4."""
     compile: bool | Literal["auto"] = "auto"
-    """Compile updates, or capture them as CUDA graphs. auto: shipped classes only. true: yours too."""
+    """Compile updates, or capture them as CUDA graphs. auto: only shipped classes. true: any."""
 
 
 class SamplerConfig(Settings):

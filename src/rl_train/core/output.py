@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rl_train.core.redaction import RedactingFormatter
+from rl_train.core.text import printable
 
 READER_IS_GONE = (errno.EPIPE, errno.EIO, errno.EBADF, errno.ECONNRESET)
 
@@ -63,12 +64,17 @@ class UnfailingStream:
             os.dup2(nowhere.fileno(), self.stream.fileno())
 
 
+class _Printable(RedactingFormatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return "\n".join(map(printable, super().format(record).split("\n")))
+
+
 @contextmanager
 def printing_warnings(prefix: str = "") -> Iterator[None]:
     """Once each: a handler that an import adds to the root logger meanwhile hears none."""
     handler, logger = logging.StreamHandler(), logging.getLogger("rl_train")
     handler.setLevel(logging.WARNING)
-    handler.setFormatter(RedactingFormatter(f"{prefix}%(message)s"))
+    handler.setFormatter(_Printable(f"{prefix}%(message)s"))
     propagates, logger.propagate = logger.propagate, logger.propagate and logger.hasHandlers()
     logger.addHandler(handler)
     try:

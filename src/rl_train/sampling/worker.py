@@ -2,7 +2,6 @@
 
 import pickle
 import sys
-from contextlib import closing
 from typing import Any
 
 import torch
@@ -11,8 +10,8 @@ from rl_train.core.protocols import Columns, Start
 from rl_train.core.schedule import Clock
 from rl_train.core.state import State, Stateful
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.task import Task
 from rl_train.sampling.collector import Collector
+from rl_train.sampling.likeness import Likeness
 
 
 class Group(Stateful):
@@ -54,10 +53,9 @@ class Worker:
     def call(self, method: str, *arguments: Any) -> Any:
         return getattr(self, method)(*arguments)
 
-    def fingerprint(self, module_path: list[str], settings: EnvConfig, seed: int) -> str:
+    def likeness(self, module_path: list[str], settings: EnvConfig, seed: int) -> Likeness:
         _extend_path(module_path)
-        with closing(Task(settings, seed)) as task:
-            return task.fingerprint()
+        return Likeness.of(settings, seed)
 
     def open(self, module_path: list[str], pickled: bytes, flush_denormal: bool) -> None:
         _extend_path(module_path)  # before the user's policy is unpickled

@@ -45,8 +45,7 @@ class Loop:
     overlaps_evaluation: bool = False
     # While a simulator is at work, the run can be saved as it was before, with these generators.
     at_rest: State | None = None
-    # A longer budget would not cut the last round short, so an extension resumes from before it.
-    is_cut_short: bool = False
+    is_unsavable: bool = False
     saved_at: tuple[int, int] = (0, 0)
     rescuing: threading.Lock = field(default_factory=threading.Lock)
 
@@ -56,13 +55,15 @@ class Loop:
         try:
             self._train(stop)
         except Exception:
-            with suppress(Exception):  # the first error is the one to report
-                self._play_evaluation()
+            if self.at_rest is None:  # else a checkpoint will hold it
+                self.is_unsavable = True  # the failure may have come in mid-update
+                with suppress(Exception):  # the first error is the one to report
+                    self._advance_evaluation()
             raise
         self.faults.forget()
 
     def rescue(self, error: BaseException) -> None:
-        """Saves the work before a simulator's failure. Another thread may call it, if that hangs."""
+        """Saves the work before a simulator's failure. If that hangs, another thread calls."""
         with self.rescuing, suppress(Exception):  # the simulator's error is the one to report
             generators, self.at_rest = self.at_rest, None
             if isinstance(error, Stuck) and not error.hung:
@@ -94,10 +95,11 @@ class Loop:
             if self._evaluation_is_overdue(length):
                 self._finish_evaluation()
             if not whole_round:
+                # A longer budget would not cut this round short, so an extension resumes from here.
                 self._checkpoint()
 
             if rollout := self._collect(length, stop):
-                self.is_cut_short = not whole_round
+                self.is_unsavable = not whole_round
                 self._learn(rollout, length)
                 # A robot may wait for a person.
                 stop.waits.knows_pace = not self.run.task.settings.single_instance
@@ -198,14 +200,9 @@ class Loop:
         return after >= clock.budget or (every > 0 and after // every > clock.steps // every)
 
     def _advance_evaluation(self, has_time: Callable[[], bool] = lambda: True) -> None:
-        if unfinished := self.evaluations.unfinished:
-            with self._simulating(EVALUATION, unfinished.step):
-                self._play_evaluation(has_time)
-
-    def _play_evaluation(self, has_time: Callable[[], bool] = lambda: True) -> None:
         if (unfinished := self.evaluations.unfinished) is None:
             return
-        with self.logger.timing("eval"):
+        with self._simulating(EVALUATION, unfinished.step), self.logger.timing("eval"):
             report = self.evaluations.advance(has_time)
         if report is not None:
             self.observer.evaluated(unfinished.step, self.evaluations.evaluation)
@@ -250,7 +247,7 @@ class Loop:
             self.faults.forget()
 
     def _save(self) -> None:
-        if self.is_cut_short:
+        if self.is_unsavable:
             return
         with self.logger.timing("checkpoint"):
             self.policies.save_latest()  # first, since it refuses weights that are not finite

@@ -83,6 +83,7 @@ def _load(loop: Loop, config: Config, state: State) -> None:
         ) from error
     # Asking for more steps, or for another score, reopens a run that stopped early.
     loop.end.goal_met &= _same_end(config, state)
+    loop.logger.facts |= loop.evaluations.resume(state["about"]["settings"], config.flat())
 
 
 def _had_checkpoints(run_dir: Path, config: Config) -> bool:

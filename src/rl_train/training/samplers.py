@@ -1,6 +1,7 @@
 """Opening the sampler that a run's settings ask for."""
 
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
@@ -14,11 +15,17 @@ from rl_train.sampling import ray_cluster
 from rl_train.sampling.collector import CollectorSpec
 from rl_train.sampling.groups import Groups, Link, LocalGroups, RemoteGroups
 from rl_train.sampling.lagged import LaggedSampler
+from rl_train.sampling.likeness import Likeness, own_modules
 from rl_train.sampling.process_link import ProcessLink
 from rl_train.sampling.sampler import IdleSampler, InlineSampler, Sampler, VectorSampler
 from rl_train.training import plan
 from rl_train.training.run import Run
 from rl_train.training.spare_workers import SpareWorkers
+
+STAYING_HERE = (
+    "Collecting in the learner's process, which is slower and learns the same, because a worker "
+    "cannot: %s"
+)
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +47,7 @@ def open_sampler(
             sampler = IdleSampler()
         elif isinstance(settings, WorkerConfig):
             links = _required_links(settings, config.env.num_envs, stack)
-            groups: Groups = RemoteGroups(spec, run.behaviour, len(links), links)
+            groups = _asked_groups(config, run, spec, links)
             sampler = LaggedSampler(groups, run.curriculum, run.rounds.length)
         elif plan.lags(config) and not run.policy.plans:
             groups = _best_groups(config, run, spec, workers)
@@ -67,31 +74,48 @@ def _required_links(settings: WorkerConfig, envs: int, stack: ExitStack) -> list
     return [stack.enter_context(closing(link())) for _ in range(count)]
 
 
+def _asked_groups(config: Config, run: Run, spec: CollectorSpec, links: list[Link]) -> Groups:
+    """In the workers that the settings ask for, unless they are seen to have another task."""
+    links[0].send("likeness", sys.path, config.env, run.seed)
+    if not (changed := links[0].receive().changed(run.task)):
+        return RemoteGroups(spec, run.behaviour, len(links), links)
+    log.warning(STAYING_HERE, _unknown_to_workers(changed))
+    return LocalGroups(spec, run.behaviour, len(links))
+
+
 def _best_groups(config: Config, run: Run, spec: CollectorSpec, workers: SpareWorkers) -> Groups:
     count = plan.env_groups(config)
     busy_cores = torch.get_num_threads() if run.device.where.type == "cpu" else 1
     try:
         if links := workers.resize(config, busy_cores):
-            _require_same_in_workers(run, links)
+            _require_same_in_workers(config, run, links)
             groups = RemoteGroups(spec, run.behaviour, count, links, flush_denormal=True)
             run.hooks.notes.append(f"collecting in {len(links)} worker{'s' * (len(links) > 1)}")
             return groups
     except Exception as error:  # pickling may raise anything, and a real fault will show again
         workers.close()
-        log.warning(
-            "Collecting in the learner's process, which is slower and learns the same, because a "
-            "worker cannot: %s",
-            describe(error),
-        )
+        log.warning(STAYING_HERE, describe(error))
     return LocalGroups(spec, run.behaviour, count)
 
 
-def _require_same_in_workers(run: Run, links: list[ProcessLink]) -> None:
+def _require_same_in_workers(config: Config, run: Run, links: list[ProcessLink]) -> None:
     """A worker imports afresh, so it knows nothing that the caller's program has changed."""
     for part in run.behaviour.modules():
         if isinstance(part, Policy) and not type(part).__module__.startswith("rl_train."):
             raise RunError(f"{type(part).__name__} may act on more than the weights that are sent.")
     if run.task.irreproducibility:
         raise RunError("The environment does not repeat its episodes, so no copy can be checked.")
-    if any(link.receive() != run.task.fingerprint() for link in links):
+    found: list[Likeness] = [link.receive() for link in links]
+    if changed := found[0].changed(run.task):
+        raise RunError(_unknown_to_workers(changed))
+    if any(likeness.fingerprint != run.task.fingerprint() for likeness in found):
         raise RunError("The environment behaves differently in a new process.")
+    if (theirs := found[0].own_modules) and (config.run.callbacks or own_modules() - theirs):
+        raise RunError(
+            f"Your program may change {', '.join(sorted(theirs))} in ways that do not show. If it "
+            "does not, sampler=process uses a worker."
+        )
+
+
+def _unknown_to_workers(changed: list[str]) -> str:
+    return f"This process has changed {', '.join(changed[:3])}. Pass such values in env.kwargs."

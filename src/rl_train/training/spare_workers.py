@@ -9,7 +9,7 @@ from rl_train.training.plan import learner_threads, optional_workers
 
 
 class SpareWorkers:
-    """The first answer of each is its `Task.fingerprint`."""
+    """The first answer of each is the task's `Likeness`."""
 
     def __init__(self, cores: int) -> None:
         self.cores = cores  # that the whole run may use
@@ -26,7 +26,7 @@ class SpareWorkers:
             self.links.pop().close()
         while len(self.links) < count:
             self.links.append(ProcessLink())
-            self.links[-1].send("fingerprint", sys.path, config.env, config.run.seed)
+            self.links[-1].send("likeness", sys.path, config.env, config.run.seed)
         return self.links
 
     def close(self) -> None:
