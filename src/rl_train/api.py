@@ -7,7 +7,7 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +52,7 @@ def _with_factory(overrides: list[str], factory: Any) -> Iterator[list[str]]:
     """The overrides that choose the function's task."""
     from rl_train.config.overrides import value_of
     from rl_train.config.saved import saved_job
+    from rl_train.core.fingerprint import fingerprint
     from rl_train.envs.make import FACTORY_NAMESPACE, registered_factory
 
     if not callable(factory):
@@ -65,7 +66,14 @@ def _with_factory(overrides: list[str], factory: Any) -> Iterator[list[str]]:
     else:
         env_id = FACTORY_NAMESPACE + re.sub(r"\W", "", getattr(factory, "__name__", "env"))
         overrides = [f"env={env_id}", *overrides]
-    with registered_factory(env_id, factory):
+    # The name alone would make all lambdas one task.
+    exact = env_id
+    if not value_of(overrides, "resume"):
+        exact = f"{env_id.partition('.')[0]}.{fingerprint(factory)}"
+        overrides = [*overrides, f"env.id={exact}"]
+    with ExitStack() as stack:
+        for name in {env_id, exact}:
+            stack.enter_context(registered_factory(name, factory))
         yield overrides
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rl_train.cli.exits import exit_status
 from rl_train.core.errors import InputError
+from rl_train.core.text import printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -56,7 +57,7 @@ def _run(args: argparse.Namespace) -> None:
         print(json.dumps(as_json(comparison), allow_nan=False))
         return
     print_tables(comparison)
-    print("For curves, add --out DIR." if args.out is None else f"Curves and tables: {page}")
+    print(printable(f"Curves and tables: {page}") if args.out else "For curves, add --out DIR.")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from rl_train.core.protocols import Array
+from rl_train.core.text import printable
 from rl_train.report.compare import LEADERS, Curve, TaskComparison
 from rl_train.report.statistics import interquartile_mean, interval
 
@@ -63,10 +64,14 @@ def _panel(panel: Axes, task: TaskComparison, axis: str) -> None:
             panel.fill_between(grid, band[0], band[1], color=line.get_color(), alpha=0.18, lw=0)
         seeds = f"{len(scores)} seed{'s' if len(scores) > 1 else ''}"
         lines.append(line)
-        labels.append(f"{standing.name} ({seeds}{', no band' if band is None else ''})")
+        labels.append(f"{printable(standing.name)} ({seeds}{', no band' if band is None else ''})")
     panel.axhline(task.threshold, color="grey", linestyle=":", linewidth=1)
     suffix = f": the best {LEADERS} of {len(task.standings)}" if task.standings[LEADERS:] else ""
-    panel.set(title=task.task + suffix, xlabel=AXES[axis], ylabel=task.metric.replace("_", " "))
+    panel.set(
+        title=printable(task.title) + suffix,
+        xlabel=AXES[axis],
+        ylabel=task.metric.replace("_", " "),
+    )
     panel.set_xlim(left=0)
     panel.xaxis.set_major_formatter(EngFormatter(sep=""))
     panel.legend(lines, labels, fontsize="small").set_in_layout(False)

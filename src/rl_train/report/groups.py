@@ -3,28 +3,42 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rl_train.config.task_settings import DEFAULTS, task_settings
+from rl_train.core.scores import common_step
 from rl_train.report.runs import Run
 
 # These say where a run happens or how it is watched, not what it learns.
 INCIDENTAL_GROUPS = (
-    *("seed", "name", "resume", "rerun", "launcher", "search"),
+    *("_target_", "seed", "name", "resume", "rerun", "launcher", "search"),
     *("checkpoint", "log", "logger", "eval", "max_minutes"),
 )
 INCIDENTAL_KEYS = ("device.threads", "sampler.address", "env.log_info")
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     settings: Mapping[str, Any]
     runs: list[Run] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)
+    reach: int = 0  # the step at which its runs are scored
 
     @property
     def name(self) -> str:
         return " ".join([str(self.settings.get("algo.name")), *self.marks])
+
+    def level(self) -> list[Run]:
+        """Settles on one step. Returns the runs that it drops, for having no score there."""
+        whole = [run for run in self.runs if run.status == "finished"]
+        self.reach = int(common_step([run.span for run in whole or self.runs]))
+        short = [run for run in self.runs if not run.has_score_at(self.reach)]
+        self.runs = sorted(
+            (run for run in self.runs if run.has_score_at(self.reach)), key=lambda run: run.folder
+        )
+        note = f"; its group is scored at step {self.reach:,}"
+        return [Run(run.folder, "stopped", run.note + note) for run in short]
 
 
 def split_by_task(env: str, runs: Sequence[Run]) -> tuple[dict[str, list[Run]], list[str]]:
@@ -43,22 +57,39 @@ def split_by_task(env: str, runs: Sequence[Run]) -> tuple[dict[str, list[Run]], 
 
 
 def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
-    """The groups of one task's runs, and the runs left out for repeating a seed."""
+    """The groups of one task's runs, and the runs that are left out of them."""
     groups: dict[str, Group] = {}
-    repeats = []
-    for run in runs:
+    left_out = []
+    for run in sorted(runs, key=lambda run: (run.status != "finished", -run.reach)):
         settings = {
             key: _plain(value) for key, value in run.settings.items() if _counts(key, value)
         }
         group = groups.setdefault(repr(sorted(settings.items())), Group(settings))
         seed = run.settings.get("seed")
-        if twin := next((one for one in group.runs if one.settings.get("seed") == seed), None):
-            # It is no independent sample, and would narrow the interval.
-            repeats.append(Run(run.folder, "repeated", f"same settings and seed as {twin.folder}"))
-        else:
+        twin = next((one for one in group.runs if one.settings.get("seed") == seed), None)
+        if twin is None:
             group.runs.append(run)
-    _mark(list(groups.values()), {key for run in runs for key in run.typed})
-    return list(groups.values()), repeats
+        elif (
+            twin.folder != run.folder
+        ):  # it is no independent sample, and would narrow the interval
+            note = f"same settings and seed as {twin.folder}"
+            left_out.append(Run(run.folder, "repeated", note))
+    for group in groups.values():
+        left_out += group.level()
+    kept = _each_run_once(list(groups.values()))
+    _mark(kept, {key for run in runs for key in run.typed})
+    scored = {run.folder for group in kept for run in group.runs}
+    return kept, [run for run in left_out if run.folder not in scored]
+
+
+def _each_run_once(groups: list[Group]) -> list[Group]:
+    """An extended run stays with the seeds that it began with, until all have been extended."""
+    kept: dict[Group, set[Path]] = {}
+    for group in sorted(groups, key=lambda group: (-len(group.runs), -group.reach)):
+        folders = {run.folder for run in group.runs}
+        if not any(folders <= others for others in kept.values()):
+            kept[group] = folders
+    return [group for group in groups if group in kept]
 
 
 def _counts(key: str, value: Any) -> bool:

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Sequence
 
-from rl_train.report.runs import Run
+from rl_train.core.text import printable
+from rl_train.report.runs import SCORED, Run
 
 COLUMNS = ("name", "algo", "env", "seed", "steps", "return_mean", "success_rate", "folder")
 
 
 def list_runs(runs: Sequence[Run], as_json: bool) -> None:
-    finished = [run for run in runs if run.status == "finished"]
+    finished = [run for run in runs if run.status in SCORED]
     facts = ({**run.summary, **run.summary["eval"], "folder": str(run.folder)} for run in finished)
     records = [{column: known.get(column) for column in COLUMNS} for known in facts]
     if as_json:
@@ -25,4 +26,6 @@ def list_runs(runs: Sequence[Run], as_json: bool) -> None:
 
 
 def _text(value: object) -> str:
-    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+    if value is None:
+        return "-"
+    return f"{value:.2f}" if isinstance(value, float) else printable(str(value))

@@ -1,35 +1,73 @@
 """Finding run folders, and reading what a comparison needs from each."""
 
-import json
 import math
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from rl_train.compat.keys import renamed_tree
-from rl_train.config.checked import flatten
 from rl_train.config.overrides import key_of
+from rl_train.config.sources import TARGET, settings_class
+from rl_train.config.trees import flatten, overlay
 from rl_train.core.errors import InputError, describe
-from rl_train.core.folder import METRICS, SAVED_CONFIG, SUMMARY, holds_run, read_summary
+from rl_train.core.folder import SAVED_CONFIG, SUMMARY, holds_run, read_summary
+from rl_train.core.scores import logged_evaluations, require_numbers
 
 # The C parser is ten times faster, but not every PyYAML is built with it.
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+SCORED = ("finished", "stopped")
 
 
 @dataclass(frozen=True)
 class Run:
     folder: Path
-    status: str  # summary.json's, or "pruned", "repeated" or "unreadable"
+    status: str  # summary.json's, or "stopped", "pruned", "repeated" or "unreadable"
     note: str = ""
     summary: Mapping[str, Any] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)  # by dotted name
     typed: frozenset[str] = frozenset()  # the keys that its command line named
     evaluations: Sequence[Mapping[str, float]] = ()  # lines of metrics.jsonl
+
+    @property
+    def reach(self) -> int:
+        """The step that its last score stands for. Meeting `eval.stop_at` is using the budget."""
+        steps = self.summary["steps"]
+        return int(steps if self.status == "stopped" else self.summary.get("budget") or steps)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The first and the last step at which it has a score."""
+        ends = [*self.summary.get("earlier_ends", []), self.summary]
+        steps = [min(end["steps"], end.get("budget") or math.inf) for end in ends]
+        return min([*steps, *(line["step"] for line in self.evaluations)]), self.reach
+
+    def has_score_at(self, step: int) -> bool:
+        first, last = self.span
+        return first <= step <= last
+
+    def endings(self) -> list["Run"]:
+        """The run as it was each time that it ended with a score: before any extension, and now."""
+        earlier = [
+            replace(
+                self,
+                status="finished",
+                summary={**self.summary, **end},
+                settings={
+                    **self.settings,
+                    "steps": end["budget"],
+                    "eval.stop_at": end.get("stop_at"),
+                },
+            )
+            for end in self.summary.get("earlier_ends", [])
+        ]
+        return [*earlier, self] if self.status in SCORED else earlier
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:
@@ -61,18 +99,47 @@ def _read(folder: Path) -> Run:
         if summary is None:
             return Run(folder, "unreadable", f"{SUMMARY} is missing or damaged")
         status = "pruned" if summary.get("pruned") else str(summary["status"])
-        if status != "finished":
-            return Run(folder, status, str(summary.get("error") or f"at step {summary['steps']:,}"))
-        _require_numbers(summary, SUMMARY, ["steps", "wall_seconds"], [])
-        _require_numbers(summary.get("eval"), SUMMARY, ["return_mean"], ["success_rate"])
-        settings = dict(flatten(renamed_tree(_yaml(folder / SAVED_CONFIG, dict))))
+        note = str(summary.get("error") or f"at step {summary.get('steps', 0):,}")
+        if status == "finished" and "stopped_by" in summary:
+            status, note = "stopped", f"by {summary['stopped_by']}, {note}"
+        ends = [*summary.get("earlier_ends", []), *[summary] * (status in SCORED)]
+        if not ends:
+            return Run(folder, status, note)
+        for end in summary.get("earlier_ends", []):
+            require_numbers(end, SUMMARY, ["budget"], ["stop_at"])
+        for end in ends:
+            require_numbers(end, SUMMARY, ["steps", "wall_seconds"], ["budget"])
+            optional = ["success_rate", "cost_mean", "cost_limit"]
+            require_numbers(end.get("eval"), SUMMARY, ["return_mean"], optional)
+        settings = _settings(renamed_tree(_yaml(folder / SAVED_CONFIG, dict)))
         if settings.get("eval.stop_at") not in (math.inf, -math.inf):
-            _require_numbers(settings, str(SAVED_CONFIG), [], ["eval.stop_at"])
+            require_numbers(settings, str(SAVED_CONFIG), [], ["eval.stop_at"])
         overrides = folder / SAVED_CONFIG.with_name("overrides.yaml")
         typed = frozenset(map(key_of, _yaml(overrides, list) if overrides.exists() else []))
-        return Run(folder, status, "", summary, settings, typed, _evaluations(folder / METRICS))
+        after = summary.get("scored_after", -1)  # those before it were of another task
+        evaluations = [line for line in logged_evaluations(folder) if line["step"] > after]
+        return Run(folder, status, note, summary, settings, typed, evaluations)
     except (ArithmeticError, AttributeError, KeyError, OSError, TypeError, ValueError) as error:
         return Run(folder, "unreadable", describe(error))
+
+
+def _settings(tree: dict[str, Any]) -> dict[str, Any]:
+    """A setting that is newer than the run has its default, as it has on resuming."""
+    groups = {
+        name: overlay(_defaults(node.get(TARGET)), node)
+        for name, node in tree.items()
+        if isinstance(node, dict)
+    }
+    return dict(flatten(overlay(_defaults(tree.get(TARGET)), {**tree, **groups})))
+
+
+@cache
+def _defaults(target: str | None) -> dict[str, Any]:
+    """Only our own settings classes are imported."""
+    if re.fullmatch(r"rl_train(\.[a-z]\w*)*\.\w*(config|settings)\.\w+", str(target)):
+        with suppress(InputError):
+            return settings_class(str(target)).model_construct().model_dump(mode="json")
+    return {}
 
 
 def _yaml(path: Path, kind: type) -> Any:
@@ -80,29 +147,3 @@ def _yaml(path: Path, kind: type) -> Any:
         if isinstance(content := yaml.load(path.read_bytes(), LOADER), kind):
             return content
     raise InputError(f"{path.parent.name}/{path.name} is damaged")
-
-
-def _evaluations(path: Path) -> list[dict[str, float]]:
-    lines = []
-    with suppress(FileNotFoundError), path.open("rb") as file:
-        for number, text in enumerate(file, 1):
-            if b'"eval/return"' not in text:  # most lines, and parsing them is the cost
-                continue
-            try:
-                line = json.loads(text)
-            except ValueError:  # torn by a kill
-                continue
-            optional = ["eval/success_rate", "time/wall_seconds"]
-            _require_numbers(line, f"{METRICS}, line {number}", ["step", "eval/return"], optional)
-            lines.append(line)
-    return lines
-
-
-def _require_numbers(record: Any, where: str, needed: list[str], optional: list[str]) -> None:
-    """Every number that a comparison reads passes here, so one bad run cannot spoil the rest."""
-    for key in [*needed, *optional]:
-        value = record.get(key) if isinstance(record, dict) else None
-        if value is None and key in optional:
-            continue
-        if not isinstance(value, int | float) or not math.isfinite(value):
-            raise InputError(f"{where}: `{key}` is missing, or is not a finite number")

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rl_train.core.protocols import Array
+from rl_train.core.text import printable
 from rl_train.report.compare import Comparison, Standing, TaskComparison
 from rl_train.report.statistics import MIN_SEEDS, improvement
 
@@ -18,7 +19,7 @@ Record = dict[str, Any]
 REPORT_FORMAT = 1
 TOO_FEW = "too few seeds"
 LEGEND = (
-    "IQM: the interquartile mean of the seeds' final scores, with its 95% bootstrap interval; "
+    "IQM: the interquartile mean of the seeds' scores, with its 95% bootstrap interval; "
     f"an interval needs at least {MIN_SEEDS} seeds. Steps and seconds: the median over seeds, "
     "at the first evaluation that reached the threshold."
 )
@@ -60,7 +61,7 @@ def scores_table(task: TaskComparison) -> TextTable:
         for place, record in enumerate(_group_record(task, one) for one in task.standings)
     ]
     metric = task.metric.replace("_", " ")
-    return TextTable(f"{task.task}: {metric}, threshold {_number(task.threshold)}", header, rows)
+    return TextTable(f"{task.title}: {metric}, threshold {_number(task.threshold)}", header, rows)
 
 
 def pairs_table(task: TaskComparison) -> TextTable:
@@ -98,7 +99,7 @@ def print_tables(comparison: Comparison) -> None:
 
 def _literal(text: str) -> Text:
     """Neither Rich's markup nor the terminal's own."""
-    return Text("".join(char if char.isprintable() else " " for char in text))
+    return Text(printable(text))
 
 
 def _group_record(task: TaskComparison, standing: Standing) -> Record:
@@ -115,6 +116,7 @@ def _group_record(task: TaskComparison, standing: Standing) -> Record:
         "reached": int(np.isfinite(steps).sum()),
         "steps_to_threshold": _median(steps),
         "seconds_to_threshold": _median(seconds),
+        "steps": task.steps,
         "scores": standing.scores.tolist(),
         "runs": [str(run.folder) for run in standing.runs],
     }
@@ -128,6 +130,7 @@ def _pair_records(task: TaskComparison) -> list[Record]:
             "over": pair.worse.name,
             "probability": pair.probability,
             **_ends(pair.interval),
+            "steps": task.steps,
         }
         for pair in task.pairs
     ]

@@ -13,8 +13,10 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from rl_train.core.scores import merit
+from rl_train.core.text import printable
 from rl_train.sweeps.mailbox import Progress
-from rl_train.training.display import PLAIN_LINE_SECONDS, score_of, score_text
+from rl_train.training.display import PLAIN_LINE_SECONDS, score_text
 
 LIVE_SECONDS = 0.5
 # Also the order in which jobs give way when the terminal is too short for them all.
@@ -23,6 +25,7 @@ COLOURS = {
     "failed": "red",
     "interrupted": "yellow",
     "finished": "green",
+    "stopped": "yellow",
     "pruned": "magenta",
     "queued": "dim",
 }
@@ -46,9 +49,9 @@ class Row:
         return score_text(self.progress.evaluation) if self.progress.evaluation else ""
 
     @property
-    def standing(self) -> tuple[float, float]:
+    def standing(self) -> tuple[float, ...]:
         result = self.progress.evaluation
-        return (score_of(result), result["return_mean"]) if result else (-float("inf"), 0.0)
+        return merit(result) if result else (-float("inf"),)
 
 
 class Board:
@@ -70,11 +73,12 @@ class Board:
             self.live.start()
 
     def say(self, line: str) -> None:
-        print(line, flush=True)
+        print(printable(line), flush=True)
 
     def job_ended(self, row: Row) -> None:
         if row.progress.status == "failed":
-            print(f"{row.name} failed: {row.progress.error}", file=sys.stderr, flush=True)
+            line = printable(f"{row.name} failed: {row.progress.error}")
+            print(line, file=sys.stderr, flush=True)
         elif not self.live.is_started and row.progress.status != "queued":
             self.say(f"{row.name} {row.progress.status}: {row.steps} steps {row.score}".strip())
 
@@ -82,7 +86,7 @@ class Board:
         for warning in (text for row in self.rows for text in row.progress.warnings):
             if warning not in self.warned:
                 self.warned.add(warning)
-                log.warning("%s", warning)
+                log.warning("%s", printable(warning))
         pause = LIVE_SECONDS if self.live.is_started else PLAIN_LINE_SECONDS
         if time.monotonic() - self.drawn < pause:
             return
@@ -101,18 +105,25 @@ class Board:
     def close(self) -> None:
         self.live.stop()
 
-    def rank(self) -> None:
-        """Scores of different tasks cannot be compared, so each task has its own ranking."""
+    def rank(self, order: Sequence[Row] | None = None) -> None:
+        """Each task and budget has its own ranking, unless a search has put them in `order`."""
         begun = [row for row in self.rows if row.progress.status != "queued" or row.progress.steps]
-        best_first = sorted(begun, key=lambda row: row.standing, reverse=True)
-        rows = sorted(best_first, key=lambda row: (row.task, row.progress.status != "finished"))
-        ranks, counts = [], Counter[str]()
+        if order is None:
+            rows = sorted(begun, key=lambda row: row.standing, reverse=True)
+            rows.sort(key=lambda row: (row.task, row.budget, row.progress.status != "finished"))
+        else:
+            rows = list(dict.fromkeys([*order, *begun]))
+        ranks, counts = [], Counter[tuple[str, int]]()
         for row in rows:
-            counts[row.task] += 1
-            ranks.append(str(counts[row.task]) if row.progress.status == "finished" else "")
+            contest = (row.task, row.budget if order is None else 0)
+            if is_ranked := row.progress.status == "finished":
+                counts[contest] += 1
+            ranks.append(str(counts[contest]) if is_ranked else "")
         self.console.print(_table(rows, ranks))
-        if len({row.task for row in rows if row.progress.status == "finished"}) > 1:
+        if len(tasks := {task for task, _ in counts}) > 1:
             self.say("The jobs' tasks differ, so each task has its own ranks.")
+        if len(counts) > len(tasks):
+            self.say("The jobs' steps differ, so each budget has its own ranks.")
         self.say(self._tally())
 
     def _tally(self) -> str:
@@ -132,5 +143,5 @@ def _table(rows: Sequence[Row], ranks: Sequence[str] | None = None) -> Table:
     for place, row in enumerate(rows):
         status = Text(row.progress.status, COLOURS[row.progress.status])
         rank = [] if ranks is None else [ranks[place]]
-        table.add_row(*rank, Text(row.name), status, row.steps, row.score)
+        table.add_row(*rank, Text(printable(row.name)), status, row.steps, row.score)
     return table

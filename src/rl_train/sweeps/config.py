@@ -21,7 +21,7 @@ class RayLauncherConfig(LauncherConfig):
     address: str | None = None
     """Of the Ray cluster. null: start a private one on this machine."""
     gpus: NonNegative = 0.0
-    """GPUs for each job. A fraction shares one."""
+    """GPUs for each job. A fraction shares one. With 0, jobs see none."""
 
 
 class SlurmLauncherConfig(LauncherConfig):

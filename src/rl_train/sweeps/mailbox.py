@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-Status = Literal["queued", "running", "finished", "pruned", "interrupted", "failed"]
+# stopped: short of its budget, by max_minutes or a callback
+Status = Literal["queued", "running", "finished", "stopped", "pruned", "interrupted", "failed"]
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """`launcher=ray`: a Ray task for each job."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -26,13 +27,19 @@ class _Ray:
         if settings.address is None and settings.gpus > self.resources.get("GPU", 0):
             raise InputError(f"launcher.gpus={settings.gpus:g} is more than this machine has.")
         # A fresh process for each job; a killed one is reported, not silently run again.
-        self.task = ray.remote(max_calls=1, max_retries=0)(run_job)
+        self.task = ray.remote(max_calls=1, max_retries=0)(_run_on_ray)
 
     def submit(self, name: str, order: Order) -> "_Task":
         # A joined cluster may grow. A private one would keep too large a task waiting for ever.
         cores = order.cores if self.settings.address else min(order.cores, self.cores or 1)
         task = self.task.options(name=name, num_cpus=cores, num_gpus=self.settings.gpus)
-        return _Task(task.remote(order))
+        return _Task(task.remote(order, self.settings.gpus))
+
+
+def _run_on_ray(order: Order, gpus: float) -> int | None:
+    if not gpus:  # Ray would leave them all visible, and every job would take the first
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    return run_job(order)
 
 
 class _Task(Handle):

@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from rl_train.core.errors import InputError, missing_extra
 from rl_train.core.signals import request_stop
@@ -21,6 +22,9 @@ SQUEUE_SECONDS = 10.0
 # Slurm pre-empts with SIGTERM, and sends the signal to requeue some time after it.
 REQUEUE_SIGNAL_SECONDS = 60.0
 CHECKPOINT_SECONDS = 120  # how long before the time limit that signal comes
+# A sweep that runs within an allocation must not hand that one's tasks and memory to its jobs.
+OF_AN_ALLOCATION = ("SLURM_", "SLURMD_", "SRUN_")
+TO_REACH_THE_CLUSTER = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT")
 
 
 class SlurmLauncher:
@@ -40,8 +44,14 @@ class SlurmLauncher:
     def submit(self, name: str, order: Order) -> "_Submitted":
         import submitit
 
+        inherited = {
+            key: text
+            for key, text in os.environ.items()
+            if key in TO_REACH_THE_CLUSTER or not key.startswith(OF_AN_ALLOCATION)
+        }
+        ignored = [] if self.queue else [signal.SIGINT, signal.SIGHUP]
         try:
-            with children_ignoring(*([] if self.queue else [signal.SIGINT, signal.SIGHUP])):
+            with children_ignoring(*ignored), patch.dict(os.environ, inherited, clear=True):
                 job = self._executor(name, order).submit(_Requeuing(), order)
         except submitit.core.utils.FailedJobError as error:
             reason = str(error).strip().rpartition("\n")[2]

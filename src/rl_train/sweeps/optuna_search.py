@@ -4,7 +4,9 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import optuna
 from hydra.core.override_parser.types import IntervalSweep, Override, RangeSweep
 from optuna.distributions import (
@@ -13,21 +15,28 @@ from optuna.distributions import (
     FloatDistribution,
     IntDistribution,
 )
-from optuna.trial import FrozenTrial, Trial, TrialState
+from optuna.trial import FrozenTrial, Trial, TrialState, create_trial
 from sqlalchemy import URL
 
 from rl_train.config.overrides import key_of
 from rl_train.core.errors import InputError
+from rl_train.core.scores import merit
 from rl_train.sweeps.board import Row
 from rl_train.sweeps.config import OptunaConfig
 from rl_train.sweeps.experiment_file import write_experiment
 from rl_train.sweeps.jobs import SWEEP_GROUPS, Sweep, SweepJob, safe_name, values_of
 from rl_train.sweeps.mailbox import Progress
 from rl_train.sweeps.plan import Plan, row_for
+from rl_train.sweeps.ranking import History, history_of, is_below_median, worst_first
 
 STUDY = "study.db"
 STUDY_NAME = "rl-train"
-ENDINGS = {"finished": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
+ENDINGS = {
+    "finished": TrialState.COMPLETE,
+    "stopped": TrialState.PRUNED,
+    "pruned": TrialState.PRUNED,
+    "failed": TrialState.FAIL,
+}
 # Overrides that may differ when a search is continued.
 INCIDENTAL = (*SWEEP_GROUPS, "device", "checkpoint", "log")
 
@@ -56,24 +65,27 @@ class OptunaSearch(Plan):
             storage=url.render_as_string(),
             study_name=STUDY_NAME,
             direction="maximize",
-            pruner=optuna.pruners.MedianPruner(settings.random_trials),
             load_if_exists=True,
         )
         self._require_same_search()
         earlier = self.study.get_trials()
-        self.study.sampler = optuna.samplers.TPESampler(
-            seed=(settings.seed + len(earlier)) % 2**32,  # or a restart would draw the same again
-            n_startup_trials=settings.random_trials,
-        )
-        self.rows = [self._earlier_row(trial) for trial in earlier if trial.state.is_finished()]
+        self.rows = []
+        self.ended: dict[Row, FrozenTrial] = {}  # with an evaluation
+        self.histories: dict[Row, History] = {}
+        for trial in earlier:
+            if trial.state.is_finished():
+                self.rows.append(self._earlier_row(trial))
+                self._remember(self.rows[-1], trial)
         self.unfinished = [trial for trial in earlier if trial.state == TrialState.RUNNING]
-        self.total = max(settings.trials, len(earlier))
+        self.total = max(settings.trials, len(self.rows) + len(self.unfinished))
         self.trials: dict[Row, Trial] = {}
+        self.folders: dict[Row, Path] = {}
 
     def next_job(self) -> tuple[SweepJob, Row] | None:
         if self.unfinished:
             trial = Trial(self.study, self.unfinished.pop(0)._trial_id)
         elif len(self.rows) < self.total:
+            self.study.enqueue_trial(self._draw())
             trial = self.study.ask(self.space)
         else:
             return None
@@ -85,16 +97,23 @@ class OptunaSearch(Plan):
             job = SweepJob(name, self.sweep.first)
             row = Row(name, self._task, progress=Progress("failed", error=str(error)))
         self.rows.append(row)
-        self.trials[row] = trial
+        self.trials[row], self.folders[row] = trial, job.composed.run_dir
         return job, row
 
     def should_prune(self, row: Row) -> bool:
         trial, steps = self.trials[row], row.progress.evaluated_at
         # A resumed trial may repeat an evaluation.
         if steps not in self.study._storage.get_trial(trial._trial_id).intermediate_values:
-            trial.report(row.standing[0], steps)
+            trial.report(self._score(row), steps)
+        finished = [
+            history
+            for other, history in self.histories.items()
+            if other.progress.status == "finished" and steps <= other.budget
+        ]
         is_due = self.settings.prune_after * row.budget <= steps < row.budget
-        return is_due and bool(trial.should_prune())
+        if not is_due or len(finished) < self.settings.random_trials:
+            return False
+        return is_below_median(history_of(row, self.folders[row]), finished)
 
     def job_ended(self, row: Row) -> None:
         """An interrupted trial stays open, for the next start to resume."""
@@ -102,23 +121,54 @@ class OptunaSearch(Plan):
             trial = self.trials[row]
             trial.set_user_attr("budget", row.budget)
             trial.set_user_attr("progress", {**dataclasses.asdict(row.progress), "warnings": []})
-            self.study.tell(trial, row.standing[0] if state == TrialState.COMPLETE else None, state)
+            if state != TrialState.FAIL:
+                trial.set_user_attr("history", history_of(row, self.folders[row]))
+            value = self._score(row) if state == TrialState.COMPLETE else None
+            self._remember(row, self.study.tell(trial, value, state))
+
+    def best_first(self) -> list[Row]:
+        if not self.histories:
+            return []
+        # A search over `steps` asks which budget ends best.
+        return worst_first(self.histories, "steps" not in map(key_of, self.space))[::-1]
 
     def conclude(self) -> list[str]:
-        complete = self.study.get_trials(states=[TrialState.COMPLETE])
-        if not complete:
+        row = next((row for row in self.best_first() if row.progress.status != "pruned"), None)
+        if row is None:
             return ["No trial has finished."]
-        best = max(complete, key=lambda trial: self._earlier_row(trial).standing)
-        path = _best_file(self.sweep.folder / "experiment")
+        best, path = self.ended[row], _best_file(self.sweep.folder / "experiment")
         job = self.sweep.job(best.number, _name(best), _chosen(best))
-        summary = f"Trial {best.number} of a search: {self._earlier_row(best).score}"
+        summary = f"Trial {best.number} of a search: {row.score}"
         write_experiment(path, job.composed, self.sweep.composer, summary)
         return [f"Best: {' '.join(_chosen(best))}", f"Its settings are in {path}"]
 
     @property
     def succeeded(self) -> bool:
         statuses = {row.progress.status for row in self.rows}
-        return "finished" in statuses and statuses <= set(ENDINGS)
+        return bool(statuses & {"finished", "stopped"}) and statuses <= set(ENDINGS)
+
+    def _remember(self, row: Row, trial: FrozenTrial) -> None:
+        if trial.state != TrialState.FAIL and row.progress.evaluation:
+            self.ended[row] = trial
+            self.histories[row] = trial.user_attrs.get("history") or history_of(row)
+
+    def _draw(self) -> dict[str, Any]:
+        """TPE is shown ranks. A stored value cannot change when a later trial first succeeds."""
+        seed = np.random.SeedSequence([self.settings.seed, len(self.rows)]).generate_state(1)[0]
+        sampler = optuna.samplers.TPESampler(
+            seed=int(seed), n_startup_trials=self.settings.random_trials
+        )
+        ranked = optuna.create_study(sampler=sampler, direction="minimize")
+        for rank, row in enumerate(self.best_first()):
+            params = self.ended[row].params
+            ranked.add_trial(create_trial(params=params, distributions=self.space, value=rank))
+        return ranked.ask(self.space).params
+
+    def _score(self, row: Row) -> float:
+        """For those who read the study: the success rate once any trial has had one."""
+        results = (one.progress.evaluation or {} for one in self.rows)
+        _, success_rate, mean = merit(row.progress.evaluation or {})
+        return success_rate if any(r.get("success_rate") is not None for r in results) else mean
 
     @property
     def _task(self) -> str:
@@ -132,7 +182,9 @@ class OptunaSearch(Plan):
         given = [*self.sweep.fixed, *(str(override.input_line) for override in self.sweep.swept)]
         asked = sorted(item for item in given if key_of(item).partition(".")[0] not in INCIDENTAL)
         before = self.study.user_attrs.get("overrides", asked)
-        has_results = self.study.get_trials(states=[TrialState.COMPLETE, TrialState.RUNNING])
+        has_results = self.study.get_trials(
+            states=[TrialState.COMPLETE, TrialState.PRUNED, TrialState.RUNNING]
+        )
         if before != asked and has_results:
             raise InputError(
                 f"{self.sweep.folder} holds a search over {' '.join(before)}. Repeat those "

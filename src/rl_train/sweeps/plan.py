@@ -29,13 +29,17 @@ class Plan:
     def job_ended(self, row: Row) -> None:
         pass
 
+    def best_first(self) -> list[Row] | None:
+        """None if jobs compete only within a task and a budget."""
+        return None
+
     def conclude(self) -> list[str]:
         """Lines to print under the closing table."""
         return []
 
     @property
     def succeeded(self) -> bool:
-        return all(row.progress.status == "finished" for row in self.rows)
+        return all(row.progress.status in ("finished", "stopped") for row in self.rows)
 
 
 def row_for(job: SweepJob) -> Row:

@@ -13,6 +13,7 @@ from rl_train.core import folder
 from rl_train.core.errors import InputError, Interrupted, missing_extra
 from rl_train.core.memory import memory_limit
 from rl_train.core.signals import StopRequest
+from rl_train.core.text import printable
 from rl_train.sweeps.board import Board
 from rl_train.sweeps.config import (
     MAX_LOCAL_JOBS_AT_ONCE,
@@ -47,6 +48,9 @@ def run_sweep(overrides: Sequence[str], config_dir: Path | None) -> bool:
         raise InputError(
             f"launcher.jobs={settings.jobs}: one machine runs at most {MAX_LOCAL_JOBS_AT_ONCE:,}."
         )
+    has_no_gpu = isinstance(settings, RayLauncherConfig) and not settings.gpus
+    if has_no_gpu and sweep.first.raw["device"]["name"] == "cuda":
+        raise InputError("With device=cuda, set launcher.gpus: 1 for each job, or a fraction.")
     with ExitStack() as stack:
         plan = _plan(sweep, search, stack)
         launcher = stack.enter_context(_launcher(settings, sweep.folder))
@@ -56,7 +60,8 @@ def run_sweep(overrides: Sequence[str], config_dir: Path | None) -> bool:
         at_once = min(_room(settings, search, sweep, launcher), plan.total)
         done = sum(row.progress.status != "queued" for row in plan.rows)
         skipped = f", {done} already done" if done else ""
-        print(f"{plan.total} jobs{skipped}, {at_once} at once, in {sweep.folder}", flush=True)
+        place = printable(str(sweep.folder))
+        print(f"{plan.total} jobs{skipped}, {at_once} at once, in {place}", flush=True)
         if plan.unchecked_jobs:
             print(
                 f"The settings of {plan.unchecked_jobs} are checked as the sweep runs.", flush=True
@@ -65,7 +70,7 @@ def run_sweep(overrides: Sequence[str], config_dir: Path | None) -> bool:
             Supervisor(plan, launcher, board, at_once, mailboxes).run(stop)
         shutil.rmtree(mailboxes, ignore_errors=True)
 
-        board.rank()
+        board.rank(plan.best_first())
         for line in plan.conclude():
             board.say(line)
     where = shlex.quote(str(sweep.folder))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rl_train.config.compose import Composed
 from rl_train.config.saved import require_same_settings, save_unstarted, saved_job
+from rl_train.config.task_settings import evaluated_as
 from rl_train.core import folder
 from rl_train.core.errors import InputError
 from rl_train.sweeps.mailbox import Progress
@@ -21,12 +22,18 @@ def earlier_progress(job: Composed) -> Progress:
         raise InputError(f"{job.run_dir} holds another run. {error}") from error
     summary = folder.read_summary(job.run_dir) or {}
     progress = Progress("queued", summary.get("steps", 0), summary.get("eval"))
-    same_aim = (before.run.steps, before.run.eval.stop_at) == (
-        config.run.steps,
-        config.run.eval.stop_at,
-    )
-    if summary.get("status") == "finished" and same_aim and "stopped_by" not in summary:
+    aim = (config.run.steps, config.run.eval.stop_at)
+    if (before.run.steps, before.run.eval.stop_at) != aim:
+        for end in summary.get("earlier_ends", []):  # it has been extended since
+            if (end["budget"], end["stop_at"]) == aim:
+                return Progress("finished", end["steps"], end["eval"])
+    elif summary.get("status") == "finished" and "stopped_by" not in summary:
         progress.status = "pruned" if summary.get("pruned") else "finished"
+        if evaluated_as(before.flat()) != evaluated_as(config.flat()):
+            raise InputError(
+                f"{job.run_dir} has finished, and was scored with other `eval` settings. Score it "
+                "again with rl-eval, or choose another hydra.sweep.dir."
+            )
     return progress
 
 

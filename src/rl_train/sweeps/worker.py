@@ -54,7 +54,7 @@ def run_job(order: Order) -> int | None:
         workers = SpareWorkers(order.cores)
         summary = run_training(order.job, reporter, folder.holds_run(run_dir), workers).summary
         progress.steps, progress.evaluation = summary["steps"], summary["eval"]
-        progress.status = "finished"
+        progress.status = "stopped" if "stopped_by" in summary else "finished"
         if reporter.pruned and summary["steps"] < summary["budget"]:
             mark_pruned(run_dir)
             progress.status = "pruned"

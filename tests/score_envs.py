@@ -1,0 +1,26 @@
+"""Tasks whose scores follow a script, whatever the policy does."""
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+
+class Scripted(gym.Env):
+    """One-step episodes. Each gives `Scripted.outcome`: a reward, and its `info`."""
+
+    observation_space = action_space = spaces.Box(-1, 1, (1,))
+    outcome = (0.0, {})
+
+    def __init__(self, pay=1.0):
+        self.pay = pay
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        reward, info = Scripted.outcome
+        return np.zeros(1, np.float32), self.pay * reward, True, False, dict(info)
+
+
+gym.register("Scripted-v0", Scripted)
