@@ -27,7 +27,7 @@ from rl_train.sweeps.experiment_file import write_experiment
 from rl_train.sweeps.jobs import SWEEP_GROUPS, Sweep, SweepJob, safe_name, values_of
 from rl_train.sweeps.mailbox import Progress
 from rl_train.sweeps.plan import Plan, row_for
-from rl_train.sweeps.ranking import History, history_of, is_below_median, worst_first
+from rl_train.sweeps.ranking import History, history_of, is_below_median, ranked
 
 STUDY = "study.db"
 STUDY_NAME = "rl-train"
@@ -130,7 +130,7 @@ class OptunaSearch(Plan):
         if not self.histories:
             return []
         # A search over `steps` asks which budget ends best.
-        return worst_first(self.histories, "steps" not in map(key_of, self.space))[::-1]
+        return ranked(self.histories, "steps" not in map(key_of, self.space))
 
     def conclude(self) -> list[str]:
         row = next((row for row in self.best_first() if row.progress.status != "pruned"), None)
@@ -158,11 +158,11 @@ class OptunaSearch(Plan):
         sampler = optuna.samplers.TPESampler(
             seed=int(seed), n_startup_trials=self.settings.random_trials
         )
-        ranked = optuna.create_study(sampler=sampler, direction="minimize")
+        view = optuna.create_study(sampler=sampler, direction="minimize")
         for rank, row in enumerate(self.best_first()):
             params = self.ended[row].params
-            ranked.add_trial(create_trial(params=params, distributions=self.space, value=rank))
-        return ranked.ask(self.space).params
+            view.add_trial(create_trial(params=params, distributions=self.space, value=rank))
+        return view.ask(self.space).params
 
     def _score(self, row: Row) -> float:
         """For those who read the study: the success rate once any trial has had one."""

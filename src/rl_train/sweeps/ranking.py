@@ -41,8 +41,8 @@ def is_below_median(history: History, finished: Sequence[History]) -> bool:
     return bool(others) and max(point[1:] for point in history) < np.median(others, 0).tolist()
 
 
-def worst_first(histories: dict[Row, History], at_equal_steps: bool = True) -> list[Row]:
-    """At the latest step that most finished trials reached, or, with none, most stopped ones.
+def ranked(histories: dict[Row, History], at_equal_steps: bool = True) -> list[Row]:
+    """Best first, at the latest step that most finished trials (else stopped ones) reached.
 
     Those with no score at that step come below the rest, by how far they got.
     """
@@ -61,4 +61,4 @@ def worst_first(histories: dict[Row, History], at_equal_steps: bool = True) -> l
             return (np.inf, *(merit_at(histories[row], at) or ()))
         return (last, *histories[row][-1][1:])
 
-    return sorted(reversed(histories), key=standing)  # the earlier trial wins a tie
+    return sorted(histories, key=standing, reverse=True)
