@@ -141,7 +141,7 @@ class Collector(Stateful):
         obs, reward, terminated, truncated, info = env.step(action)
         self.lengths[index] += 1
         self.obs[index], columns["next_obs"][at] = env.obs, obs
-        self.reward[index] = columns["reward"][at] = reward
+        self.reward[index], columns["reward"][at] = env.own_reward, reward
         self.first[index] = False
         if self.collector_spec.keeps_cost:
             columns["cost"][at] = info.get("cost", 0.0)
@@ -167,6 +167,7 @@ class Collector(Stateful):
             "obs": self.obs.copy(),
             "first": self.first.copy(),
             "reward": self.reward.copy(),
+            "reward_statistics": [env.normalisers.state() for env in self.envs],
             "episodes": [
                 start and {"start": list(start), "length": length}
                 for start, length in zip(self.starts, self.lengths, strict=True)
@@ -187,6 +188,8 @@ class Collector(Stateful):
             # A robot is not driven blindly through its last actions.
             if episode is not None and not self.collector_spec.env.single_instance:
                 self._replay(index, Start(*episode["start"]), list(episode["actions"]))
+        for env, statistics in zip(self.envs, state.get("reward_statistics", ()), strict=False):
+            env.normalisers.restore(statistics)
 
     def _replay(self, index: int, start: Start, actions: list[Array]) -> None:
         env = self.envs[index]

@@ -32,11 +32,11 @@ class Likeness(NamedTuple):
     values: dict[tuple[str, str], int]  # checksums, by module and name
 
     @classmethod
-    def of(cls, settings: EnvConfig, seed: int) -> "Likeness":
+    def of(cls, settings: EnvConfig, seed: int, stored: dict[str, Any] | None) -> "Likeness":
         with closing(make_stock_env(settings)) as env:
             modules = (own := own_modules()) | _defining_modules(env)
             before = _values(modules, env)
-        with closing(Task(settings, seed)) as task:
+        with closing(Task(settings, seed, stored=stored)) as task:
             # What the task itself changes, such as a count of its steps, is no setting.
             steady = before.items() & _values(modules, task.spare.env).items()
             return cls(task.fingerprint(), own, dict(steady))

@@ -53,9 +53,11 @@ class Worker:
     def call(self, method: str, *arguments: Any) -> Any:
         return getattr(self, method)(*arguments)
 
-    def likeness(self, module_path: list[str], settings: EnvConfig, seed: int) -> Likeness:
+    def likeness(
+        self, module_path: list[str], settings: EnvConfig, seed: int, stored: Any = None
+    ) -> Likeness:
         _extend_path(module_path)
-        return Likeness.of(settings, seed)
+        return Likeness.of(settings, seed, stored)
 
     def open(self, module_path: list[str], pickled: bytes, flush_denormal: bool) -> None:
         _extend_path(module_path)  # before the user's policy is unpickled

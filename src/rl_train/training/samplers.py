@@ -76,7 +76,7 @@ def _required_links(settings: WorkerConfig, envs: int, stack: ExitStack) -> list
 
 def _asked_groups(config: Config, run: Run, spec: CollectorSpec, links: list[Link]) -> Groups:
     """In the workers that the settings ask for, unless they are seen to have another task."""
-    links[0].send("likeness", sys.path, config.env, run.seed)
+    links[0].send("likeness", sys.path, config.env, run.seed, spec.spaces)
     if not (changed := links[0].receive().changed(run.task)):
         return RemoteGroups(spec, run.behaviour, len(links), links)
     log.warning(STAYING_HERE, _unknown_to_workers(changed))

@@ -21,6 +21,7 @@ from rl_train.core.machine import usable_cores
 from rl_train.core.output import unfailing_output
 from rl_train.core.signals import StopRequest, stop_is_due
 from rl_train.core.stuck import Stuck
+from rl_train.envs.normalised import refuse_normalised_observations
 from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.sharing import check_separate_instances
 from rl_train.envs.task import Task
@@ -132,7 +133,8 @@ def _run(
     if config.run.eval.video:
         choose_opengl()  # before the task imports MuJoCo
     with starting(Exception):
-        task = stack.enter_context(closing(Task(config.env, config.run.seed)))
+        stored = state["about"]["spaces"] if state else None
+        task = stack.enter_context(closing(Task(config.env, config.run.seed, stored=stored)))
     with starting(RunError):
         check_separate_instances(task, config.run.seed)
         threads = threads or learner_threads(config, workers.cores, bool(task.spec.obs.images))
@@ -189,6 +191,8 @@ def _open_loop(
     )
     if config.eval_env != config.env:
         require_same_spaces(run.policy, eval_envs[0].env, "eval.env")
+        if not run.task.is_resumed:
+            refuse_normalised_observations(eval_envs[0].env)
     how = settings.eval.max_steps, settings.eval.deterministic
     if settings.eval.video:
         video = EvaluationVideo(config.eval_env, run.policy, run.hooks.captions, run.seed, *how)
