@@ -236,7 +236,7 @@ def test_wandb_has_one_run_across_a_resume(monkeypatch, tmp_path, caplog):
 
 def test_a_failing_tracker_costs_one_warning(monkeypatch, caplog):
     class Offline:
-        id = "1"
+        id, is_slow = "1", False
 
         def write(self, *_):
             raise ConnectionError("no route")
