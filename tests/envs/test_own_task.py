@@ -78,7 +78,7 @@ def test_a_wrapped_task_keeps_its_presets():
         ("env.wrappers=[robot_envs.Nope]", "env.wrappers: cannot make robot_envs.Nope"),
         ("env.wrappers=[{_target_:robot_envs.Scale,bi:3}]", "unexpected keyword argument 'bi'"),
         ("env.wrappers=[{by:3}]", "each item is an import path"),
-        ("env.wrappers=[builtins.str]", "gave a str"),
+        ("env.wrappers=[builtins.str]", "a part of Python"),
         ("eval.env.id=Pendulum-v1", "eval.env has Box"),
         ("env.single_instance=true env.num_envs=2", "single_instance needs env.num_envs=1"),
         ("env.single_instance=true sampler=process", "sampler=inline"),

@@ -16,7 +16,9 @@ from rl_train.config.sources import TARGET, settings_class
 from rl_train.config.spelling import nearest_key, without_commas
 from rl_train.config.trees import flatten as flatten
 from rl_train.core.errors import InputError
+from rl_train.core.secrets import has_reference
 from rl_train.core.settings import Part, Settings
+from rl_train.core.targets import require_importable
 from rl_train.envs.config import EnvConfig
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -79,15 +81,25 @@ class Config:
     @property
     def eval_env(self) -> EnvConfig:
         other = self.run.eval.env
+        if other.id and ":" in other.id:
+            require_importable(other.id)
         changes = other.model_dump(include={"id", "wrappers"}, exclude_none=True)
         inherited = {} if other.id else self.env.kwargs
         return self.env.model_copy(update={**changes, "kwargs": {**inherited, **other.kwargs}})
 
     def flat(self) -> dict[str, Any]:
-        """Every setting by its dotted name, with defaults filled in and numbers in one form."""
-        return {
-            key: str(value) if isinstance(value, Path) else value for key, value in self._values()
-        }
+        """Every setting by its dotted name, with defaults filled in and numbers in one form.
+
+        What was read from an environment variable appears as its reference.
+        """
+        kept = {key: value for key, value in flatten(self.raw) if has_reference(value)}
+        flat = {}
+        for key, value in self._values():
+            if source := next((one for one in kept if f"{key}.".startswith(f"{one}.")), None):
+                flat[source] = kept[source]
+            else:
+                flat[key] = str(value) if isinstance(value, Path) else value
+        return flat
 
     def with_absolute_paths(self) -> dict[str, Any]:
         """`raw`, with each `UserPath` as it was resolved."""
@@ -185,6 +197,8 @@ def check_node(node: Any, group: str, base: type[SettingsT]) -> SettingsT:
 
 def _first_problem(error: ValidationError, group: str, cls: type[Settings]) -> InputError:
     problem = error.errors()[0]
+    if isinstance(cause := problem.get("ctx", {}).get("error"), InputError):
+        return cause
     prefix = f"{group}." if group else ""
     defaults = cls.model_construct().model_dump()
     known = dict(flatten(defaults, prefix))

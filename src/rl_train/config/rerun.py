@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rl_train.compat.keys import renamed_tree
 from rl_train.config.checked import NAMED_GROUPS
 from rl_train.config.overrides import key_of, value_of
+from rl_train.config.stored import as_meant
 from rl_train.config.yaml_files import read_yaml
 from rl_train.core.errors import InputError
 from rl_train.core.folder import SAVED_CONFIG
@@ -27,7 +27,7 @@ def stored_settings(overrides: Sequence[str]) -> dict[str, Any] | None:
     if chosen := typed & {*NAMED_GROUPS, "recipe", "experiment"}:
         raise InputError(f"rerun= keeps the stored run's {min(chosen)}, so leave that out.")
     dropped = {"name", "resume", "rerun", "launcher", "search", *(typed & set(FREE_GROUPS))}
-    return {key: value for key, value in renamed_tree(raw).items() if key not in dropped}
+    return {key: value for key, value in as_meant(raw).items() if key not in dropped}
 
 
 def stored_choices(settings: Mapping[str, Any]) -> list[str]:

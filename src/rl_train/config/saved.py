@@ -9,12 +9,13 @@ from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from yaml import YAMLError
 
-from rl_train.compat.keys import renamed_override, renamed_tree, renames_for
+from rl_train.compat.keys import renamed_override, renames_for
 from rl_train.config.catalogue import Catalogue, default_choices
 from rl_train.config.checked import BadSetting, Config, check_new
 from rl_train.config.compose import Composed, Composer
 from rl_train.config.overrides import key_of, override_as_tree, value_of
 from rl_train.config.spelling import require_well_formed
+from rl_train.config.stored import as_meant
 from rl_train.config.trees import overlay
 from rl_train.config.yaml_files import read_yaml
 from rl_train.core.errors import InputError
@@ -27,6 +28,7 @@ from rl_train.core.folder import (
     write_summary,
 )
 from rl_train.core.machine import versions
+from rl_train.core.secrets import has_reference, is_reference
 
 # None of these changes what is learned, apart from the budget and the way past a mismatch.
 CHANGEABLE = (
@@ -100,8 +102,18 @@ def saved_job(folder: Path) -> Composed:
     hydra = _read(folder, "hydra", {}).get("hydra", {})
     sources = hydra.get("runtime", {}).get("config_sources") or []
     implied = [s["path"] for s in sources if s.get("schema") == "rl-train-implied" and s["path"]]
-    raw, overrides = renamed_tree(_read(folder, "config", {})), _read(folder, "overrides", [])
-    return Composed(raw, hydra, overrides, folder, Path(implied[0]) if implied else None)
+    raw, overrides = as_meant(_read(folder, "config", {})), _read(folder, "overrides", [])
+    config_dir = Path(implied[0]) if implied else None
+    if config_dir is not None and _came_with(folder, config_dir):
+        config_dir = None
+    return Composed(raw, hydra, overrides, folder, config_dir)
+
+
+def _came_with(folder: Path, config_dir: Path) -> bool:
+    """Modules are imported from the config folder, and a run folder may not bring its own."""
+    folder = folder.resolve()
+    is_inside = config_dir.resolve().is_relative_to(folder)
+    return not config_dir.is_absolute() or (is_inside and not Path.cwd().is_relative_to(folder))
 
 
 def resumed_job(overrides: Sequence[str], config_dir: str | Path | None) -> Composed:
@@ -150,11 +162,24 @@ def require_same_settings(before: Mapping[str, Any], config: Config) -> None:
         # A key that the earlier run did not know has its default, which keeps the old behaviour.
         was = before.get(key, None if key.startswith("env.kwargs") else value)
         is_fixed = key not in CHANGEABLE and key.partition(".")[0] not in CHANGEABLE
-        if is_fixed and was != value and value != {}:
+        if is_fixed and not _same(was, value) and value != {}:
+            # What a reference replaces may be the secret itself.
+            other = f"another {key}" if has_reference(value) else f"{key}={was}"
             raise InputError(
-                f"Cannot resume with {key}={value}: the run was made with {key}={was}. Only "
+                f"Cannot resume with {key}={value}: the run was made with {other}. Only "
                 f"{', '.join(CHANGEABLE)} may change; start a new run for the rest."
             )
+
+
+def _same(was: Any, value: Any) -> bool:
+    if isinstance(was, dict) and isinstance(value, dict):
+        was, value = ({str(key): item for key, item in one.items()} for one in (was, value))
+        return was.keys() == value.keys() and all(_same(was[key], value[key]) for key in was)
+    if isinstance(was, list | tuple) and isinstance(value, list | tuple):
+        return len(was) == len(value) and all(map(_same, was, value))
+    if is_reference(value):  # its value is read again anyway, so it may stand in for stored text
+        return isinstance(was, str)
+    return bool(was == value or (was != was and value != value))  # NaN
 
 
 def _read(folder: Path, name: str, default: Any) -> Any:

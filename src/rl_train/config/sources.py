@@ -13,6 +13,7 @@ from rl_train.config.yaml_files import locate
 from rl_train.core.errors import InputError, describe, did_you_mean, nearest
 from rl_train.core.settings import Settings
 from rl_train.core.targets import TARGET as TARGET
+from rl_train.core.targets import require_importable
 
 SCHEMA_GROUP = "schema"
 PRESET = "preset"  # an empty entry of the defaults list, which marks where presets come in
@@ -21,6 +22,7 @@ PRESET = "preset"  # an empty entry of the defaults list, which marks where pres
 def settings_class(path: str) -> type[Settings]:
     module, _, name = MOVED_CLASSES.get(str(path), str(path)).rpartition(".")
     try:
+        require_importable(module)
         cls = getattr(importlib.import_module(module), name)
     except Exception as error:
         raise InputError(f"Cannot import the settings class {path}: {describe(error)}") from error

@@ -27,6 +27,12 @@ def is_reference(value: Any) -> bool:
     return isinstance(value, str) and REFERENCE.search(value) is not None
 
 
+def has_reference(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(has_reference, value.values() if isinstance(value, dict) else value))
+    return is_reference(value)
+
+
 def revealed(value: Any) -> Any:
     """`value`, with what each reference in it stands for."""
     if type(value) is dict:

@@ -1,11 +1,23 @@
 """The base of all settings: typed, range-checked, and importable without torch."""
 
 from collections.abc import Callable
+from functools import cache
+from inspect import get_annotations
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
+
+from rl_train.core.secrets import revealed
 
 Count = Annotated[int, Field(ge=1)]
 CountOrZero = Annotated[int, Field(ge=0)]
@@ -20,6 +32,8 @@ UserPath = Annotated[
 
 # For one decision. A policy file states a planner's sizes, and has no weights to back them.
 MAX_PLANNED_STEPS = 10**7
+# Our free-form settings. Files hold the first kind, so their references are read only at each use.
+READ_AT_USE, READ_AT_ONCE = ("kwargs", "wrappers", "callbacks"), ("setup", "sbatch")
 
 
 class Settings(BaseModel):
@@ -32,6 +46,31 @@ class Settings(BaseModel):
         defer_build=True,
         use_attribute_docstrings=True,
     )
+
+    @field_validator("*")
+    @classmethod
+    def _read_references(cls, value: Any, info: ValidationInfo) -> Any:
+        name = str(info.field_name)
+        waits = name in READ_AT_USE and _is_shipped(cls, name)
+        return value if waits or not is_free_form(cls, name) else revealed(value)
+
+
+def is_free_form(cls: type[Settings], name: str) -> bool:
+    """Whether it may hold a secret. In a user's own class, any setting that takes any text may."""
+    if _is_shipped(cls, name):
+        return name in READ_AT_USE or name in READ_AT_ONCE
+    return _takes_text(cls.model_fields[name].annotation)
+
+
+def _takes_text(annotation: Any) -> bool:
+    inner = get_args(annotation)[-1:] if get_origin(annotation) is dict else get_args(annotation)
+    return annotation in (str, Any, dict, list) or any(map(_takes_text, inner))
+
+
+@cache
+def _is_shipped(cls: type[Settings], name: str) -> bool:
+    ours = (base for base in cls.__mro__ if base.__module__.startswith("rl_train."))
+    return any(name in get_annotations(base) for base in ours)
 
 
 class Part(Settings):

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from rl_train.core.errors import InputError, describe
+from rl_train.core.secrets import revealed
 from rl_train.nets.registry import registered_class
 
 
@@ -49,7 +50,7 @@ class ModuleNetwork(Network):
         cls, (inputs, *_, outputs) = registered_class(module), sizes
         self.input_shape = (inputs,) if isinstance(inputs, int) else tuple(inputs)
         try:
-            copies = [cls(inputs, outputs, **kwargs or {}) for _ in range(members or 1)]
+            copies = [cls(inputs, outputs, **revealed(kwargs or {})) for _ in range(members or 1)]
         except Exception as error:
             raise InputError(
                 f"Cannot make {cls.__name__}({inputs}, {outputs}, **{kwargs or {}}): "

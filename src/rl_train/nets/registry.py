@@ -7,6 +7,7 @@ from typing import Any, TypeVar, overload
 from torch import nn
 
 from rl_train.core.errors import InputError, describe
+from rl_train.core.targets import require_importable
 
 ClassT = TypeVar("ClassT", bound=type[nn.Module])
 
@@ -59,6 +60,7 @@ def registered_class(name: str) -> Any:
 def registered_name(path: str) -> str:
     """The name in files of the class at an import path."""
     try:
+        require_importable(path)
         cls = resolve_name(path)
     except Exception as error:
         raise InputError(f"Cannot import the network {path}: {describe(error)}") from error
