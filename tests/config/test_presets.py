@@ -27,14 +27,14 @@ RULES = [
     for rule in rules(CATALOGUE, recipe)
 ]
 FLAGS = ("features", "vector", "warm_start")
-OTHER_TASKS = {  # whether each has goals, and short episodes
-    "ALE/Pong-v5": (False, False),
-    "PongNoFrameskip-v4": (False, False),
-    "highway_env:parking-v0": (True, False),
-    "LunarLander-v3": (False, False),
-    "MiniGrid-Empty-5x5-v0": (False, False),
-    "OwnGoalTask-v0": (True, False),
-    "rl_train.tasks:Ford-v0": (True, True),
+OTHER_TASKS = {  # whether each has goals, and short episodes; and a class that implements it
+    "ALE/Pong-v5": (False, False, "ale_py.env.AtariEnv"),
+    "PongNoFrameskip-v4": (False, False, "ale_py.env.AtariEnv"),
+    "highway_env:parking-v0": (True, False, "highway_env.envs.parking_env.ParkingEnv"),
+    "LunarLander-v3": (False, False, "gymnasium.envs.box2d.lunar_lander.LunarLander"),
+    "MiniGrid-Empty-5x5-v0": (False, False, "minigrid.minigrid_env.MiniGridEnv"),
+    "OwnGoalTask-v0": (True, False, "own.Task"),
+    "rl_train.tasks:Ford-v0": (True, True, "rl_train.tasks.ford.Ford"),
 }
 NOT_INSTALLED = {"OwnGoalTask-v0", *([] if find_spec("Box2D") else ["LunarLander-v3"])}
 
@@ -57,15 +57,16 @@ def cases(group):
         if group == "env":
             values = reduce(overlay, (content for _, content in chain(group, name)))
             found[name]["goal_task"] = [values["env"]["goal_task"]]
-            found[name]["short_episodes"] = [False]
+            found[name] |= {"short_episodes": [False], "as_shipped": [True], "env_class": []}
         elif group == "algo" and option.is_shorthand:
             del found[name]
         elif group == "algo":
             cls = settings_class(CATALOGUE.schema(group, name))
             found[name]["family"] = family_of(name, chain(group, name), cls).names
     if group == "env":
-        for name, (goals, short) in OTHER_TASKS.items():
-            found[name] = {"env": [name], "goal_task": [goals], "short_episodes": [short]}
+        for name, (goals, short, cls) in OTHER_TASKS.items():
+            found[name] = {"env": [], "goal_task": [goals], "short_episodes": [short]}
+            found[name] |= {"as_shipped": [False], "env_class": [cls]}
     return found
 
 
@@ -170,7 +171,8 @@ def settings(text, config_dir=None):
 @pytest.mark.sampled(3)
 @pytest.mark.parametrize(("recipe", "rule"), RULES)
 def test_a_rules_values_are_valid(recipe, rule):
-    group_of = {"family": "algo", "goal_task": "env", "short_episodes": "env"}
+    of_env = ("goal_task", "short_episodes", "as_shipped", "env_class")
+    group_of = {"family": "algo", **dict.fromkeys(of_env, "env")}
     tested = {group_of.get(key, key) for key in rule.when} - {"warm_start"}
     options = {group: accepted(rule, group) for group in tested}
     if "env" in options:

@@ -1,10 +1,10 @@
 # Settings that follow from a task's size, shape and rewards, whatever the recipe.
-- when: {goals: [hgg, graph_hgg], env: FetchPushObstacle}
+- when: {goals: [hgg, graph_hgg], env: FetchPushObstacle, as_shipped: true}
   set:
     goals:
       waypoints: [[1.2, 0.6, 0.425], [1.45, 0.6, 0.425], [1.45, 0.9, 0.425], [1.2, 0.9, 0.425]]
 
-- when: {goals: [hgg, graph_hgg], env: FetchPickObstacle}
+- when: {goals: [hgg, graph_hgg], env: FetchPickObstacle, as_shipped: true}
   set:
     goals:
       waypoints: [[1.3, 0.95, 0.4], [1.3, 0.95, 0.65], [1.3, 0.55, 0.65], [1.3, 0.55, 0.4]]
@@ -17,28 +17,26 @@
   set:
     algo: {cost_limit: 12.5, cost_scale: 1.0}
 
-- when: {family: distributional, env: CartPole*}
+- when: {family: distributional, env: CartPole*, as_shipped: true}
   set:
     algo: {v_min: 0, v_max: 100}
 
-- when: {family: distributional, env: [Acrobot, MountainCar]}
+- when: {family: distributional, env: [Acrobot, MountainCar], as_shipped: true}
   set:
     algo: {v_min: -100, v_max: 0}
 
 # A crash costs 5 that compute_reward leaves out, whatever the goal.
-- when: {env: "*parking-*"}
+- when: {env_class: highway_env.envs.parking_env.ParkingEnv}
   set:
     env: {on_mismatch: keep}
 
-- when: {family: [policy_gradient, value_based, muzero, random], planner: none}
-  set:
-    env: {action_masks: true}
-
 # Minigrid's pixels are small codes for objects, colours and states.
-- when: {env: "*MiniGrid-*", family: [a2c, trac, ppo, trpo, vmpo, vtrace, value_based, muzero]}
+- when:
+    env_class: &minigrid minigrid.minigrid_env.MiniGridEnv
+    family: [a2c, trac, ppo, trpo, vmpo, vtrace, value_based, muzero]
   set:
     algo: {encoder: {peak: 8}}
 
-- when: {env: "*MiniGrid-*", bonus: [icm, disagreement, rnd]}
+- when: {env_class: *minigrid, bonus: [icm, disagreement, rnd]}
   set:
     bonus: {peak: 8}

@@ -79,7 +79,7 @@
     algo: {gamma: 0.98, gae_lambda: 0.92, activation: relu, log_std: -1.0}
 
 # The landing's reward comes hundreds of steps after the choices that earn it.
-- when: {family: ppo, env: LunarLander*}
+- when: {family: ppo, env_class: gymnasium.envs.box2d.lunar_lander.LunarLander}
   set:
     steps: 300_000
     env: {num_envs: 8}

@@ -22,11 +22,14 @@
     eval: {every: 1_000, episodes: 30}
     algo: {gamma: 0.95, hidden: [64], batch_size: 32, n_step: 3, learning_starts: 500, updates_per_step: 0.5}
 
-- when: {family: ppo, env: [Catch, Corridor, MountainCar, "*MiniGrid-*"]}
-  set:
+- when: {family: ppo, env: [Catch, Corridor, MountainCar]}
+  set: &small_ppo
     env: {num_envs: 16}
     eval: {every: 5_000}
     algo: {rollout: 512, batch_size: 256, epochs: 4, lr: 2e-3, entropy_weight: 0.01}
+
+- when: {family: ppo, env_class: &minigrid minigrid.minigrid_env.MiniGridEnv}
+  set: *small_ppo
 
 # Until the goal is found, standardised advantages are the critic's noise, and the policy drifts.
 - when: {family: ppo, env: Corridor}
@@ -40,13 +43,13 @@
     algo: {rollout: 1024, entropy_weight: 0.0}
 
 # The goal gives a reward of 1 and ends the episode, so the bonus must be worth less than that.
-- when: {bonus: [icm, disagreement, rnd], env: [Corridor, "*MiniGrid-*"]}
+- when: {bonus: [icm, disagreement, rnd], env_class: *minigrid}
   set:
     bonus: {weight: 0.1, updates_per_step: 0.01}
 
 - when: {bonus: [icm, disagreement, rnd], env: Corridor}
   set:
-    bonus: {updates_per_step: 0.02}
+    bonus: {weight: 0.1, updates_per_step: 0.02}
 
 - when: {bonus: [icm, disagreement, rnd], env: MountainCar}
   set:

@@ -7,7 +7,6 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from rl_train.cli.exits import exit_status
-from rl_train.config.run_config import MAX_EPISODE_STEPS
 from rl_train.core.errors import InputError
 from rl_train.core.files import strict_json
 
@@ -22,7 +21,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     add(
         "--max-steps",
         type=int,
-        default=MAX_EPISODE_STEPS,
         metavar="N",
         help="cut episodes here; by default, only those of a task with no time limit",
     )
@@ -61,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(args: argparse.Namespace) -> None:
     if args.episodes is None:
         args.episodes = 10 if args.video or args.render else 100
-    if min(args.episodes, args.max_steps) < 1 or args.seed < 0:
+    if args.episodes < 1 or (args.max_steps is not None and args.max_steps < 1) or args.seed < 0:
         raise InputError("--episodes and --max-steps must be at least 1, and --seed at least 0.")
     if args.record is None and (args.successes_only or args.without_actions):
         raise InputError("--successes-only and --without-actions need --record PATH.")

@@ -15,6 +15,7 @@ from rl_train.config.spelling import nearest_key, require_well_formed
 from rl_train.config.trees import flatten
 from rl_train.config.yaml_files import yaml_files
 from rl_train.core.errors import InputError, nearest
+from rl_train.core.text import printable
 
 USAGE = """\
 Train a reinforcement-learning agent. Settings are Hydra overrides.
@@ -42,11 +43,18 @@ GROUPS_FIRST = ("algo", "env", "replay", "relabel", "goals")
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
-    words = sys.argv[1:] if argv is None else list(argv)
+    words = [_as_typed(word) for word in (sys.argv[1:] if argv is None else argv)]
     args, unknown = parser.parse_known_intermixed_args(words)
     return exit_status(
         parser.prog, lambda: _refuse_flag(unknown[0], words) if unknown else _run(args, parser)
     )
+
+
+def _as_typed(word: str) -> str:
+    """In an ASCII locale, accents arrive as raw bytes. A path needs those, and a name is text."""
+    if key_of(word) != "name":
+        return word
+    return word.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -104,7 +112,7 @@ def _run(args: argparse.Namespace, parser: argparse.ArgumentParser) -> int:
         summary = result.summary
         ended = f"{summary['stopped_by']} stopped it at" if "stopped_by" in summary else "Finished"
         print(f"{ended} {summary['steps']:,} steps: {score_text(summary['eval'])}")
-        print(f"Saved in {result.run_dir}")
+        print(f"Saved in {printable(str(result.run_dir))}")
     return 0
 
 

@@ -28,6 +28,10 @@ class Option(NamedTuple):
         return self._states("id")
 
     @property
+    def kwargs(self) -> dict[str, Any]:
+        return dict(contents(self.path).get("env", {}).get("kwargs", {}))
+
+    @property
     def is_shorthand(self) -> bool:
         """Whether it runs under another option's name."""
         return self._states("name") is not None

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -30,26 +30,28 @@ from rl_train.config.hydra_settings import require_single_run
 from rl_train.config.inherited import inherited_settings
 from rl_train.config.overrides import key_of
 from rl_train.config.presets import matching_rules, preset_files
+from rl_train.config.references import plain as plain
+from rl_train.config.references import resolved
 from rl_train.config.rerun import stored_choices, stored_settings
 from rl_train.config.sources import (
+    PRESET,
     SCHEMA_GROUP,
     TARGET,
     has_presets,
     settings_class,
     unknown_option,
 )
+from rl_train.config.task_facts import outdated, outdated_since, task_facts
 from rl_train.config.trees import flatten, nested, overlay
 from rl_train.config.variables import helper_variables
 from rl_train.config.yaml_files import locate
 from rl_train.core.errors import InputError, describe
 from rl_train.core.settings import Part
-from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.make import search_launch_folder
 
 # Their `name` only reports which option was chosen. That of `device` is the setting itself.
 LABELLED_GROUPS = (*NAMED_GROUPS, "sampler", "launcher", "search")
-SHORT_EPISODE_STEPS = 60
 MODULE_KEYS = {"algo.actor.module": "algo.actor", "algo.critic.module": "algo.critic"}
 
 
@@ -80,7 +82,9 @@ def make_importable(config_dir: Path | None) -> None:
 
 def slug(text: Any) -> str:
     """`text` as one safe part of a folder's name."""
-    return re.sub(r"[^\w.=+-]+", "_", str(text)).strip("._")
+    encoding = sys.getfilesystemencoding()  # in an ASCII locale, no path can hold an accent
+    spellable = str(text).encode(encoding, "replace").decode(encoding)
+    return re.sub(r"[^\w.=+-]+", "_", spellable).strip("._")
 
 
 class Composer:
@@ -102,7 +106,7 @@ class Composer:
         with self._explaining(overrides):
             hydra_node = plain(cfg.hydra, resolve=False)
             left_out = {"hydra", *helper_variables(plain(cfg, resolve=False))}
-            raw = {str(key): plain(cfg[key]) for key in cfg if key not in left_out}
+            raw = resolved(cfg, [str(key) for key in cfg if key not in left_out])
             run_dir = Path(cfg.hydra.run.dir).expanduser().resolve()
             raw = check_new(raw).with_absolute_paths()
         return Composed(raw, hydra_node, list(overrides), run_dir, self.config_dir)
@@ -112,7 +116,9 @@ class Composer:
         with self._explaining(overrides):
             if (stored := stored_settings(overrides)) is not None:
                 request = self.loader.request([*stored_choices(stored), *overrides])
-                return request.config(stored, request.values)
+                env = plain(request.config(stored, request.values).env, resolve=False)
+                blanks = outdated_since(stored, _after_files(request, {}), env)
+                return request.config(overlay(stored, nested(blanks)), request.values)
             request = self.loader.request(overrides)
             choices = self.choices(request)
             cfg = request.config(self._preset(request, choices), request.values)
@@ -147,13 +153,25 @@ class Composer:
         recipe = self.catalogue.find("recipe", str(cfg.recipe))
         if recipe is None and not has_presets(self.catalogue, cfg.recipe):
             raise unknown_option(self.catalogue, "recipe", cfg.recipe)
-        env = check_node(plain(cfg.env), "env", EnvConfig)
-        task = {**_task_facts(env, names["env"]), "features": env.features, "vector": env.vector}
+        blanks = _outdated(request, cfg, {})
+        alone = {"env.num_envs": 1} if OmegaConf.select(cfg, "env.single_instance") is True else {}
+        if blanks or alone:
+            cfg = request.config(nested(blanks | alone), values)
+        env = check_node(resolved(cfg, ["env"])["env"], "env", EnvConfig)
+        has_features = env.features and not any("irrelevant" in key for key in blanks)
+        task = {**task_facts(env, names["env"]), "features": has_features, "vector": env.vector}
         task["warm_start"] = cfg.init is not None
         inherited = inherited_settings(cfg.init, plain(cfg.algo, resolve=False))
-        settled = {"settled": inherited | ({"env.num_envs": 1} if env.single_instance else {})}
         own = [network for key, network in MODULE_KEYS.items() if OmegaConf.select(cfg, key)]
-        return {**names, **task, "recipe": recipe or cfg.recipe, **settled, "own_networks": own}
+        found = {**names, **task, "recipe": recipe or cfg.recipe, "own_networks": own}
+        # A preset of the user's may change the task too, or declare what is known of it.
+        rules = matching_rules(self.catalogue, found, algo_family(request, names["algo"]))
+        yours = [rule.values.get("env", {}) for rule in rules if not rule.is_shipped]
+        if any(yours):
+            preset = {"env": reduce(overlay, yours)}
+            blanks = _outdated(request, request.config(preset, values), preset)
+        blanks.pop("env.goal_task", None)
+        return {**found, "settled": inherited | alone | blanks}
 
     def _preset(self, request: Request, choices: dict[str, Any]) -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -206,6 +224,20 @@ class Composer:
         return next(filter(None, (locate(path, key) for path in yours)), "")
 
 
+def _outdated(request: Request, cfg: DictConfig, preset: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(env := plain(cfg.env, resolve=False), dict):
+        return {}  # checking the node says what is wrong
+    return outdated(request.layers, _after_files(request, preset), env)
+
+
+def _after_files(request: Request, preset: dict[str, Any]) -> dict[str, Any]:
+    """What is set by `preset`, by the files that beat it, and on the command line."""
+    paths = [layer.config_path for layer in request.layers]
+    later = [layer.values for layer in request.layers[paths.index(PRESET) + 1 :]]
+    typed = [nested({one.key_or_group: one.value()}) for one in request.values]
+    return reduce(overlay, [*later, *typed], preset)
+
+
 def algo_family(request: Request, name: str) -> Family:
     files = [
         (layer.file.stem, layer.values)
@@ -256,25 +288,3 @@ def _require_typed(cfg: DictConfig, request: Request) -> None:
 def _job_name_or(otherwise: str, *, _root_: DictConfig) -> str:
     name = _root_.hydra.job.name if _root_.get("name") is None else _root_.name
     return otherwise if name == JOB_NAME else slug(name)
-
-
-def plain(node: Any, resolve: bool = True) -> Any:
-    if not OmegaConf.is_config(node):
-        return node
-    return OmegaConf.to_container(node, resolve=resolve, enum_to_str=True)
-
-
-def _task_facts(settings: EnvConfig, name: str) -> dict[str, bool]:
-    """Making an environment is slow, and a shipped task has rules of its own."""
-    is_shipped = (CONF / "env" / f"{name}.yaml").is_file()
-    if settings.goal_task is False or (settings.goal_task and is_shipped):
-        return {"goal_task": settings.goal_task, "short_episodes": False}
-    from rl_train.envs.stock import make_stock_env
-    from rl_train.envs.task import is_goal_env
-
-    with closing(make_stock_env(settings)) as env:
-        spec = Spec(env.observation_space, env.action_space)
-        has_goals = settings.goal_task or is_goal_env(env, spec)
-        limit = env.spec.max_episode_steps if env.spec else None
-    is_short = limit is not None and limit <= SHORT_EPISODE_STEPS
-    return {"goal_task": has_goals, "short_episodes": has_goals and is_short and not is_shipped}

@@ -21,6 +21,11 @@ from rl_train.config.yaml_files import line_of
 from rl_train.core.settings import Settings
 
 COMMAND_LINE = "the command line"
+SETTLED_BY = {
+    "env.num_envs": "env.single_instance",
+    "env.knowledge": "a change to the task's id, wrappers or kwargs",
+    "algo": "the policy of init=",
+}
 ABSENT: Any = object()
 
 
@@ -142,7 +147,7 @@ def _history(
                 place = _place(rule.path, [*spellings(key, "set."), "set"], rule.number)
                 history[key].append(Assignment(value, f"{place}, when {when.strip()}"))
         for key, value in settled.items() if layer.config_path == PRESET else ():
-            reason = "env.single_instance" if key == "env.num_envs" else "the policy of init="
+            reason = next(text for start, text in SETTLED_BY.items() if key.startswith(start))
             history[key].append(Assignment(value, reason))
     for override in request.values:
         if override.is_delete():

@@ -6,14 +6,17 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rl_train.config.catalogue import Catalogue, contents, default_choices
+from rl_train.config.catalogue import CONF, Catalogue, contents, default_choices
 from rl_train.config.families import Family
 from rl_train.config.trees import nested, without
 from rl_train.config.trees import overlay as overlay
 from rl_train.config.yaml_files import yaml_files
 from rl_train.core.errors import InputError, did_you_mean
 
-FACTS = ("family", "goal_task", "short_episodes", "features", "vector", "warm_start")
+FACTS = (
+    *("family", "env_class", "as_shipped", "goal_task", "short_episodes"),
+    *("features", "vector", "warm_start"),
+)
 # A user's module replaces the MLP, and with it what any preset says of these.
 MLP_SHAPE = ("hidden", "norm", "dropout", "residual")
 
@@ -23,6 +26,10 @@ class Rule(NamedTuple):
     number: int  # in its file, from 0
     when: dict[str, Any]
     values: dict[str, Any]
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.path.is_relative_to(CONF)
 
     def accepts(self, condition: str, names: Iterable[Any]) -> bool:
         """Whether any of `names` meets that condition, or the rule does not have it."""
@@ -55,9 +62,13 @@ def matching_rules(
 ) -> Iterator[Rule]:
     """`choices` has each group's option, `recipe` among them, and the facts about the task."""
     facts = {**{key: [choice] for key, choice in choices.items()}, "family": family.names}
+    facts["env_class"] = choices["env_class"]
+    # Our rules name our tasks. A task of the user's gets none of them, whatever it is called.
+    ours = facts if choices["shipped"] else {**facts, "env": []}
     replaced = [f"{network}.{key}" for network in choices["own_networks"] for key in MLP_SHAPE]
     for rule in rules(catalogue, choices["recipe"]):
-        if all(rule.accepts(key, facts.get(key, [None])) for key in rule.when):
+        known = ours if rule.is_shipped else facts
+        if all(rule.accepts(key, known.get(key, [None])) for key in rule.when):
             kept = family.own_keys if "family" in rule.when else ()
             yield rule._replace(values=without(nested(rule.values), {*kept, *replaced}))
 

@@ -2,11 +2,11 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from rl_train.core.images import Pixels
 from rl_train.core.settings import Count, CountOrZero, Part, Settings
-from rl_train.core.targets import Target
+from rl_train.core.targets import Target, require_importable
 
 
 class Entries(Settings):
@@ -65,10 +65,12 @@ class EnvConfig(Part):
     """The key of `info` that tells success. null: `is_success`, else `success`."""
     goal_path: str | None = None
     """The attribute of the unwrapped environment that a curriculum sets. null: look for it."""
-    action_masks: bool = False
-    """Obey `info["action_mask"]` or an `action_masks()` method, if the task has either."""
+    action_masks: bool = True
+    """Obey a mask in `info` or the observation (`action_mask`), or from `action_masks()`."""
     atari: bool = False
     """Up to 30 no-ops at the start, and a frame skip of 4 with max-pooling."""
+    press_fire: bool = False
+    """With `atari`, press FIRE at the start of each life, in games that have it."""
     clip_rewards: bool = False
     """The learner sees rewards clipped to between -1 and 1. Reported returns are not clipped."""
     terminal_on_life_loss: bool = False
@@ -84,6 +86,13 @@ class EnvConfig(Part):
     """If a goal task's `step` and `compute_reward` differ. keep: relabelling keeps the gap."""
     goal_task: bool | None = None
     """Whether the presets of goal tasks apply. null: make the environment and look."""
+
+    @field_validator("id")
+    @classmethod
+    def _names_a_task(cls, env_id: str) -> str:
+        if ":" in env_id:
+            require_importable(env_id)
+        return env_id
 
     @model_validator(mode="after")
     def _ways_of_stepping_agree(self) -> Self:

@@ -27,7 +27,7 @@ from rl_train.nets.registry import NotRegistered, registered_name
 
 NETWORK_KEYS = ("algo.actor.module", "algo.critic.module", "algo.encoder.module")
 # These shape what the policy sees and does, so they stay when it plays another task.
-SEEN_THROUGH = {"pixels", "wrappers", "atari", "vector"}
+SEEN_THROUGH = {"pixels", "wrappers", "atari", "press_fire", "terminal_on_life_loss", "vector"}
 
 
 def open_policy(path: Path) -> PolicyFile:

@@ -121,7 +121,7 @@ class Evaluations(Stateful):
         summary = folder.read_summary(run_dir) or {}
         if evaluated_as(before) != evaluated_as(now):
             if (best := run_dir / folder.BEST_POLICY).exists():
-                self.policies._set_aside(best, f"best_until_step_{step:010d}")
+                self.policies.set_aside(best, f"best_until_step_{step:010d}")
             self.best = None
             return {"scored_after": step}
         kept = {key: summary[key] for key in ("scored_after", "earlier_ends") if key in summary}

@@ -15,7 +15,10 @@ from rl_train.training.checkpoints import keep_newest
 from rl_train.training.run import Run
 
 # The other settings of `env` that playing the policy needs.
-IF_SET = {"wrappers", "atari", "vector", "single_instance", "success", "success_key", "log_info"}
+IF_SET = {
+    *("wrappers", "atari", "press_fire", "terminal_on_life_loss", "vector", "single_instance"),
+    *("success", "success_key", "log_info"),
+}
 
 
 class PolicyFiles:
@@ -43,18 +46,18 @@ class PolicyFiles:
             try:
                 saved_at = read_tree(path, "policy", POLICY_FORMAT)["step"]
             except (InputError, KeyError):
-                self._set_aside(path, path.stem)
+                self.set_aside(path, path.stem)
             else:
                 if saved_at > step:
-                    self._set_aside(path, f"{path.stem}_step_{saved_at:010d}")
+                    self.set_aside(path, f"{path.stem}_step_{saved_at:010d}")
         for path in folder.numbered_files(self.numbered):
             if folder.step_of(path) > step:
-                self._set_aside(path, path.stem)
+                self.set_aside(path, path.stem)
                 path.unlink()
         for path in folder.leftovers(self.numbered):
             path.unlink()
 
-    def _set_aside(self, path: Path, name: str) -> None:
+    def set_aside(self, path: Path, name: str) -> None:
         place = self.run_dir / folder.SUPERSEDED
         place.mkdir(exist_ok=True)
         for number in itertools.count(1):

@@ -1,0 +1,104 @@
+"""What presets may know of a run's task, and whether it is still the task that was declared."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from functools import reduce
+from importlib.util import find_spec
+from typing import Any
+
+from gymnasium.envs.registration import load_env_creator, registry
+
+from rl_train.config.catalogue import CONF, Catalogue
+from rl_train.config.hydra_loader import Layer
+from rl_train.config.sources import PRESET
+from rl_train.config.trees import flatten, overlay
+from rl_train.core.spec import Spec
+from rl_train.envs.config import EnvConfig
+from rl_train.envs.make import REGISTERING_PACKAGES, import_quietly
+
+SHORT_EPISODE_STEPS = 60
+IDENTITY = ("id", "wrappers", "kwargs")
+# Each piece of knowledge, and the switch by which a user asks for it.
+KNOWLEDGE = {
+    "env.knowledge.irrelevant.observation": "env.features",
+    "env.knowledge.irrelevant.goal": "env.features",
+    "env.knowledge.symmetries": "env.mirrors",
+}
+
+
+def outdated(
+    layers: Sequence[Layer], later: Mapping[str, Any], env: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Blank values for what the task's files know of a task that has been changed since.
+
+    `later` is all that is set after those files, and `env` the unresolved outcome. What one author
+    has written counts as one declaration: first the shipped files, then the user's.
+    """
+    files = layers[: [layer.config_path for layer in layers].index(PRESET)]
+    shipped = [layer for layer in files if not layer.file or layer.file.is_relative_to(CONF)]
+    yours = dict(flatten(_merged([layer for layer in files if layer not in shipped])))
+    stated, asked = dict(flatten(_merged(files))), dict(flatten(later))
+
+    def has_changed(key: str, aspects: Sequence[str]) -> bool:
+        is_yours = key in yours or yours.get(KNOWLEDGE.get(key, "")) is True
+        declared = _merged(files if is_yours else shipped).get("env", {})
+        return key not in asked and any(declared.get(one) != env.get(one) for one in aspects)
+
+    found: dict[str, Any] = {
+        key: []
+        for key, switch in KNOWLEDGE.items()
+        if stated.get(key) and asked.get(switch) is not True and has_changed(key, IDENTITY)
+    }
+    # Whether it has goals is looked up again, but not for each change of a keyword: that is slow.
+    if "env.goal_task" not in yours and has_changed("env.goal_task", ("id", "wrappers")):
+        found["env.goal_task"] = None
+    return found
+
+
+def outdated_since(stored: Mapping[str, Any], later: Mapping[str, Any], env: Any) -> dict[str, Any]:
+    """`outdated`, for the task that a stored run declares."""
+    layers = [Layer("", None, dict(stored)), Layer(PRESET, None, {})]
+    return {key: value for key, value in outdated(layers, later, env).items() if key in KNOWLEDGE}
+
+
+def _merged(layers: Sequence[Layer]) -> dict[str, Any]:
+    return reduce(overlay, (layer.values for layer in layers), {})
+
+
+def task_facts(settings: EnvConfig, name: str) -> dict[str, Any]:
+    option = Catalogue().options("env").get(name)
+    is_shipped = option is not None and option.gymnasium_id == settings.id
+    is_plain = option is not None and not settings.wrappers and settings.kwargs == option.kwargs
+    facts = {"shipped": is_shipped, "as_shipped": is_shipped and is_plain, "short_episodes": False}
+    # Making an environment is slow, and a shipped task has rules of its own.
+    if is_shipped and settings.goal_task is not None:
+        return {**facts, "goal_task": settings.goal_task, "env_class": []}
+    if settings.goal_task is False:
+        return {**facts, "goal_task": False, "env_class": _lineage(_registered(settings.id))}
+    from rl_train.envs.stock import make_stock_env
+    from rl_train.envs.task import is_goal_env
+
+    with closing(make_stock_env(settings)) as env:
+        spec = Spec(env.observation_space, env.action_space)
+        has_goals = settings.goal_task or is_goal_env(env, spec)
+        limit = env.spec.max_episode_steps if env.spec else None
+        cls = _registered(settings.id) if settings.vector else type(env.unwrapped)
+    is_short = limit is not None and limit <= SHORT_EPISODE_STEPS
+    facts["short_episodes"] = has_goals and is_short and not is_shipped
+    return {**facts, "goal_task": has_goals, "env_class": _lineage(cls)}
+
+
+def _registered(env_id: str) -> Any:
+    """What makes one environment of that id. None if that cannot be told without making it."""
+    module, _, name = env_id.rpartition(":")
+    with suppress(Exception):  # making the task will say what is wrong
+        for package in [module] if module else REGISTERING_PACKAGES:
+            if name not in registry and find_spec(package):
+                import_quietly(package)
+        maker = registry[name].entry_point
+        return load_env_creator(maker) if isinstance(maker, str) else maker
+    return None
+
+
+def _lineage(cls: Any) -> list[str]:
+    return [f"{base.__module__}.{base.__name__}" for base in getattr(cls, "__mro__", ())]
