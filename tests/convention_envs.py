@@ -135,6 +135,16 @@ class Drifter(gym.Env):
         return np.float32([self.resets == 6]), 0.0, False, False, {}
 
 
+class Cat(Clock):
+    """Never loses a life, in episodes of several lengths."""
+
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=seed)[0], {"lives": 9}
+
+    def step(self, action):
+        return *super().step(action)[:4], {"lives": 9}
+
+
 class RunningScale(gym.wrappers.NormalizeReward):
     pass
 
@@ -148,7 +158,7 @@ def normalised_members(num_envs, wrapper):
     return SyncVectorEnv([lambda: getattr(gym.wrappers, wrapper)(Clock())] * num_envs)
 
 
-for cls in (Lift, Lamp, Spinner, Drifter):
+for cls in (Lift, Lamp, Spinner, Drifter, Cat):
     gym.register(f"{cls.__name__}-v0", cls, max_episode_steps=6, vector_entry_point=batch_of(cls))
 gym.register("Lifts-v0", vector_entry_point=Lifts)
 gym.register("SharedArms-v0", max_episode_steps=6, vector_entry_point=batch_of(SharedArm))

@@ -87,6 +87,22 @@ def test_a_policy_is_shown_the_same_steps_in_training_and_wherever_it_is_scored(
     assert shown == game * 4
 
 
+@pytest.mark.parametrize("task", ["convention_envs:Cat-v0", "robot_envs:Clock-v0"])
+def test_a_reset_of_part_of_a_batch_costs_the_rest_no_life(task):
+    typed = "+env.kwargs.mode=Disabled +env.kwargs.lengths=[2,5] env.terminal_on_life_loss=true"
+    with assembled(PPO, f"env={task}", BATCH, typed) as (run, sampler):
+        rollout = sampler.collect(20, run.clock)
+    assert rollout.columns["terminated"].sum() == len(rollout.episodes) > 0
+
+
+def test_a_resumed_batch_keeps_its_reward_statistics():
+    typed = f"{CLOCK} {BATCH} env.wrappers=[gymnasium.wrappers.vector.NormalizeReward]"
+    with assembled(PPO, typed) as (run, sampler), assembled(PPO, typed) as (_, resumed):
+        sampler.collect(10, run.clock)
+        resumed.load_state_dict(sampler.state_dict())
+        assert resumed.collector.env.return_rms.var == sampler.collector.env.return_rms.var > 1
+
+
 def test_a_task_has_its_own_state_of_torchs_generator():
     env = make_env("convention_envs:Spinner-v0")
     flat, before = (

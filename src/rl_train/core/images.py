@@ -14,7 +14,7 @@ from rl_train.core.settings import Settings
 LUMA = (0.299, 0.587, 0.114)
 BRIGHTEST = 255
 MAX_SIDE = 4096
-MIN_GREY_SIDE = 16  # a smaller matrix of floats is a table of features
+MIN_GREY_SIDE = 16  # from 0 to 1, a matrix that is smaller, or not square, is a table of features
 SpacePath = tuple[str | int, ...]  # keys and indices, from an observation down to a part of it
 Side = Annotated[int, Field(ge=1, le=1024)]
 
@@ -58,10 +58,13 @@ def parts_of(space: spaces.Space[Any]) -> list[tuple[Any, spaces.Space[Any]]]:
 def _is_image(space: spaces.Box) -> bool:
     """Two to four axes, of numbers from 0 to 255 or of floats from 0 to 1."""
     shape, is_float = space.shape, space.low.dtype.kind == "f"
-    usual_range = (space.high == BRIGHTEST).all() or (is_float and (space.high == 1).all())
+    is_bright = bool((space.high == BRIGHTEST).all())
+    usual_range = is_bright or (is_float and (space.high == 1).all())
     if space.low.any() or not usual_range or not 2 <= len(shape) <= 4:
         return False
-    return len(shape) > 2 or space.dtype == np.uint8 or min(shape) >= MIN_GREY_SIDE
+    if len(shape) > 2 or space.dtype == np.uint8:
+        return True
+    return min(shape) >= MIN_GREY_SIDE and (is_bright or shape[0] == shape[1])
 
 
 def _is_plain_image(space: spaces.Box) -> bool:

@@ -71,8 +71,13 @@ class VectorCollector(Stateful):
     def close(self) -> None:
         self.env.close()
 
+    def state_dict(self) -> State:
+        return {**super().state_dict(), "reward_statistics": self.normalisers.state()}
+
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict(state)
+        if "reward_statistics" in state:
+            self.normalisers.restore(state["reward_statistics"])
         log.warning("A vector environment starts new episodes, so this resume is not exact.")
 
     def _start(self) -> Backlog:
@@ -117,14 +122,16 @@ class VectorCollector(Stateful):
         row = {"obs": self.obs, "first": self.first, "action": action, "next_obs": next_obs}
         row |= self._add_to_totals(own_reward, ended, infos, finals, episodes)
 
+        lives = infos.get("lives", 0)
         if self.mode == AutoresetMode.DISABLED and ended.any():
             with self.generators:
                 batch, infos = self.env.reset(options={"reset_mask": ended})
             is_new, following = ended, following.copy()
             following[ended] = self._flatten(batch, infos, ended, ~ended)[ended]
+            lives = np.where(ended, infos.get("lives", 0), lives)
         if self.settings.terminal_on_life_loss:
-            lost = (infos["lives"] < self.lives) & ~(ended | is_new)
-            terminated, is_new, self.lives = terminated | lost, is_new | lost, infos["lives"].copy()
+            lost = (lives < self.lives) & ~(ended | is_new)
+            terminated, is_new, self.lives = terminated | lost, is_new | lost, np.copy(lives)
         reward = reward.clip(-1, 1) if self.settings.clip_rewards else reward
         self.obs, self.first, self.reward = following, is_new, own_reward * ~is_new
         if self.mode == AutoresetMode.NEXT_STEP:
