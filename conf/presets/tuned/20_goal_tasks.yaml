@@ -9,7 +9,7 @@
       init: xavier
       output_scale: 0.1
       tau: 0.05
-      absorbing_failures: true
+      task_units: true
       inputs: {normalise: true, clip: 5.0, min_std: 0.01, goal_offset: true}
 
 # With a horizon of 1 / (1 - gamma) as long as the episode, values settle too slowly.
@@ -137,25 +137,3 @@
 
 - when: {family: off_policy_actor_critic, env: PointMaze}
   set: {steps: 60_000}
-
-# The policy tends to stop just short, where no single action helps. Long returns carry the value of
-# a second try back to there, and uniform actions would spoil them. A crash already costs 5, and in
-# the task's own 500 steps a stopped car wastes most.
-- when: {family: low_utd, env: "*parking-*"}
-  set:
-    env: {max_episode_steps: 100}
-    algo:
-      lr: 1.5e-3
-      gamma: 0.95
-      hidden: [256, 256, 256]
-      batch_size: 256
-      tau: 0.02
-      n_step: 5
-      updates_per_step: 0.75
-      input_lasso: 0.0
-      absorbing_failures: false
-      explore: {epsilon: 0.0}
-
-- when: {env: "*parking-*", relabel: [auto, her]}
-  set:
-    relabel: {trivial_distance: 0.02}

@@ -7,7 +7,8 @@ from rl_train.config.trees import flatten
 from rl_train.core.errors import InputError
 from rl_train.core.folder import LATEST_POLICY
 
-INHERITED = ("hidden", "activation", "inputs.normalise", "inputs.goal_offset", "dueling")
+INPUTS = ("inputs.normalise", "inputs.clip", "inputs.min_std", "inputs.goal_offset")
+INHERITED = ("hidden", "activation", "dueling", *INPUTS)
 
 
 def inherited_settings(init: Any, algo: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from rl_train.envs.task import Task
 BISECTIONS = 16
 # Of the usual distance from a start to its goal, where nothing tells the radius.
 FALLBACK_SHARE = 0.3
+# A goal that ends the episode pays once. That is spread over this many steps.
+HORIZON = 50
 
 
 def success_radius(task: Task) -> float:
@@ -28,18 +30,27 @@ def success_radius(task: Task) -> float:
     for owner in (env.unwrapped, getattr(env.unwrapped, "task", None)):  # panda-gym has a task
         if isinstance(stated := getattr(owner, "distance_threshold", None), float | int):
             return float(stated)
-    return FALLBACK_SHARE * float(np.median(distances))
+    return FALLBACK_SHARE * goal_distance(rules)
 
 
-def reward_gap(rules: GoalRules) -> float:
-    """How much more a step is rewarded at the goal than at a start."""
+def goal_distance(rules: GoalRules) -> float:
+    """The usual distance from a start to its goal."""
+    achieved, desired = _trial_goals(rules)
+    return float(np.median(np.linalg.norm(desired - achieved, axis=-1)))
+
+
+def reward_gap(rules: GoalRules, ends: bool) -> float:
+    """How much more a step is worth at the goal than at a start, if episodes can end or not."""
     if rules.reward_range is not None:
-        return rules.reward_range[1] - rules.reward_range[0]
-    (achieved, desired), infos = _trial_goals(rules), rules.trial["info"]
-    gaps = rules.reward_rule(achieved, achieved, infos) - rules.reward_rule(
-        achieved, desired, infos
-    )
-    return max(float(np.median(gaps)), 0.0)
+        away, there = rules.reward_range
+    else:
+        (achieved, desired), infos = _trial_goals(rules), rules.trial["info"]
+        there, away = (
+            float(np.median(rules.reward_rule(achieved, goals, infos)))
+            for goals in (achieved, desired)
+        )
+    gap = max(there - away, 0.0)
+    return max(there / HORIZON - away, gap / HORIZON) if ends else gap
 
 
 def _trial_goals(rules: GoalRules) -> tuple[Array, Array]:

@@ -103,7 +103,7 @@ class Ensemble(nn.Module):
         if draws.noise is not None:
             std = (0.5 * self._output(out).log_variance).exp()
             change = torch.addcmul(change, std, draws.noise)
-        outcome = (change / self.changes.scale + self.changes.mean).nan_to_num_(0.0)
+        outcome = self.changes.inverse(change).nan_to_num_(0.0)
         outcome[:, :-1] += state
         span = self.high - self.low
         outcome.clamp_(self.low - span, self.high + span)

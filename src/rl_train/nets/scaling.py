@@ -1,5 +1,6 @@
 """Running statistics that keep inputs and rewards near unit size."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from torch import Tensor, nn
 from rl_train.core.protocols import Array
 from rl_train.core.state import Stateful
 
-SCALED_REWARD_CLIP = 10.0
-
 
 class Normaliser(nn.Module):
-    """Standardises by the running mean and standard deviation of all that it has observed."""
+    """Standardises by the running mean and standard deviation of all that it has observed.
+
+    An entry that has never varied becomes 0, since no weight has been trained on it.
+    """
 
     count: Tensor
     mean: Tensor
@@ -31,17 +33,21 @@ class Normaliser(nn.Module):
     @torch.no_grad()
     def observe(self, x: Tensor) -> None:
         x = x.reshape(-1, x.shape[-1])
-        mean = x.mean(0)
+        mean = x[0].where((x == x[0]).all(0), x.mean(0))  # a constant's variance must be exactly 0
         variance = (x - mean).square_().mean(0)
         self.count += len(x)
         share = len(x) / self.count
         between = (mean - self.mean).square_() * (1 - share)
         self.variance.lerp_(variance + between, share)
         self.mean.lerp_(mean, share)
-        self.scale.copy_(self.variance.sqrt().clamp_(min=self.min_std).reciprocal_())
+        scale = self.variance.sqrt().clamp_(min=self.min_std).reciprocal_()
+        self.scale.copy_(scale * (self.variance > 0))
 
     def forward(self, x: Tensor) -> Tensor:
         return ((x - self.mean) * self.scale).clamp_(-self.clip, self.clip)
+
+    def inverse(self, x: Tensor) -> Tensor:
+        return (x / self.scale).where(self.scale > 0, 0.0) + self.mean
 
     def on_array(self, x: Array) -> Array:
         buffers: Any = self._buffers  # as attributes, each takes longer to find than to use
@@ -54,10 +60,10 @@ class RewardScaler(Stateful):
 
     saved = ("sums", "statistics")
 
-    def __init__(self, gamma: float) -> None:
-        self.gamma = gamma
+    def __init__(self, gamma: float, clip: float | None = None) -> None:
+        self.gamma, self.clip = gamma, clip or math.inf
         self.sums: Array | float = 0.0
-        self.statistics = Normaliser(1, SCALED_REWARD_CLIP, min_std=1e-4)
+        self.statistics = Normaliser(1, self.clip, min_std=1e-12)
 
     def __call__(self, reward: Array, goes_on: Array) -> Array:
         sums = np.empty_like(reward)
@@ -66,4 +72,4 @@ class RewardScaler(Stateful):
             self.sums = sums[t] * goes_on[t]
         self.statistics.observe(torch.from_numpy(sums)[..., None])
         scaled = reward * float(self.statistics.scale)
-        return scaled.clip(-SCALED_REWARD_CLIP, SCALED_REWARD_CLIP)
+        return scaled.clip(-self.clip, self.clip)

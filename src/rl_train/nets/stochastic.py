@@ -111,6 +111,10 @@ class StochasticActor(SavedPolicy):
         action = self.distribution.mode(params)
         return action, self._carry(state, action)
 
+    def best(self, x: Tensor) -> Tensor:
+        """The most likely action, from features that `inputs` has made."""
+        return self.distribution.mode(self.params(x))
+
     def greedy(self, obs: Tensor) -> Tensor:
         params = self.params(self.inputs.forward(obs), allowed=self.spec.obs.allowed(obs))
         return self.distribution.mode(params)

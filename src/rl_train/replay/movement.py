@@ -23,7 +23,8 @@ LEAD_DECAY = 0.85  # of a transition's weight, for each step that it lies before
 
 
 class Movement(Stateful):
-    saved = ("low", "high", "episodes", "resting_episodes", "visits")
+    saved = ("low", "high", "episodes", "resting_episodes", "visits", "ends", "fade_steps")
+    saved_since_release = ("ends", "fade_steps")
 
     def __init__(self, buffer: ReplayBuffer, radius: float) -> None:
         self.buffer, self.radius = buffer, radius
@@ -34,6 +35,8 @@ class Movement(Stateful):
         self.episodes = self.resting_episodes = 0
         # For each coordinate, a histogram of where movements ended, in bins one radius wide.
         self.visits = np.zeros((len(self.low), BINS))
+        self.ends = False  # whether an episode has terminated
+        self.fade_steps = 0.0  # of the bonus. Saved, or extending a run would revive it
 
     @property
     def has_object(self) -> bool:
@@ -45,6 +48,7 @@ class Movement(Stateful):
 
     def observe(self, inserted: InsertResult) -> None:
         rows = inserted.rows.ravel()
+        self.ends |= bool(self.buffer["terminated"][rows].any())
         if len(starts := self.buffer.obs(rows[self.buffer["first"][rows]])):
             ends = np.concatenate([starts[:, self.achieved], starts[:, self.desired]])
             self.include(ends.min(0), ends.max(0))

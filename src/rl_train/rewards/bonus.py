@@ -12,7 +12,7 @@ from rl_train.core.schedule import Clock, PerStep, decayed
 from rl_train.nets.device import Device
 from rl_train.nets.inputs import Inputs
 from rl_train.nets.optimiser import Optimiser
-from rl_train.nets.scaling import SCALED_REWARD_CLIP, RewardScaler
+from rl_train.nets.scaling import RewardScaler
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.build import side_loader
 from rl_train.replay.loader import BatchLoader, Stage
@@ -20,7 +20,7 @@ from rl_train.rewards.bonus_config import CuriosityConfig
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import Wiring
 
-BONUS_DISCOUNT = 0.99
+BONUS_DISCOUNT, MAX_BONUS = 0.99, 10.0
 INPUT_CLIP, MIN_STD = 5.0, 1e-3
 CHANNELS = 16
 STEP = ("obs", "action", "next_obs")
@@ -78,7 +78,7 @@ class Curiosity(Learner):
 
     def add_bonus(self, batch: Columns) -> Columns:
         c = self.config
-        scaled = (self.of(batch) * float(self.scaler.statistics.scale)).clip(max=SCALED_REWARD_CLIP)
+        scaled = (self.of(batch) * float(self.scaler.statistics.scale)).clip(max=MAX_BONUS)
         weight = c.weight * decayed(c.schedule, self.clock.progress)
         return {**batch, "reward": batch["reward"] + weight * scaled}
 

@@ -20,9 +20,11 @@ def build(config: MovementConfig, run: Wiring) -> None:
     movement, rules = track_movement(run), run.task.goals
     assert movement is not None
     assert rules is not None
-    fade_steps = min(config.fade_fraction * run.clock.budget, config.max_fade_steps)
-    weight = config.weight * reward_gap(rules)
-    bonus = MovementBonus(movement, weight, fade_steps, run.clock, run.find(AllowExtraReturn))
+    movement.fade_steps = min(config.fade_fraction * run.clock.budget, config.max_fade_steps)
+    movement.ends = rules.can_end
+    # Where episodes end, a bonus for each step is also a reason not to finish.
+    weights = {ends: config.weight * reward_gap(rules, ends) for ends in (False, True)}
+    bonus = MovementBonus(movement, weights, run.clock, run.find(AllowExtraReturn))
     run.require(BatchLoader).add(Stage.BONUS, bonus)
     run.hooks.reporters.append(bonus.report)
 
@@ -33,17 +35,21 @@ class MovementBonus:
     def __init__(
         self,
         movement: Movement,
-        weight: float,
-        fade_steps: float,
+        weights: dict[bool, float],
         clock: Clock,
         allow_extra_return: AllowExtraReturn | None,
     ) -> None:
-        self.movement, self.weight, self.fade_steps = movement, weight, fade_steps
+        self.movement, self.weights, self.fade_steps = movement, weights, movement.fade_steps
         self.clock, self.allow_extra_return = clock, allow_extra_return
 
     @property
+    def weight(self) -> float:
+        return self.weights[self.movement.ends]
+
+    @property
     def bonus(self) -> float:
-        remaining = max(1 - self.clock.steps / self.fade_steps, 0.0)
+        fade_steps = min(self.fade_steps, self.movement.fade_steps)
+        remaining = max(1 - self.clock.steps / fade_steps, 0.0)
         return self.weight * remaining if self.movement.has_object else 0.0
 
     def __call__(self, batch: Columns) -> Columns:

@@ -16,7 +16,7 @@ from rl_train.evaluation.evaluator import warn_if_deterministic
 from rl_train.nets.device import open_device
 from rl_train.nets.round_trip import require_round_trip
 from rl_train.replay.config import DEMO_SHARE
-from rl_train.training.goal_checks import check_goal_rules, drop_stateful_relabelling
+from rl_train.training.goal_checks import check_goal_rules, drop_stateful_relabelling, require_precision
 from rl_train.training.run import Run
 
 DEFAULT_CAPACITY = 1_000_000
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 def build_run(config: Config, task: Task, threads: int) -> Run:
     device = open_device(config.device.name, config.device.precision, threads)
+    require_precision(task)
     given = {"pretrained": config.run.init, "demos": config.run.demos}
     parts, traits = resolve_parts(config, task.traits() | {name for name in given if given[name]})
     notes = drop_stateful_relabelling(config, task, parts, traits)

@@ -1,19 +1,36 @@
 """Which of a goal task's rules a run's parts rely on, and so must hold while it trains."""
 
+import numpy as np
+
 from rl_train.config.checked import Config
 from rl_train.core.errors import InputError, RunError
 from rl_train.core.settings import Part
 from rl_train.envs.goal_check import GoalCheck, Reliance
+from rl_train.envs.goal_scale import success_radius
 from rl_train.envs.task import Task
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.wiring.interfaces import ValueBounds
 from rl_train.wiring.wiring import Wiring
 
 MODEL_GROUPS = ("rollouts", "planner")
+MAX_ROUNDING = 0.1  # of the radius of success
 
 
 def _chosen(parts: dict[str, Part], *groups: str) -> list[str]:
     return [f"{group}={parts[group].name}" for group in groups if parts[group].name != "none"]
+
+
+def require_precision(task: Task) -> None:
+    """Observations are stored in float32, which is coarse far from the origin."""
+    if (rules := task.goals) is None or getattr(rules.obs.goal_space, "dtype", None) != np.float64:
+        return
+    size = np.abs(rules.trial["obs"][:, rules.obs.desired]).max()
+    if (spacing := np.spacing(size)) > MAX_ROUNDING * (success_radius(task) or 1.0):
+        raise InputError(
+            f"env={task.settings.name} has goals near {size:.3g}. Observations are stored in "
+            f"float32, whose precision there is {spacing:.2g}: too coarse to tell success. "
+            "Subtract a nearby origin from the task's positions and goals."
+        )
 
 
 def drop_stateful_relabelling(

@@ -13,11 +13,13 @@ from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.core.errors import InputError
 from rl_train.core.folder import CHECKPOINTS
 from rl_train.core.network_config import NetworkConfig
+from rl_train.core.rng import stream
 from rl_train.evaluation.loading import open_policy
 from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.mlp import Mlp
 from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.stochastic import StochasticActor
+from rl_train.training.distillation import distil
 from rl_train.training.run import Run
 from rl_train.wiring.wiring import MAIN
 
@@ -28,6 +30,12 @@ HARMLESS_INPUTS = ("clip", "min_std", "shift", "sub_pixel")
 # What a learner keeps besides its policy that is worth taking over.
 CARRIED = ("critic", "critics", "v", "state_value", "reward_scaler", "popart")
 ACTS_BY_VALUES = ("action_values", "muzero")
+NAMED_IN_SETTINGS = {
+    "embedding.size": "embedding",
+    "embedding.activation": "critic_activation",
+    "sees_action": "previous_action",
+    "sees_reward": "previous_reward",
+}
 ACTORS = (DeterministicActor, StochasticActor)
 
 log = logging.getLogger(__name__)
@@ -38,13 +46,15 @@ def warm_start(run: Run, source: Path) -> str:
     theirs, ours = open_policy(source).policy, run.policy
     _require_same_spaces(source, theirs, ours)
     _require_same_networks(source, theirs, ours)
+    taken = ["policy"]
     if theirs.kind == ours.kind:
         _load(source, ours, theirs.state_dict())
-    else:
-        _copy_actor(source, theirs, ours)
+    elif not _copy_actor(source, theirs, ours):
+        error = distil(theirs, ours, run.task, stream(run.seed, "init"))
+        taken = [f"policy, distilled to within {error:.2g} of its actions"]
     if (trainer := run.trainers.get(MAIN)) is None:
-        return "init: policy"
-    learner, taken = trainer.learner, ["policy"]
+        return f"init: {taken[0]}"
+    learner = trainer.learner
     if source.is_dir() and theirs.kind == ours.kind and _take_critics(source, learner):
         taken.append("critics")
     learner.reset_targets()
@@ -69,13 +79,16 @@ def _require_same_spaces(source: Path, theirs: SavedPolicy, ours: SavedPolicy) -
 
 def _require_same_networks(source: Path, theirs: SavedPolicy, ours: SavedPolicy) -> None:
     """Weights of the right shape can still mean something else, as under another activation."""
-    if theirs.kind != ours.kind and not (isinstance(theirs, ACTORS) and isinstance(ours, ACTORS)):
+    converts = all(isinstance(p, ACTORS) and not p.initial(1) for p in (theirs, ours))
+    if theirs.kind != ours.kind and not converts:
         raise InputError(
             f"init={source} holds a policy of the kind {theirs.kind}, and this algorithm trains "
-            f"one of the kind {ours.kind}."
+            f"one of the kind {ours.kind}. Only actors without memory change their kind."
         )
     there, here = _shape(theirs.layout), _shape(ours.layout)
     keys = sorted(there.keys() | here.keys())
+    if theirs.kind != ours.kind:  # distilling does the rest
+        keys = [key for key in keys if key.startswith("inputs.")]
     differing = [key for key in keys if (there.get(key) or None) != (here.get(key) or None)]
     if differing:
         network = "critic" if theirs.kind in ACTS_BY_VALUES else "actor"
@@ -86,6 +99,13 @@ def _require_same_networks(source: Path, theirs: SavedPolicy, ours: SavedPolicy)
 def _as_setting(key: str, value: Any, network: str) -> str:
     if key == "inputs.ignored":
         return f"env.features={as_override_value(bool(value))}"
+    if key == "beta":
+        return f"algo.distribution={'beta' if value else 'gaussian'}"
+    if key == "memory" and not value:
+        return "algo.recurrent=false"
+    if key == "memory":
+        return f"algo.recurrent=true algo.memory={value}"
+    key = NAMED_IN_SETTINGS.get(key, key)
     if key in NetworkConfig.model_fields and key != "hidden":
         value = NetworkConfig.model_fields[key].default if value is None else value
         return f"algo.{network}.{key}={as_override_value(value)}"
@@ -109,20 +129,20 @@ def _load(source: Path, module: nn.Module, weights: Mapping[str, Tensor]) -> Non
 
 
 @torch.no_grad()
-def _copy_actor(source: Path, theirs: Any, ours: Any) -> None:
-    """Between two kinds of actor, whose first outputs are the mean action in each."""
-    has_means = not any(policy.layout.get("beta") for policy in (theirs, ours))
-    if not (has_means and all(isinstance(p.mlp, Mlp) and p.mlp.is_plain for p in (theirs, ours))):
-        raise InputError(
-            f"init={source} holds a {theirs.kind} policy, which becomes a {ours.kind} one only if "
-            "both are plain MLPs with Gaussian or deterministic actions."
-        )
+def _copy_actor(source: Path, theirs: Any, ours: Any) -> bool:
+    """What two kinds of actor have in common. Returns whether they now act alike."""
     _load(source, ours.inputs, theirs.inputs.state_dict())
+    pair = theirs, ours
+    if not all(isinstance(p.mlp, Mlp) and p.mlp.is_plain for p in pair) or any(
+        theirs.layout.get(key) != ours.layout.get(key) for key in ("hidden", "activation")
+    ):
+        return False
     their_layers, our_layers = (policy.mlp.layers(policy.mlp.flat) for policy in (theirs, ours))
-    for number, pair in enumerate(zip(their_layers, our_layers, strict=True), 1):
+    for number, layers in enumerate(zip(their_layers, our_layers, strict=True), 1):
         kept = ours.spec.action.size if number == len(our_layers) else None
-        for their_part, our_part in zip(*pair, strict=True):  # the weight, then the bias
+        for their_part, our_part in zip(*layers, strict=True):  # the weight, then the bias
             our_part[..., :kept] = their_part[..., :kept]
+    return all(isinstance(policy, DeterministicActor) for policy in pair)  # tanh ends both
 
 
 def _take_critics(source: Path, learner: Any) -> bool:

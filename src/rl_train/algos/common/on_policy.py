@@ -67,7 +67,7 @@ class OnPolicyLearner(Learner):
         self.config, self.actor, self.critic = config, actor, critic
         self.distribution, self.accelerator = actor.distribution, accelerator
         self.optimiser = make_optimiser(config, self.optimised())
-        self.reward_scaler = RewardScaler(config.gamma)
+        self.reward_scaler = RewardScaler(config.gamma, config.reward_clip)
         self.trust_region = TrustRegion(actor, self.distribution.step_size, config.trust_region)
 
     @classmethod

@@ -18,7 +18,8 @@ from rl_train.algos.common.off_policy import train_from_replay
 from rl_train.algos.common.q_actor_critic_config import QActorCriticConfig
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Batch, Learner
-from rl_train.core.schedule import Clock
+from rl_train.core.schedule import Clock, ramp
+from rl_train.envs.goal_scale import goal_distance, reward_gap
 from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.control import Control
 from rl_train.nets.critics import QNetwork, make_critics
@@ -39,6 +40,7 @@ from rl_train.wiring.wiring import Wiring
 
 # Keeps the activations of a large query in the cache.
 VALUE_CHUNK = 2048
+MIN_STD_SHARE = 0.2  # of the distance to a goal
 
 
 class QActorCritic(Learner):
@@ -75,6 +77,8 @@ class QActorCritic(Learner):
         self.target_range = -math.inf, math.inf
         # A tensor, since it changes and a graph would freeze a number.
         self.extra_return = next(critics.parameters()).new_zeros(())
+        self.penalty_scale = self.extra_return.new_ones(())
+        self.clock = Clock(1)
         self.updates = 0
 
     @classmethod
@@ -86,9 +90,10 @@ class QActorCritic(Learner):
             )
         if config.hindsight_cloning:
             run.hooks.on_built.append(lambda: mark_hindsight_goals(run))
+        config = _in_task_units(config, run)
         actor, critics = cls.make_networks(config, run)
         learner = cls.from_networks(config, run, actor, critics)
-        learner.target_range = _target_range(config, run)
+        learner.target_range, learner.clock = _target_range(config, run), run.clock
         learner.join(run)
         if learner.lassos:
             schedule_lassos(learner.lassos, config, run)
@@ -126,6 +131,8 @@ class QActorCritic(Learner):
 
     def prepare(self) -> Hashable:
         self.updates += 1
+        if (end := self.config.penalties_end) is not None:
+            self.penalty_scale.fill_(ramp(0.0, 1.0, 2 * (1 - self.clock.progress / end)))
         if not self.names_variants:
             return None
         return self.actor_is_due, self.targets_are_due, self.actor.inputs.observes_at(self.updates)
@@ -174,7 +181,7 @@ class QActorCritic(Learner):
         """A deterministic actor's `loss`, plus any action penalty and cloning loss."""
         c = self.config
         if c.action_penalty:
-            loss = loss + c.action_penalty * action.square().mean()
+            loss = loss + self.penalty_scale * c.action_penalty * action.square().mean()
         return self.with_cloning(loss, x, action, batch)
 
     def with_cloning(self, loss: Tensor, x: Tensor, action: Tensor, batch: Batch) -> Tensor:
@@ -227,6 +234,18 @@ def make_q_critics(
 def make_state_value(config: QActorCriticConfig, run: Wiring, features: int) -> Network:
     sizes = [features, *hidden_widths(config, config.critic), 1]
     return run.device.place(make_network(sizes, **network_options(config, config.critic)))
+
+
+def _in_task_units(config: QActorCriticConfig, run: Wiring) -> QActorCriticConfig:
+    """So that penalties, the temperature and `min_std` mean the same in any units."""
+    rules = run.task.goals
+    if not config.task_units or rules is None:
+        return config
+    gap = 0.0 if "replaced_reward" in run.traits else reward_gap(rules, rules.can_end)
+    min_std = min(config.inputs.min_std, MIN_STD_SHARE * goal_distance(rules) or math.inf)
+    inputs = config.inputs.model_copy(update={"min_std": min_std})
+    scale = config.reward_scale / (gap or 1.0)
+    return config.model_copy(update={"reward_scale": scale, "inputs": inputs})
 
 
 def _target_range(config: QActorCriticConfig, run: Wiring) -> tuple[float, float]:

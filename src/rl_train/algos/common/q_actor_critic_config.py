@@ -1,5 +1,9 @@
 """The settings that the off-policy actor-critics share."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from rl_train.algos.common.config import OffPolicyConfig
 from rl_train.core.network_config import NetworkConfig
 from rl_train.core.settings import Count, CountOrZero, NonNegative, Positive
@@ -18,6 +22,12 @@ class QActorCriticConfig(OffPolicyConfig):
     """Updates at the start that train the critics alone."""
     action_penalty: NonNegative = 0.0
     """The weight of the mean squared action in the actor's loss."""
+    penalties_end: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The share of the run by which the action and output penalties have faded to 0, starting
+    from half of it. null: they last."""
+    task_units: bool = False
+    """On a goal task, divide rewards by how much more a step is worth at the goal than at a
+    start, and keep `inputs.min_std` below a fifth of the distance between the two."""
     cloning_weight: NonNegative = 0.0
     """With `demos=`, the weight of the squared error from demonstrated actions in that loss."""
     q_filter: bool = True

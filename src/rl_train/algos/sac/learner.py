@@ -73,10 +73,10 @@ class SACLearner(QActorCritic):
             advantage = soft_value - (soft_value.mean() if baseline is None else baseline)
             loss = -(draw.log_prob * advantage.detach()).mean()
         if c.action_penalty:
-            loss = loss + c.action_penalty * draw.action.square().mean()
+            loss = loss + self.penalty_scale * c.action_penalty * draw.action.square().mean()
         if c.output_penalty:
             outputs = draw.mean.square() + draw.log_std.square()
-            loss = loss + 0.5 * c.output_penalty * outputs.mean()
+            loss = loss + self.penalty_scale * 0.5 * c.output_penalty * outputs.mean()
         return loss
 
     def step_alpha(self, draw: Draw) -> Tensor:

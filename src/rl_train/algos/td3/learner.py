@@ -50,7 +50,8 @@ class TD3Learner(QActorCritic):
             action, penalty = action_and_penalty(self.actor, x, c.output_penalty)
             value = self.critics.q(x, action, member=0, frozen=True)
             actor_loss = self.actor_loss(value, action, batch)
-            actor_loss = self.regularised(actor_loss, x, action, batch) + penalty
+            actor_loss = self.regularised(actor_loss, x, action, batch)
+            actor_loss = actor_loss + self.penalty_scale * penalty
             metrics |= self.step_actor(x, actor_loss, clock)
 
         if self.targets_are_due:

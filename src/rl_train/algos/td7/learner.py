@@ -86,7 +86,8 @@ class TD7Learner(TD3Learner):
             x = x.detach()
             action, penalty = action_and_penalty(self.actor, x, c.output_penalty)
             actor_loss = -self.critics.q(x, action, frozen=True).mean()
-            actor_loss = self.regularised(actor_loss, x, action, batch) + penalty
+            actor_loss = self.regularised(actor_loss, x, action, batch)
+            actor_loss = actor_loss + self.penalty_scale * penalty
             metrics |= self.step_actor(x, actor_loss, clock)
 
         if self.targets_are_due:
