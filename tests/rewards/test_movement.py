@@ -30,7 +30,7 @@ PLAIN_BATCHES = "relabel=none algo.batch_size=500 replay.movement_share=0"
 )
 def test_a_tasks_scales_are_measured(env_id, kwargs, radius, gap):
     task = Task(EnvConfig(id=env_id, kwargs=kwargs), 0)
-    assert (success_radius(task), reward_gap(task.goals)) == approx((radius, gap), rel=1e-3)
+    assert (success_radius(task), reward_gap(task.goals, False)) == approx((radius, gap), rel=1e-3)
 
 
 @pytest.mark.parametrize("unit", [1, 1000])

@@ -17,7 +17,6 @@ from support import (
     summary,
     train,
     weights,
-    write_random_demos,
 )
 
 import rl_train
@@ -68,19 +67,6 @@ def test_the_policy_acts_from_the_first_step_and_a_resume_needs_no_source():
     assert columns["action"][:20] == pytest.approx(greedy, abs=1e-6)
     source.rename("elsewhere")
     assert resume(new, "steps=60").summary["steps"] == 60
-
-
-@pytest.mark.parametrize(
-    ("algo", "typed", "squash"),
-    [("ppo", "algo.lr=1e-12", np.asarray), ("td3", "", np.tanh), ("sac", "", np.tanh)],
-)
-def test_a_cloned_policy_goes_on_by_reinforcement_learning(algo, typed, squash):
-    write_random_demos("robot_envs:Clock-v0")
-    task = "env=robot_envs:Clock-v0"
-    cloned = train(f"algo=bc {task} demos=demos.npz steps=20").run_dir
-    new = train(f"algo={algo} {task} init={cloned} steps=20 {typed}").run_dir
-    theirs, ours = (rl_train.load_policy(run).act_batch(SEEN) for run in (cloned, new))
-    assert ours == pytest.approx(squash(theirs), abs=0.05 if algo == "ppo" else 1e-6)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ class Reliance(NamedTuple):
 class GoalCheck:
     def __init__(self, rules: GoalRules, reliance: Reliance, stops: bool) -> None:
         self.rules, self.reliance, self.stops = rules, reliance, stops
-        self.warned = self.warned_of_endings = False
+        self.warned = False
 
     def __call__(self, steps: Columns) -> None:
         if self.warned:
@@ -56,14 +56,14 @@ class GoalCheck:
 
     def _termination(self, steps: Columns) -> str | None:
         rule, ended = self.rules.termination_rule, steps["terminated"]
-        if self.reliance.model_based and ended.any() and not self.warned_of_endings:
-            endings = {name: column[ended] for name, column in steps.items()}
-            if rule is None or self.rules.first_mismatch(rule, ended[ended], endings) is not None:
-                self.warned_of_endings = True
-                log.warning(
-                    "An episode terminated where compute_terminated does not say so. The model "
-                    "rollouts of %s go on past such endings.",
-                    " and ".join(self.reliance.model_based),
+        if self.reliance.model_based and rule is None and ended.any():
+            achieved = steps["next_obs"][ended][:, self.rules.obs.achieved]
+            at_goal = self.rules.reached(achieved, steps["obs"][ended][:, self.rules.obs.desired])
+            if steps["reward"][ended][at_goal].any():  # a reward of 0 can go on harmlessly
+                return (
+                    "An episode terminated at its goal, where the model rollouts of "
+                    f"{' and '.join(self.reliance.model_based)} would go on being rewarded. Give "
+                    "the environment a compute_terminated that says so."
                 )
         if rule is None or not self.reliance.termination:
             return None

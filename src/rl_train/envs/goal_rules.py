@@ -64,7 +64,9 @@ class _Rule:
         goals = goal[None]
         if np.issubdtype(self.native(goals).dtype, np.floating):
             size = GOAL_TOLERANCE * max(np.abs(goal).max(), np.abs(achieved).max())
-            shifts = size * np.eye(len(goal), dtype=np.float32)
+            # Several sizes, since a long shift can jump over the reward's peak.
+            axes = np.eye(len(goal), dtype=np.float32)
+            shifts = np.concatenate([share * size * axes for share in (1, 0.1, 0.02)])
             goals = np.concatenate([goals, goal + shifts, goal - shifts])
         infos = np.full(len(goals), info, object) if self.reads_info else None
         answers = self(np.tile(achieved, (len(goals), 1)), goals, infos).astype(float)

@@ -10,6 +10,7 @@ from torch.nn import functional
 from rl_train.core.protocols import Batch, Columns, Learner, Update
 from rl_train.core.rng import stream
 from rl_train.core.schedule import Clock, Every
+from rl_train.envs.goal_rules import GoalRules
 from rl_train.models.config import ModelConfig
 from rl_train.models.ensemble import Ensemble, Output
 from rl_train.models.simulator import Simulator
@@ -34,7 +35,7 @@ def build(config: ModelConfig, run: Wiring) -> None:
     obs, rules = run.spec.obs, run.task.goals
     state = obs.size if rules is None else obs.desired.start
     ensemble = Ensemble(state, run.spec.action.size, config.hidden, config.members, config.elites)
-    learner = EnsembleLearner(config, ensemble.to(run.device.where), learns_reward=rules is None)
+    learner = EnsembleLearner(config, ensemble.to(run.device.where), rules)
     loader = sampled_loader(run, "model", partial(bounded_sample, buffer, config.max_transitions))
     schedule = Every(config.every, control.noise.random_steps)
     run.train_before_main("model", Trainer(learner, loader, schedule))
@@ -61,8 +62,8 @@ def gaussian_loss(output: Output, target: Tensor) -> Tensor:
 class EnsembleLearner(Learner):
     saved = ("ensemble", "optimiser")
 
-    def __init__(self, config: ModelConfig, ensemble: Ensemble, learns_reward: bool) -> None:
-        self.config, self.ensemble, self.learns_reward = config, ensemble, learns_reward
+    def __init__(self, config: ModelConfig, ensemble: Ensemble, rules: GoalRules | None) -> None:
+        self.config, self.ensemble, self.rules = config, ensemble, rules
         self.optimiser = Optimiser(
             ensemble.parameters(), config.lr, weight_decay=config.weight_decay
         )
@@ -70,14 +71,14 @@ class EnsembleLearner(Learner):
     def update(self, batch: Batch, clock: Clock) -> Update:
         c, ensemble = self.config, self.ensemble
         state, after = (batch[name][:, : ensemble.outcomes - 1] for name in ("obs", "next_obs"))
-        reward = batch["reward"][:, None] * self.learns_reward
+        reward = batch["reward"][:, None] * (self.rules is None)
         inputs, change = (
             torch.cat([state, batch["action"]], -1),
             torch.cat([after - state, reward], -1),
         )
         ensemble.observe(inputs, change, torch.cat([after, reward], -1))
         x, target = ensemble.inputs.forward(inputs), ensemble.changes.forward(change)
-        ended = (batch["terminated"] & self.learns_reward).float()
+        ended = self._endings(batch).float()
         held, training = (mask.nonzero()[:, 0] for mask in (batch["held_out"], ~batch["held_out"]))
         if not (len(held) and len(training)):  # a handful of transitions
             held = training = torch.arange(len(x), device=x.device)
@@ -99,6 +100,16 @@ class EnsembleLearner(Learner):
         ensemble.elite.copy_(best_error.argsort()[: len(ensemble.elite)])
         validation = best_error[ensemble.elite]
         return Update({"training_loss": loss, "validation_loss": validation, "steps": steps})
+
+    def _endings(self, batch: Batch) -> Tensor:
+        """The model never sees the goal, so it learns the other endings, such as a fall."""
+        ended = batch["terminated"].clone()
+        if (rules := self.rules) is not None and ended.any():
+            seen = batch["next_obs"][ended].cpu().numpy()
+            goals = seen[:, rules.obs.achieved], seen[:, rules.obs.desired]
+            explained = rules.terminated(*goals) | rules.reached(*goals)
+            ended[batch["terminated"]] = torch.from_numpy(~explained).to(ended.device)
+        return ended
 
     def _gradient_step(self, x: Tensor, target: Tensor, ended: Tensor) -> Tensor:
         output = self.ensemble.forward(x)

@@ -44,7 +44,8 @@ def with_task_reward(step: ModelStep, rules: GoalRules) -> ModelStep:
     seen = step.obs.cpu().numpy()
     goals = seen[:, rules.obs.achieved], seen[:, rules.obs.desired]
     reward, ended = map(torch.from_numpy, (rules.reward(*goals), rules.terminated(*goals)))
-    return ModelStep(step.obs, reward.to(step.obs), ended.to(step.obs))
+    fell = step.end_chance > 0.5
+    return ModelStep(step.obs, reward.to(step.obs), ended.to(step.obs).maximum(fell.to(step.obs)))
 
 
 def require_rewards_without_info(task: Task, option: str) -> None:

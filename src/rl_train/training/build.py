@@ -16,7 +16,11 @@ from rl_train.evaluation.evaluator import warn_if_deterministic
 from rl_train.nets.device import open_device
 from rl_train.nets.round_trip import require_round_trip
 from rl_train.replay.config import DEMO_SHARE
-from rl_train.training.goal_checks import check_goal_rules, drop_stateful_relabelling, require_precision
+from rl_train.training.goal_checks import (
+    check_goal_rules,
+    drop_stateful_relabelling,
+    require_precision,
+)
 from rl_train.training.run import Run
 
 DEFAULT_CAPACITY = 1_000_000
