@@ -10,8 +10,8 @@ import rl_train
 from rl_train import InputError
 from rl_train.cli.evaluate import main as evaluate
 
-# Two Pendulum episodes, of 3 and 2 steps. An observation's first entry is 100 plus its row.
-ROWS = np.float32([[100 + row, 0, 0] for row in range(5)])
+# Two Pendulum episodes, of 3 and 2 steps. An observation's first entry is 2 plus its row.
+ROWS = np.float32([[2 + row, 0, 0] for row in range(5)])
 FILE = {
     "observations": ROWS,
     "next_observations": ROWS + np.float32([1, 0, 0]),
@@ -34,7 +34,7 @@ def drawn(run, count=20):
 
 def by_row(batch, name, where=slice(None)):
     return dict(
-        zip(batch["obs"][where][..., 0].ravel() - 100, batch[name][where].ravel(), strict=True)
+        zip(batch["obs"][where][..., 0].ravel() - 2, batch[name][where].ravel(), strict=True)
     )
 
 
@@ -45,7 +45,7 @@ def test_each_batch_has_its_share_with_n_step_returns(replay):
     with assembled(PENDULUM, given) as (run, sampler):
         fill(run, sampler, 50)
         batch = drawn(run)
-    is_demo = batch["obs"][..., 0] >= 100
+    is_demo = batch["obs"][..., 0] >= 2
     assert np.array_equal(is_demo, batch["is_demo"])
     assert is_demo.sum(1).tolist() == [4] * 20
     assert by_row(batch, "reward", is_demo) == {0: 2, 1: 4, 2: 4, 3: 16, 4: 16}

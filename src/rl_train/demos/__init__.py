@@ -1,1 +1,1 @@
-"""Demonstrations: their two file formats, and the transitions that learners sample."""
+"""Demonstrations: their file formats, and the transitions that learners sample."""

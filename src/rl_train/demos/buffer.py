@@ -7,33 +7,50 @@ import numpy as np
 
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns, InsertResult
+from rl_train.core.spec import Spec
 from rl_train.demos.config import DemosConfig
 from rl_train.demos.dataset import FromFile
-from rl_train.demos.episode import DemoEpisode
-from rl_train.demos.reading import flat_actions, flat_observations, naming, read_episodes
+from rl_train.demos.reading import naming, read_episodes
+from rl_train.demos.steps import MASK, Episodes
 from rl_train.envs.task import Task
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.packing import Packing
+from rl_train.wiring.wiring import Wiring
+
+STORED = ("obs", "next_obs", "action", "reward", "first", "terminated", "truncated")
 
 
 class DemoBuffer(FromFile):
     def __init__(
         self, path: Path, task: Task, selection: DemosConfig, packing: Packing | None
     ) -> None:
-        self.path = path
+        self.path, spec = path, task.spec
         with naming(path):
             if selection.every > 1:
                 raise InputError("temporal differences need every step; expected demos.every=1")
             if task.goals is not None and task.goals.reads_info:
                 raise InputError("this task's compute_reward reads `info`, which no file holds")
-            episodes = read_episodes(path, task.spec, selection, {"action", "reward"})[::-1]
-            self.buffer = ReplayBuffer(task.spec, 1, sum(demo.steps for demo in episodes), packing)
-            while episodes:  # each is let go once it is stored
-                if (steps := _transitions(episodes.pop(), task)) is not None:
-                    self.buffer.add({name: column[:, None] for name, column in steps.items()})
+            episodes = read_episodes(path, spec, selection, {"action", "reward"}, task)
+            self.has_order, left_out = episodes.has_order, []
+            self.buffer = ReplayBuffer(spec, 1, int(episodes.lengths.sum()), packing)
+            for steps in episodes.flat(spec):
+                steps["reward"] = _rewards(steps, task).astype(np.float32)
+                kept = steps["terminated"] | (steps["has_next"] & _mask(steps, episodes, spec))
+                left_out.append(steps["reward"][~kept])
+                if kept.any():
+                    self.buffer.add(_rollout({name: steps[name][kept] for name in steps}))
             if not len(self.buffer):
                 raise InputError("no steps are left to learn from")
+            _require_payoffs(self.buffer["reward"][: len(self.buffer)], np.concatenate(left_out))
         self.columns = self.buffer.columns
+
+    def check_against(self, run: Wiring) -> None:
+        """Once all of the run's parts are built."""
+        if "relabel" in run.checkpointed and not self.has_order:
+            raise InputError(
+                f"Cannot use {self.path}: its steps are shuffled, and hindsight needs episodes in "
+                "order. Set relabel=none."
+            )
 
     def insertions(self) -> Iterator[InsertResult]:
         """Each episode, as if a round had just collected it."""
@@ -42,44 +59,56 @@ class DemoBuffer(FromFile):
             yield InsertResult(rows[:, None], [rows], evicted=rows[:0])
 
 
-def _transitions(demo: DemoEpisode, task: Task) -> Columns | None:
-    assert demo.actions is not None
-    obs, terminated = flat_observations(demo, task.spec.obs), demo.terminated
-    if terminated is None:
-        terminated = task.horizon is None or demo.steps < task.horizon
-    if terminated and len(obs) == demo.steps:  # nothing is bootstrapped from the missing one
-        obs = np.concatenate([obs, obs[-1:]])
-    if not (steps := len(obs) - 1):
-        return None
-    is_last = np.arange(steps) == steps - 1
-    return {
-        "obs": obs[:-1],
-        "next_obs": obs[1:],
-        "action": flat_actions(demo.actions[:steps], task.spec.action),
-        "reward": _rewards(demo, obs, task).astype(np.float32),
-        "first": np.arange(steps) == 0,
-        "terminated": is_last & terminated,
-        "truncated": is_last & (not terminated),
-    }
+def _rollout(steps: Columns) -> Columns:
+    is_last = np.diff(steps["episode"], append=-1) != 0
+    steps = {**steps, "first": steps["step"] == 0, "truncated": is_last & ~steps["terminated"]}
+    return {name: steps[name][:, None] for name in STORED}
 
 
-def _rewards(demo: DemoEpisode, obs: Array, task: Task) -> Array:
-    rules, layout, steps = task.goals, task.spec.obs, len(obs) - 1
+def _mask(steps: Columns, episodes: Episodes, spec: Spec) -> Array:
+    """Fills in the masks that a file lacks. Returns whether each step's next mask is known.
+
+    Only the demonstrated action is known to be allowed, so only its value may be bootstrapped.
+    """
+    obs, goes_on = spec.obs, np.diff(steps["episode"], append=-1) == 0
+    if not obs.mask_size or obs.observed_mask is not None or MASK in episodes.lasts:
+        return np.ones_like(goes_on)
+    episodes.require_order("a task with masks, without `next_action_masks`,")
+    if MASK not in episodes.observations:
+        masks = steps["obs"][:, obs.mask]
+        masks[:] = 0
+        np.put_along_axis(masks, steps["action"] + spec.action.offsets, 1, -1)
+        steps["next_obs"][goes_on, obs.mask] = masks[np.flatnonzero(goes_on) + 1]
+    return np.asarray(goes_on)
+
+
+def _rewards(steps: Columns, task: Task) -> Array:
+    rules, layout, given = task.goals, task.spec.obs, steps.get("reward")
     if rules is not None and not (rules.keeps_difference or rules.has_state):
-        rewards = rules.reward(obs[1:, layout.achieved], obs[:-1, layout.desired])
-        lacks_last = steps == len(next(iter(demo.observations.values())))
-        if lacks_last:
-            if demo.rewards is None:
+        achieved, goals = steps["next_obs"][:, layout.achieved], steps["obs"][:, layout.desired]
+        rewards = rules.reward(achieved, goals)
+        if (unseen := steps["terminated"] & ~steps["has_next"]).any():
+            if given is None:
                 raise InputError(
                     "an episode that terminates has neither its last observation nor `rewards`; "
                     "expected one of them"
                 )
-            rewards[-1] = demo.rewards[-1]
-    elif demo.rewards is not None:
-        rewards = demo.rewards[:steps]
+            rewards[unseen] = given[unseen]
+    elif given is not None:
+        rewards = given
     else:
         raise InputError(
             f"`rewards` is missing, and those of env={task.settings.name} cannot be recomputed. "
             "Record it again, or use algo=bc, which needs none"
         )
     return rewards.clip(-1, 1) if task.settings.clip_rewards else rewards
+
+
+def _require_payoffs(kept: Array, left_out: Array) -> None:
+    """A last step with nothing to bootstrap from is left out, which must not lose the task."""
+    low, high = float(kept.min()), float(kept.max())
+    if ((left_out < 2 * low - high) | (left_out > 2 * high - low)).sum() > 1:
+        raise InputError(
+            "`rewards` pays most at the last steps of episodes that do not terminate; expected "
+            "`next_observations` (with masks, `next_action_masks`) to learn from those"
+        )

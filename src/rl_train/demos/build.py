@@ -18,4 +18,4 @@ def require_demos(run: Wiring) -> Path:
 
 
 def open_demos(config: DemosConfig, run: Wiring, needs: set[str]) -> Demonstrations:
-    return run.keep("demos", Demonstrations(require_demos(run), run.spec, config, needs))
+    return run.keep("demos", Demonstrations(require_demos(run), run.spec, config, needs, run.task))

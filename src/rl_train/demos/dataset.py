@@ -1,5 +1,6 @@
 """A file's episodes as flat transitions, for the imitation methods."""
 
+import logging
 import zlib
 from pathlib import Path
 
@@ -10,8 +11,14 @@ from rl_train.core.protocols import Array, Columns
 from rl_train.core.spec import Spec
 from rl_train.core.state import State
 from rl_train.demos.config import DemosConfig
-from rl_train.demos.episode import DemoEpisode
-from rl_train.demos.reading import flat_actions, flat_observations, naming, read_episodes
+from rl_train.demos.episode import require_room
+from rl_train.demos.reading import naming, read_episodes
+from rl_train.envs.task import Task
+
+log = logging.getLogger(__name__)
+
+KEPT = ("obs", "next_obs", "action", "episode")
+READING = 2  # rises when some files come to be read differently
 
 
 class FromFile:
@@ -22,24 +29,41 @@ class FromFile:
 
     def state_dict(self) -> State:
         arrays = map(np.ascontiguousarray, self.columns.values())
-        return {"checksum": [zlib.crc32(array.data) for array in arrays]}
+        return {"checksum": [zlib.crc32(array.data) for array in arrays], "reading": READING}
 
     def load_state_dict(self, state: State) -> None:
-        if state != self.state_dict():
+        if state["checksum"] == self.state_dict()["checksum"]:
+            return
+        if state.get("reading") == READING:
             raise InputError(f"Cannot resume: {self.path} has changed since the checkpoint.")
+        log.warning(
+            "%s has changed, or the release that began this run read it differently. So this "
+            "resume is not exact.",
+            self.path,
+        )
 
 
 class Demonstrations(FromFile):
     """`columns` has `obs`, `next_obs`, `episode`, and `action` if the file has actions."""
 
-    def __init__(self, path: Path, spec: Spec, selection: DemosConfig, needs: set[str]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        spec: Spec,
+        selection: DemosConfig,
+        needs: set[str],
+        task: Task | None = None,
+    ) -> None:
         """`needs` may hold `action` and `next_obs`."""
-        self.path = path
+        self.path, pieces = path, []
         with naming(path):
-            pieces = [
-                _transitions(demo, number, spec, selection.every, "next_obs" in needs)
-                for number, demo in enumerate(read_episodes(path, spec, selection, needs))
-            ]
+            episodes = read_episodes(path, spec, selection, needs, task)
+            rows = int(np.ceil(episodes.lengths / selection.every).sum())
+            require_room(2 * rows * spec.obs.size * np.float32().itemsize)
+            for steps in episodes.flat(spec):
+                kept = steps["step"] % selection.every == 0
+                kept &= steps["has_next"] | ("next_obs" not in needs)
+                pieces.append({name: steps[name][kept] for name in KEPT if name in steps})
             if not sum(len(piece["obs"]) for piece in pieces):
                 raise InputError("no steps are left to learn from")
         self.columns = {name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]}
@@ -49,15 +73,3 @@ class Demonstrations(FromFile):
 
     def take(self, rows: Array) -> Columns:
         return {**{name: column[rows] for name, column in self.columns.items()}, "row": rows}
-
-
-def _transitions(
-    demo: DemoEpisode, number: int, spec: Spec, every: int, needs_next: bool
-) -> Columns:
-    obs = flat_observations(demo, spec.obs)
-    # Without the episode's last observation, its last step has no successor.
-    steps = np.arange(0, min(demo.steps, len(obs) - needs_next), every)
-    columns = {"obs": obs[steps], "next_obs": obs[np.minimum(steps + 1, len(obs) - 1)]}
-    if demo.actions is not None:
-        columns["action"] = flat_actions(demo.actions[steps], spec.action)
-    return {**columns, "episode": np.full(len(steps), number)}

@@ -1,10 +1,13 @@
 """Demonstrations as a Minari dataset, through Minari itself."""
 
 import logging
+import math
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,23 +20,19 @@ from minari.dataset.minari_storage import MinariStorage
 from minari.namespace import create_namespace, list_local_namespaces
 
 from rl_train.core.errors import InputError, describe
+from rl_train.core.protocols import Array
+from rl_train.core.redaction import redacted
 from rl_train.core.spec import Spec
-from rl_train.demos.episode import (
-    DemoEpisode,
-    at_path,
-    checked,
-    checked_rewards,
-    leaves,
-    nested,
-    require_room,
-)
+from rl_train.demos.episode import DemoEpisode, leaves, nested, require_room
+from rl_train.demos.table import Stored
 
 log = logging.getLogger(__name__)
 
 
 def write_minari(folder: Path, episodes: Sequence[DemoEpisode], spec: Spec, env_spec: Any) -> None:
     try:
-        env_spec.to_json()
+        if redacted(text := env_spec.to_json()) != text:
+            env_spec = None
     except (AttributeError, TypeError, ValueError):  # Minari can do without it
         env_spec = None
     namespace = _namespace(folder)
@@ -46,6 +45,8 @@ def write_minari(folder: Path, episodes: Sequence[DemoEpisode], spec: Spec, env_
             made / "data", spec.obs.space, spec.action.space, env_spec, jpeg_encoding=False
         )
         storage.update_metadata({"dataset_id": dataset_id, "minari_version": minari.__version__})
+        if any(demo.success is not None for demo in episodes):
+            episodes = [replace(demo, success=bool(demo.success)) for demo in episodes]
         storage.update_episodes([_buffer(demo, spec) for demo in episodes])
         made.rename(folder)
     if namespace is None:
@@ -64,8 +65,9 @@ def _namespace(folder: Path) -> str | None:
     return "/".join(parent.relative_to(root).parts) if parent.is_relative_to(root) else None
 
 
-def read_minari(folder: Path, spec: Spec, with_rewards: bool = False) -> list[DemoEpisode]:
+def read_minari(folder: Path) -> dict[str, Stored]:
     data = folder / "data" if (folder / "data").is_dir() else folder
+    pieces: dict[str, list[Array]] = {}
     try:
         # Lacking these, Minari would make the environment that the file names.
         if (
@@ -73,14 +75,44 @@ def read_minari(folder: Path, spec: Spec, with_rewards: bool = False) -> list[De
             - MinariStorage.read_raw_metadata(data).keys()
         ):
             raise InputError(f"its metadata has no `{min(missing)}`; expected both spaces")
-        require_room(sum(map(_claimed_bytes, data.glob("*.hdf5"))))
         storage = MinariStorage.read(data)
-        episodes = storage.get_episodes(range(storage.total_episodes))
-        return [_episode(episode, spec, with_rewards) for episode in episodes]
+        require_room(max(_decoded_bytes(storage), sum(map(_claimed_bytes, data.glob("*.hdf5")))))
+        for episode in storage.get_episodes(range(count := storage.total_episodes)):
+            episode = {**episode, "id": None, "episode_lengths": [len(episode["rewards"])]}
+            for key, values in _arrays(episode):
+                pieces.setdefault(key, []).append(values)
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"it is not a whole Minari dataset ({describe(error)})") from error
+    return {
+        key: Stored((sum(map(len, arrays)), *arrays[0].shape[1:]), partial(_joined, key, arrays))
+        for key, arrays in pieces.items()
+        if len(arrays) == count
+    }
+
+
+def _arrays(member: Any, path: str = "") -> Iterator[tuple[str, Array]]:
+    if isinstance(member, dict | tuple):
+        for key, item in member.items() if isinstance(member, dict) else enumerate(member):
+            yield from _arrays(item, f"{path}/{key}")
+    elif (values := np.asarray(member)).ndim and values.dtype.kind in "biuf":
+        yield path[1:], values
+
+
+def _joined(key: str, arrays: list[Array]) -> Array:
+    if len({values.shape[1:] for values in arrays}) > 1:
+        raise InputError(f"`{key}` changes its shape between episodes; expected one shape")
+    joined = np.concatenate(arrays)
+    arrays.clear()
+    return joined
+
+
+def _decoded_bytes(storage: Any) -> int:
+    """Images may be stored as JPEG, in a small part of the room that they then take."""
+    parts = [part for _, part in leaves(storage.observation_space) if part.dtype is not None]
+    row = sum(math.prod(part.shape or ()) * np.dtype(part.dtype).itemsize for part in parts)
+    return int(row * (storage.total_steps + storage.total_episodes))
 
 
 def _claimed_bytes(path: Path) -> int:
@@ -93,34 +125,12 @@ def _claimed_bytes(path: Path) -> int:
 
 def _buffer(demo: DemoEpisode, spec: Spec) -> Any:
     last = np.arange(demo.steps) == demo.steps - 1
+    infos = {} if demo.success is None else {"is_success": np.append(False, last & demo.success)}
     return EpisodeBuffer(
         observations=nested(spec.obs.space, demo.observations),
         actions=demo.actions,
         rewards=demo.rewards,
-        terminations=last & bool(demo.terminated),
+        terminations=last & demo.terminated,
         truncations=last & (not demo.terminated),
-        infos={} if demo.success is None else {"is_success": np.append(False, last & demo.success)},
+        infos=infos if demo.masks is None else {**infos, "action_mask": demo.masks},
     )
-
-
-def _episode(episode: dict[str, Any], spec: Spec, with_rewards: bool) -> DemoEpisode:
-    actions = checked(np.asarray(episode["actions"]), spec.action.space, "actions")
-    observations = {}
-    for at, space in leaves(spec.obs.space):
-        try:
-            rows = np.asarray(at_path(episode["observations"], at))
-        except (KeyError, IndexError, ValueError):
-            raise InputError(f"`observations{at}` is missing; expected rows of {space}") from None
-        observations[at] = checked(rows, space, f"observations{at}")
-        if len(rows) != len(actions) + 1:
-            raise InputError(
-                f"`observations{at}` has {len(rows)} rows; expected {len(actions) + 1}"
-            )
-    infos = episode.get("infos") or {}
-    flags = infos.get("is_success", infos.get("success"))
-    success = None if flags is None else bool(flags[-1])
-    demo = DemoEpisode(observations, actions, len(actions), success=success)
-    if with_rewards:
-        demo.rewards = checked_rewards(np.asarray(episode["rewards"]), demo.steps, "rewards")
-        demo.terminated = bool(np.any(episode["terminations"][-1:]))
-    return demo

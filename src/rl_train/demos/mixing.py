@@ -19,6 +19,7 @@ def mix_demonstrations(run: Wiring, share: float) -> None:
     """After all parts are built, so that demonstrations pass through the same transforms."""
     main, selection = main_replay_loader(run), run.find(DemosConfig) or DemosConfig()
     demos = DemoBuffer(require_demos(run), run.task, selection, main.buffer.packing)
+    demos.check_against(run)
     selector = run.keep("demos/rows", Selector(run.keep("demos", demos).buffer, run.rng("demos")))
     loader = ReplayLoader(selector, main.device, 1, main.window)
     for stage, transform in main.transforms:

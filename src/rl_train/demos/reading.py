@@ -1,19 +1,26 @@
-"""From a file of either format to episodes, and from those to a run's flat arrays."""
+"""From a file of any format to checked episodes. Formats differ only in `_opened`."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
-from rl_train.core.protocols import Array
-from rl_train.core.spec import WHOLE, Actions, Observations, Spec
+from rl_train.core.images import BRIGHTEST, is_image
+from rl_train.core.protocols import Array, Columns
+from rl_train.core.spec import Spec
+from rl_train.demos import checks, trial
+from rl_train.demos.axes import lay_end_to_end
+from rl_train.demos.checks import FLAG, NUMBER, checked
 from rl_train.demos.config import DemosConfig
-from rl_train.demos.episode import DemoEpisode, nested
-from rl_train.demos.npz import read_npz
+from rl_train.demos.ends import NO_ENDS, Ends
+from rl_train.demos.npz import open_npz
+from rl_train.demos.steps import MASK, Episodes, flat_actions
+from rl_train.demos.table import Stored, Table
+from rl_train.envs.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -27,52 +34,23 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def read_episodes(
-    path: Path, spec: Spec, selection: DemosConfig, needs: set[str]
-) -> list[DemoEpisode]:
-    """`needs` may hold `action`. Rewards are read only if it holds `reward`."""
-    episodes = _read(path, spec, "reward" in needs)
-    if selection.successes_only:
-        if any(demo.success is None for demo in episodes):
-            raise InputError("`successes` is missing; expected it for successes_only")
-        episodes = [demo for demo in episodes if demo.success]
-    if "action" in needs and any(demo.actions is None for demo in episodes):
-        raise InputError(
-            "`actions` is missing; this method expects it. bco, gaifo and vdi need none"
-        )
-    episodes = episodes[: selection.max_episodes]
-    if spec.action.continuous and spec.action.bounded:
-        given = (demo.actions for demo in episodes if demo.actions is not None)
-        if any(np.abs(_scaled(rows, spec.action)).max(initial=0) > 1.001 for rows in given):
-            log.warning("Some actions in %s lie outside the action space, and are clipped.", path)
+    path: Path, spec: Spec, selection: DemosConfig, needs: set[str], task: Task | None
+) -> Episodes:
+    """`needs` may hold `action`, `next_obs` and `reward`. `task` settles what the file does not."""
+    asked = {"rewards": "reward" in needs, "successes": selection.successes_only}
+    with _opened(path) as stored:
+        table = Table(stored, spec, {name for name in asked if asked[name]})
+    try:
+        episodes = _Reading(table, spec, needs, task).episodes(selection)
+    finally:  # one of them may be what a refusal misses
+        if table.unused:
+            log.warning("%s has steps of %s, which are not used.", path, ", ".join(table.unused))
+    if not len(episodes.chosen):
+        raise InputError("no steps are left to learn from")
     return episodes
 
 
-def flat_observations(demo: DemoEpisode, obs: Observations) -> Array:
-    parts = obs.space.spaces if isinstance(obs.space, spaces.Dict) else {WHOLE: obs.space}
-    if not obs.images and all(isinstance(part, spaces.Box) for part in parts.values()):
-        arrays = [demo.observations[key and f"/{key}"] for key in obs.keys]
-        rows = [array.reshape(len(array), -1) for array in arrays]
-        return np.concatenate([*rows, np.ones((len(rows[0]), obs.mask_size))], 1, dtype=np.float32)
-    seen: list[Array] = []
-    for row in zip(*demo.observations.values(), strict=True):
-        observation = nested(obs.space, dict(zip(demo.observations, row, strict=True)))
-        seen.append(obs.flatten(observation, seen[-1] if seen else None))
-    return np.array(seen)
-
-
-def flat_actions(native: Array, actions: Actions) -> Array:
-    if not actions.continuous:
-        return (native.reshape(len(native), actions.size) - actions.start).astype(np.int64)
-    scaled = _scaled(native, actions)
-    return scaled.clip(-1, 1) if actions.bounded else scaled
-
-
-def _scaled(native: Array, actions: Actions) -> Array:
-    centred = native.reshape(len(native), actions.size) - actions.centre
-    return (centred / np.where(actions.radius, actions.radius, 1)).astype(np.float32)
-
-
-def _read(path: Path, spec: Spec, with_rewards: bool) -> list[DemoEpisode]:
+def _opened(path: Path) -> AbstractContextManager[Mapping[str, Stored]]:
     if not path.exists():
         raise InputError("there is no such file or folder")
     # A file of a Minari dataset, such as data/main_data.hdf5, stands for the dataset.
@@ -81,7 +59,159 @@ def _read(path: Path, spec: Spec, with_rewards: bool) -> list[DemoEpisode]:
     if path.suffix in (".hdf5", ".h5") and path.is_file():
         raise InputError("it has no metadata.json beside it; expected a Minari dataset or an .npz")
     if not path.is_dir():
-        return read_npz(path, spec, with_rewards)
+        return open_npz(path)
     from rl_train.demos.minari_folder import read_minari
 
-    return read_minari(path, spec, with_rewards)
+    return nullcontext(read_minari(path))
+
+
+class _Reading:
+    def __init__(self, table: Table, spec: Spec, needs: set[str], task: Task | None) -> None:
+        self.table, self.spec, self.needs, self.task = table, spec, needs, task
+        for name, space in table.spaces.items():
+            if name not in table:
+                raise InputError(f"`{name}` is missing; expected rows of {space}")
+        if "action" in needs and "actions" not in table:
+            raise InputError(
+                "`actions` is missing; this method expects it. bco, gaifo and vdi need none"
+            )
+        limit = task.horizon if task else None
+        lane_stops = lay_end_to_end(table, limit)
+        self.series = {**table.spaces, **({MASK: self._mask_space()} if MASK in table else {})}
+        for name, space in self.series.items():
+            for column in table.among(name, f"next_{name}"):
+                table.columns[column] = checked(table[column], space, table.key(column))
+        self.ends = Ends(table, lane_stops, limit)
+        self.actions = self._per_step("actions", spec.action.space)
+        if self.actions is not None:
+            checks.check_actions(self.actions, spec.action.space, table.key("actions"))
+            self.actions = flat_actions(self.actions, spec.action)
+
+    def episodes(self, selection: DemosConfig) -> Episodes:
+        ends, task = self.ends, self.task
+        observations, lasts = self._observations()
+        has_last = ends.has_last[ends.stops - 1] & bool(lasts.keys() - {MASK})
+        lacks_successors = "next_obs" in self.needs and not has_last.any()
+        if not ends.is_stated and ("reward" in self.needs or lacks_successors):
+            raise InputError(NO_ENDS)
+        terminated = np.zeros(len(ends.stops), bool)
+        if "reward" in self.needs and task is not None:
+            terminated = ends.terminated(
+                lambda episode, steps: trial.terminates_at(task, self._actions_of(episode), steps)
+            )
+        episodes = Episodes(
+            observations,
+            self.actions,
+            self._per_step("rewards", NUMBER),
+            ends.stops,
+            lasts,
+            has_last,
+            terminated,
+            ends.has_order,
+            np.arange(len(ends.stops)),
+        )
+        if self.spec.obs.stack > 1:
+            episodes.require_order("env.pixels.stack")
+        if selection.successes_only or selection.max_episodes:
+            episodes.require_order("choosing episodes")
+        if selection.successes_only:
+            episodes.chosen = np.flatnonzero(self._successes())
+        episodes.chosen = episodes.chosen[: selection.max_episodes]
+        return episodes
+
+    def _mask_space(self) -> spaces.Space[Array]:
+        size, shape = self.spec.obs.mask_size, self.table[MASK].shape[1:]
+        choices = self.spec.action.choices
+        is_by_entry = shape == (len(choices), choices[0]) and len(set(choices)) == 1
+        return spaces.MultiBinary(shape if is_by_entry else size)
+
+    def _per_step(self, name: str, space: spaces.Space[Array]) -> Array | None:
+        if name not in self.table:
+            return None
+        values = checked(self.table[name], space, self.table.key(name))
+        self.table.require_rows(name, self.ends.steps)
+        return values
+
+    def _observations(self) -> tuple[Columns, Columns]:
+        """By path: those before each step, and those after each episode's last."""
+        observations, lasts = {}, {}
+        for name in self.series:
+            at = name.removeprefix("observations")
+            for column in self.table.among(name, f"next_{name}"):
+                self.table.columns[column] = self._in_own_units(column, name)
+            observations[at], last = self._split(name)
+            if last is not None:
+                lasts[at] = last
+        if lasts.keys() - {MASK}:
+            for at in observations.keys() - lasts.keys() - {MASK}:
+                if at != "/desired_goal":
+                    raise InputError(
+                        f"`next_observations{at}` is missing; expected it, as for the other entries"
+                    )
+                lasts[at] = observations[at][self.ends.stops - 1]
+        return observations, lasts
+
+    def _split(self, name: str) -> tuple[Array, Array | None]:
+        """Each episode's last row is among the next ones, or is an extra row, or is unknown."""
+        table, ends = self.table, self.ends
+        rows, following = table[name], f"next_{name}"
+        last = None
+        if following not in table and len(rows) == ends.steps + len(ends.stops):
+            extra = ends.stops + np.arange(len(ends.stops))
+            rows, last = np.delete(rows, extra, 0), rows[extra]
+        else:
+            for column in table.among(name, following):
+                table.require_rows(column, ends.steps)
+            if following in table:
+                last = table.columns.pop(following)[ends.stops - 1]
+        del table.columns[name]  # a large file is never held twice
+        return rows, last
+
+    def _in_own_units(self, column: str, name: str) -> Array:
+        values, space, key = self.table[column], self.series[name], self.table.key(column)
+        if name == MASK:
+            return values.reshape(len(values), -1)
+        if not isinstance(space, spaces.Box):
+            return values
+        if is_image(space):
+            if checks.may_be_scaled_down(values, space):
+                has_fractions = any((frame % 1).any() for frame in values)
+                if has_fractions or self._seen_live(name, 0).max() > 1:
+                    values = np.array([np.uint8((BRIGHTEST * frame).round()) for frame in values])
+            checks.check_frames(values, space, key)
+        elif (distance := checks.furthest(values, space)) > checks.FAR:
+            # Some tasks pay no heed to their own bounds.
+            row = checks.distances(values, space).reshape(len(values), -1).max(1).argmax()
+            episode = self.ends.stops.searchsorted(row * self.ends.steps // len(values), "right")
+            live = checks.furthest(self._seen_live(name, int(episode)), space)
+            if live * checks.FAR < distance:
+                raise InputError(f"{key} {checks.span(values)}; expected the units of {space}")
+        return values
+
+    def _seen_live(self, name: str, episode: int) -> Array:
+        shape = self.series[name].shape or ()
+        if self.task is None:
+            return np.zeros((1, *shape))
+        steps = int(self.ends.lengths[episode]) if self.ends.has_order else self.task.horizon or 1
+        at = name.removeprefix("observations")
+        return trial.extremes(self.task, at, self._actions_of(episode), steps).reshape(2, *shape)
+
+    def _actions_of(self, episode: int) -> Array | None:
+        stop, length = self.ends.stops[episode], self.ends.lengths[episode]
+        return None if self.actions is None else self.actions[stop - length : stop]
+
+    def _successes(self) -> Array:
+        """By the task's own rule: at an episode's last step, or at any."""
+        if "successes" not in self.table:
+            raise InputError("`successes` is missing; expected it for successes_only")
+        ends, key = self.ends, self.table.key("successes")
+        flags = self.table["successes"]
+        if len(flags) == len(ends.stops) != ends.steps:
+            return checked(flags, FLAG, key)
+        flags, last = self._split("successes")
+        if last is not None:  # infos, which begin with that of the reset
+            flags = np.roll(flags, -1, 0)
+            flags[ends.stops - 1] = last
+        if self.task is not None and self.task.settings.success == "any":
+            return np.add.reduceat(checked(flags, FLAG, key), ends.stops - ends.lengths)
+        return checked(flags[ends.stops - 1], FLAG, key)

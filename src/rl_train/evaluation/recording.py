@@ -2,14 +2,19 @@
 
 import copy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from rl_train.core.errors import InputError, RunError
 from rl_train.core.protocols import Array, Episode, Start
 from rl_train.demos.episode import DemoEpisode, at_path, leaves
 from rl_train.demos.npz import write_npz
+from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import FlatEnv, Outcome
+from rl_train.envs.make import AnyEnv
+from rl_train.envs.stock import make_stock_env
 
 
 class Recording:
@@ -31,6 +36,7 @@ class Recording:
     def opened(self, start: Start, obs: Array) -> None:
         self.seen = [copy.deepcopy(self.env.observation)]
         self.steps: list[tuple[Array, Outcome]] = []
+        self.first_mask = self.env.spec.obs.allowed(obs)
 
     def stepped(self, action: Array, outcome: Outcome) -> None:
         self.seen.append(copy.deepcopy(self.env.observation))
@@ -46,8 +52,12 @@ class Recording:
         }
         actions = np.array([spec.action.native(action) for action, _ in self.steps])
         rewards = np.array([outcome.reward for _, outcome in self.steps])
+        masks = None
+        if self.first_mask is not None and spec.obs.observed_mask is None:
+            later = (spec.obs.allowed(outcome.obs) for _, outcome in self.steps)
+            masks = np.array([self.first_mask, *later])
         ending = self.steps[-1][1].terminated, episode.success
-        self.episodes.append(DemoEpisode(observations, actions, episode.length, rewards, *ending))
+        self.episodes.append(DemoEpisode(observations, actions, rewards, *ending, masks))
 
     def write(self) -> None:
         if not self.episodes:
@@ -58,8 +68,25 @@ class Recording:
             return
         from rl_train.demos.minari_folder import write_minari
 
-        write_minari(self.path, self.episodes, self.env.spec, self.env.env.spec)
+        write_minari(self.path, self.episodes, self.env.spec, _recipe(self.env))
 
     def _require_unused(self) -> None:
         if self.path.exists() or self.path.is_symlink():
             raise InputError(f"{self.path} exists already. Remove it, or choose another --record.")
+
+
+def recorded_env(settings: dict[str, Any], **kwargs: Any) -> AnyEnv:
+    """Minari datasets name this function as their entry point, so it keeps its name and place."""
+    return make_stock_env(EnvConfig(**settings), **kwargs)
+
+
+def _recipe(env: FlatEnv) -> EnvSpec | None:
+    """For `recover_environment`. Gymnasium remakes neither a batched task nor every wrapper."""
+    spec = env.env.spec
+    if spec is None:
+        return None
+    if not env.settings.vector and all(w.kwargs is not None for w in spec.additional_wrappers):
+        return spec
+    settings = env.settings.model_dump(mode="json", exclude_defaults=True)
+    entry_point = f"{__name__}:{recorded_env.__name__}"
+    return EnvSpec(spec.id, entry_point, kwargs={"settings": settings}, disable_env_checker=True)

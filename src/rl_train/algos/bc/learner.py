@@ -17,7 +17,7 @@ from rl_train.core.schedule import Clock, PerStep
 from rl_train.demos.build import open_demos
 from rl_train.demos.dataset import Demonstrations
 from rl_train.nets.inputs import suits_variants
-from rl_train.nets.stochastic import StochasticActor
+from rl_train.nets.stochastic import FORBIDDEN_LOGIT, StochasticActor
 from rl_train.ops.actions import action_loss
 from rl_train.replay.build import (
     add_buffer,
@@ -90,4 +90,6 @@ class BCLearner(Learner):
     def _loss(self, obs: Tensor, action: Tensor) -> Tensor:
         """A Gaussian keeps its standard deviation, so the loss is its mean's squared error."""
         prediction = self.actor.network.forward(self.actor.inputs.forward(obs))
+        if (allowed := self.actor.spec.obs.allowed(obs)) is not None:
+            prediction = prediction.masked_fill(~allowed, FORBIDDEN_LOGIT)
         return action_loss(prediction, action, self.actor.spec.action).mean()

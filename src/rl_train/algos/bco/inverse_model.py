@@ -17,6 +17,7 @@ from rl_train.demos.dataset import Demonstrations
 from rl_train.nets.device import Device
 from rl_train.nets.mlp import Mlp
 from rl_train.nets.scaling import Normaliser
+from rl_train.nets.stochastic import FORBIDDEN_LOGIT
 from rl_train.ops.actions import action_loss
 from rl_train.ops.distributions import Categorical
 from rl_train.replay.buffer import ReplayBuffer
@@ -62,7 +63,7 @@ class InverseModel(Learner):
         return self._steps(training if len(training) else places)
 
     def update(self, batch: Batch, clock: Clock) -> Update:
-        inputs = _inputs(batch["obs"], batch["next_obs"])
+        inputs = self._inputs(batch["obs"], batch["next_obs"])
         self.scale.observe(inputs)
         prediction = self.mlp.forward(self.scale.forward(inputs))
         loss = action_loss(prediction, batch["action"], self.actions).mean()
@@ -71,10 +72,10 @@ class InverseModel(Learner):
 
     @torch.no_grad()
     def label(self, batch: Columns) -> Columns:
-        inputs = _inputs(
-            *(torch.from_numpy(batch[name]).to(self.where) for name in ("obs", "next_obs"))
-        )
-        prediction = self.mlp.forward(self.scale.forward(inputs))
+        obs, next_obs = (torch.from_numpy(batch[k]).to(self.where) for k in ("obs", "next_obs"))
+        prediction = self.mlp.forward(self.scale.forward(self._inputs(obs, next_obs)))
+        if (allowed := self.buffer.spec.obs.allowed(obs)) is not None:
+            prediction = prediction.masked_fill(~allowed, FORBIDDEN_LOGIT)
         action = (
             prediction
             if self.actions.continuous
@@ -101,6 +102,9 @@ class InverseModel(Learner):
             pieces.append(self.earlier.take(places[places < given]))
         return {name: np.concatenate([piece[name] for piece in pieces]) for name in STEP}
 
-
-def _inputs(obs: Tensor, next_obs: Tensor) -> Tensor:
-    return torch.cat([obs, next_obs - obs], -1)
+    def _inputs(self, obs: Tensor, next_obs: Tensor) -> Tensor:
+        """With masks blanked, since a file may have none."""
+        both = torch.stack([obs, next_obs - obs], -2)
+        if size := self.buffer.spec.obs.mask_size:
+            both = nn.functional.pad(both[..., :-size], (0, size))
+        return both.flatten(-2)

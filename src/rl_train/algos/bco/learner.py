@@ -49,7 +49,7 @@ class BCOLearner(BCLearner):
         earlier = None
         if config.exploration is not None:
             given = config.exploration, run.spec, DemosConfig(), {"action", "next_obs"}
-            earlier = run.keep("exploration", Demonstrations(*given))
+            earlier = run.keep("exploration", Demonstrations(*given, run.task))
         inverse, demos = InverseModel(config, buffer, earlier, run.device), run.require(BatchLoader)
         if config.inverse_model is not None:
             inverse.load(config.inverse_model)

@@ -34,6 +34,7 @@ def train_from_dataset(config: OfflineConfig, run: Wiring, learner: QActorCritic
     run.hooks.notes.append(f"offline, from {len(data.buffer):,} steps")
 
     def show_to_parts() -> None:
+        data.check_against(run)
         for inserted in data.insertions():
             for listener in run.hooks.on_insert:
                 listener(inserted)

@@ -1,0 +1,159 @@
+"""From `[episodes, steps, ...]` or `[steps, envs, ...]` to steps end to end, without padding.
+
+A lane is one row of the first layout, or one column of the second.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rl_train.core.errors import InputError
+from rl_train.core.protocols import Array
+from rl_train.demos.checks import require_numbers
+from rl_train.demos.table import END_FLAGS, EPISODE_MARKS, STEP_MARKS, Table
+from rl_train.envs.contract import long_axes
+
+SAMPLED_SIDE = 32
+
+
+def lay_end_to_end(table: Table, limit: int | None) -> Array:
+    """Rewrites the table's columns. Returns the steps at which its lanes stop."""
+    for name, values in table.columns.items():
+        require_numbers(values, table.key(name))
+        if not values.size and name not in EPISODE_MARKS:
+            raise InputError(f"{table.key(name)} is empty; expected at least one step")
+        table.columns[name] = np.atleast_1d(values)
+    first, space = next(iter(table.spaces.items()))
+    shape, own = table[first].shape, space.shape or ()
+    if len(shape) >= 2 + len(own) and shape[1] > 1 and long_axes(shape[2:]) == long_axes(own):
+        return _join_lanes(table, limit)
+    if len({len(values) for values in table.columns.values()}) == 1:
+        lane = {name: values[None] for name, values in table.columns.items()}
+        if filled := _filled(lane)[0]:
+            table.columns = {name: values[:filled] for name, values in table.columns.items()}
+    return np.zeros(0, int)
+
+
+def _join_lanes(table: Table, limit: int | None) -> Array:
+    grids = {name: values for name, values in table.columns.items() if values.ndim > 1}
+    shape = np.min([values.shape[:2] for values in grids.values()], 0)
+    longer = np.zeros(2, bool)
+    for name, values in list(grids.items()):
+        extra = values.shape[:2] - shape
+        may_have_last = name in (*table.spaces, "action_masks") and f"next_{name}" not in table
+        if extra.sum() > may_have_last:
+            raise InputError(
+                f"{table.key(name)} has shape {values.shape}; expected it to begin with "
+                f"{tuple(shape.tolist())}, as the others do"
+            )
+        if extra.any():
+            grids[name], grids[f"next_{name}"] = (
+                values[: shape[0], : shape[1]],
+                values[extra[0] :, extra[1] :],
+            )
+            table.spelt[f"next_{name}"], longer = table.spelt[name], longer | (extra > 0)
+    one_a_lane = [name for name in table.columns if name not in grids]
+    counted = [len(table[name]) == shape[::-1] for name in one_a_lane]
+    ways = [{name: values.swapaxes(0, 1) for name, values in grids.items()}, grids]
+    for signs in (longer, *counted, *_signs_of_time(table, ways, limit)):
+        if signs[0] != signs[1]:
+            grids = ways[bool(signs[1])]
+            break
+    else:
+        first = next(iter(table.spaces))
+        raise InputError(
+            f"{table.key(first)} has shape {table[first].shape}, and nothing shows which of its "
+            "first two axes is time; expected `next_observations`, or steps end to end"
+        )
+    lengths = _lengths(table, grids)
+    kept = np.arange(_flags(grids).shape[1]) < lengths[:, None]
+    table.columns |= {name: values[kept] for name, values in grids.items()}
+    if one_a_lane or not table.among(*END_FLAGS, *STEP_MARKS):
+        table.columns["episode_lengths"] = lengths
+    return np.cumsum(lengths[lengths > 0])
+
+
+def _signs_of_time(
+    table: Table, ways: list[dict[str, Array]], limit: int | None
+) -> Iterator[list[bool]]:
+    """For each way round, whether time runs along its lanes. The surest signs come first."""
+    flags = [_flags(way) for way in ways]
+    yield [len(lanes) == 1 for lanes in flags]
+    if paired := [name for name in table.spaces if f"next_{name}" in ways[0]]:
+        shares = [_continuing_share(way, paired) for way in ways]
+        yield [shares[0] > shares[1] + 0.25, shares[1] > shares[0] + 0.25]
+    if "episode_starts" in table:
+        yield [bool(way["episode_starts"][:, 0].all()) for way in ways]
+    if "episode_ids" in table:
+        changes = [np.count_nonzero(np.diff(way["episode_ids"], axis=1)) for way in ways]
+        yield [changes[0] < changes[1], changes[1] < changes[0]]
+    if flags[0].any():
+        yield [bool((lanes == lanes[0]).all()) for lanes in flags]  # all end together
+        yield [_is_padded(way) for way in ways]
+        jumps = [_mean_jump(way, list(table.spaces)) for way in ways]
+        yield [2 * jumps[0] < jumps[1], 2 * jumps[1] < jumps[0]]
+    else:
+        yield [lanes.shape[1] == limit for lanes in flags]
+    if not table.among(*END_FLAGS, *STEP_MARKS):
+        yield [False, True]  # only a lane that is one episode needs no flags
+
+
+def _lengths(table: Table, grids: dict[str, Array]) -> Array:
+    flags = _flags(grids)
+    if "episode_lengths" in table:
+        given = table["episode_lengths"]
+        if given.shape != flags.shape[:1] or not np.isin(given, range(flags.shape[1] + 1)).all():
+            raise InputError(
+                f"{table.key('episode_lengths')} does not fit {len(flags)} episodes of up to "
+                f"{flags.shape[1]} steps"
+            )
+        return given.astype(int)
+    if _is_padded(grids):
+        return np.where(flags.any(1), flags.argmax(1) + 1, _filled(grids))
+    return _filled(grids)
+
+
+def _flags(grids: dict[str, Array]) -> Array:
+    found = np.zeros(next(iter(grids.values())).shape[:2], bool)
+    for name in grids.keys() & END_FLAGS:
+        found |= ~_everywhere(grids[name] != 1)
+    return found
+
+
+def _is_padded(grids: dict[str, Array]) -> bool:
+    """Whether, after a lane's first end, its observations stand still or are blank."""
+    over = np.logical_or.accumulate(_flags(grids), 1)[:, :-1]
+    for name, values in grids.items():
+        if name.startswith("observations"):
+            idle = _everywhere(values[:, 1:] == values[:, :-1]) | _blank(values[:, 1:])
+            if "actions" in grids:  # the episode's last observation may lead the padding
+                idle |= np.diff(over, axis=1, prepend=False) & _blank(grids["actions"][:, 1:])
+            if (over & ~idle).any():
+                return False
+    return True
+
+
+def _filled(grids: dict[str, Array]) -> Array:
+    """Each lane's length, without the rows at its end that were never written."""
+    used = ~np.logical_and.reduce([_blank(values) for values in grids.values()])
+    return np.where(used.any(1), used.shape[1] - used[:, ::-1].argmax(1), 0)
+
+
+def _continuing_share(grids: dict[str, Array], names: list[str]) -> float:
+    pairs = [(grids[name][:, 1:], grids[f"next_{name}"][:, :-1]) for name in names]
+    continues = np.logical_and.reduce([_everywhere(later == told) for later, told in pairs])
+    used = ~np.logical_and.reduce([_blank(later) for later, _ in pairs])
+    return float((continues & used).sum() / max(used.sum(), 1))
+
+
+def _mean_jump(grids: dict[str, Array], names: list[str]) -> float:
+    corners = (grids[name][:SAMPLED_SIDE, :SAMPLED_SIDE].astype(np.float32) for name in names)
+    return sum(float(np.abs(np.diff(corner, axis=1)).mean()) for corner in corners)
+
+
+def _blank(values: Array) -> Array:
+    return _everywhere(values == 0) | _everywhere(np.isnan(values))
+
+
+def _everywhere(holds: Array) -> Array:
+    return np.asarray(holds.all(tuple(range(2, holds.ndim))))
