@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
-from rl_train.core.images import BRIGHTEST, is_image
+from rl_train.core.images import BRIGHTEST, Pixels
 from rl_train.core.protocols import Array
 from rl_train.core.spec import Observations
 from rl_train.envs.contract import FLOAT32_MAX, BrokenContract, ObservationCheck, long_axes
@@ -79,17 +79,17 @@ def check_actions(actions: Array, space: spaces.Space[Any], key: str) -> None:
     log.warning("%s %s. It is clipped to %s, as a policy's actions are.", key, span(actions), space)
 
 
-def may_be_scaled_down(frames: Array, space: spaces.Space[Any]) -> bool:
+def may_be_scaled_down(frames: Array, space: spaces.Box) -> bool:
     """Whether these are an image's bytes divided by 255, unless the task is simply that dark."""
-    if not (isinstance(space, spaces.Box) and is_image(space) and space.high.max() == BRIGHTEST):
+    if space.high.max() != BRIGHTEST:
         return False
     if frames.dtype.kind != "f" or not 0 <= frames.min() <= frames.max() <= 1:
         return False
     return all(np.abs((BRIGHTEST * frame + 0.5) % 1 - 0.5).max() < 0.2 for frame in frames)
 
 
-def check_frames(frames: Array, space: spaces.Space[Any], key: str) -> None:
-    check = ObservationCheck(Observations(space)).raw
+def check_frames(frames: Array, space: spaces.Box, pixels: Pixels, key: str) -> None:
+    check = ObservationCheck(Observations(space, pixels)).raw
     try:
         for frame in frames:
             check(frame)

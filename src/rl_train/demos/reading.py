@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
-from rl_train.core.images import BRIGHTEST, is_image
+from rl_train.core.images import BRIGHTEST
 from rl_train.core.protocols import Array, Columns
 from rl_train.core.spec import Spec
 from rl_train.demos import checks, trial
@@ -173,12 +173,12 @@ class _Reading:
             return values.reshape(len(values), -1)
         if not isinstance(space, spaces.Box):
             return values
-        if is_image(space):
+        if name.removeprefix("observations").removeprefix("/") in self.spec.obs.images:
             if checks.may_be_scaled_down(values, space):
                 has_fractions = any((frame % 1).any() for frame in values)
                 if has_fractions or self._seen_live(name, 0).max() > 1:
                     values = np.array([np.uint8((BRIGHTEST * frame).round()) for frame in values])
-            checks.check_frames(values, space, key)
+            checks.check_frames(values, space, self.spec.pixels, key)
         elif (distance := checks.furthest(values, space)) > checks.FAR:
             # Some tasks pay no heed to their own bounds.
             row = checks.distances(values, space).reshape(len(values), -1).max(1).argmax()
