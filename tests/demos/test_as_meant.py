@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import gymnasium as gym
 import minari
 import numpy as np
 import pytest
@@ -95,7 +96,7 @@ def as_imitation(episodes):
 def as_minari(episodes, flags=(ENDED, CUT), env_id=DRIFT, jpeg=False):
     Path("set").mkdir()
     spec = task_of(env_id).spec
-    storage = MinariStorage.new("set/data", spec.obs.space, spec.action.space, jpeg_encoding=jpeg)
+    storage = MinariStorage.new(Path("set/data").resolve(), spec.obs.space, spec.action.space, jpeg_encoding=jpeg)
     storage.update_episodes(
         EpisodeBuffer(
             **without(with_last(episode), ENDED, CUT),
@@ -167,6 +168,25 @@ def test_steps_by_environments_are_read_down_each_environment(end, has_next):
     kept = has_next | steps[ENDED] | ~(steps[CUT] | (np.arange(90) % 30 == 29))
     expected = {key: values[kept] for key, values in steps.items()}
     assert_same(replayed(file, end=end), expected, [SEEN, "actions", "rewards", ENDED])
+
+
+@pytest.mark.parametrize("task", ["CartPole-v1", "file_envs:Drift-v0"])
+@pytest.mark.parametrize("has_next", [True, False])
+def test_a_vector_environments_reset_steps_are_no_transitions(task, has_next):
+    envs, rows = gym.make_vec(task, 3, "sync", disable_env_checker=True), []
+    envs.action_space.seed(0)
+    seen, was_over = envs.reset(seed=0)[0], np.zeros(3, bool)
+    for _ in range(70):
+        after, *outcome, _ = envs.step(action := envs.action_space.sample())
+        rows.append((seen, after, action, *outcome, was_over))
+        seen, was_over = after, outcome[1] | outcome[2]
+    *columns, is_reset = map(np.array, zip(*rows, strict=True))
+    file = dict(zip(NAMES.values(), columns, strict=True))
+    is_cut = ~file[ENDED] & (file[CUT] | (np.arange(70) == 69)[:, None])
+    kept = ~is_reset & (has_next | ~is_cut)
+    expected = {key: values.swapaxes(0, 1)[kept.T] for key, values in file.items()}
+    found = replayed(without(file, *[NEXT] * (not has_next)), task)
+    assert_same(found, expected, [SEEN, "rewards", ENDED, *[NEXT] * has_next])
 
 
 def test_two_axes_that_could_each_be_time_are_refused():
@@ -330,7 +350,7 @@ def test_successes_follow_the_tasks_own_rule(rule, chosen):
 def test_the_memory_check_counts_decoded_pictures(monkeypatch):
     space = spaces.Box(0, 255, (200, 200, 3), np.uint8)
     Path("set").mkdir()
-    storage = MinariStorage.new("set/data", space, spaces.Discrete(2), jpeg_encoding=True)
+    storage = MinariStorage.new(Path("set/data").resolve(), space, spaces.Discrete(2), jpeg_encoding=True)
     steps = dict.fromkeys(("actions", "rewards", ENDED, CUT), np.zeros(9, int))
     frames = np.zeros((10, *space.shape), np.uint8)
     storage.update_episodes([EpisodeBuffer(observations=frames, **steps, infos={})])
@@ -340,6 +360,7 @@ def test_the_memory_check_counts_decoded_pictures(monkeypatch):
         replayed("set", LAMP)
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize(
     "task",
     [

@@ -24,14 +24,39 @@ def lay_end_to_end(table: Table, limit: int | None) -> Array:
             raise InputError(f"{table.key(name)} is empty; expected at least one step")
         table.columns[name] = np.atleast_1d(values)
     first, space = next(iter(table.spaces.items()))
-    shape, own = table[first].shape, space.shape or ()
+    shape, own, stops = table[first].shape, space.shape or (), np.zeros(0, int)
     if len(shape) >= 2 + len(own) and shape[1] > 1 and long_axes(shape[2:]) == long_axes(own):
-        return _join_lanes(table, limit)
-    if len({len(values) for values in table.columns.values()}) == 1:
-        lane = {name: values[None] for name, values in table.columns.items()}
-        if filled := _filled(lane)[0]:
-            table.columns = {name: values[:filled] for name, values in table.columns.items()}
-    return np.zeros(0, int)
+        stops = _join_lanes(table, limit)
+    if len({len(values) for values in table.columns.values()}) > 1 or table.among(*EPISODE_MARKS):
+        return stops
+    lane = {name: values[None] for name, values in table.columns.items()}
+    if not len(stops):
+        stops = np.array([_filled(lane)[0] or shape[0]])
+    resets = _reset_steps(table, _flags(lane)[0, : stops[-1]], stops, limit)
+    kept = np.delete(np.arange(stops[-1]), resets) if len(resets) else slice(stops[-1])
+    table.columns = {name: values[kept] for name, values in table.columns.items()}
+    return np.asarray(stops - resets.searchsorted(stops))
+
+
+def _reset_steps(table: Table, flags: Array, lane_stops: Array, limit: int | None) -> Array:
+    """After an end, Gymnasium's vector environments spend a step on the reset, and pay it 0.
+
+    Such steps show in that a lane's first episode differs from its later ones.
+    """
+    lane_starts = np.append(0, lane_stops[:-1])
+    resets = np.setdiff1d(np.flatnonzero(flags[:-1]) + 1, lane_starts)
+    if len(resets) < 2 or flags[resets].any():
+        return resets[:0]
+    starts = np.union1d(lane_starts, resets)
+    lengths, is_later = np.diff(starts, append=len(flags)), np.isin(starts, resets)
+    is_shown = lengths[~is_later].max() <= lengths[is_later].max() - 1 == limit
+    if "rewards" in table:
+        rewards = table["rewards"]
+        is_shown = not rewards[resets].any() and (is_shown or np.delete(rewards, resets, 0).all())
+    for name in table.spaces:
+        if f"next_{name}" in table:
+            is_shown &= np.array_equal(table[name][resets], table[f"next_{name}"][resets - 1])
+    return resets if is_shown else resets[:0]
 
 
 def _join_lanes(table: Table, limit: int | None) -> Array:
@@ -90,6 +115,7 @@ def _signs_of_time(
     if flags[0].any():
         yield [bool((lanes == lanes[0]).all()) for lanes in flags]  # all end together
         yield [_is_padded(way) for way in ways]
+        yield [_longest_episode(lanes) == limit for lanes in flags]
         jumps = [_mean_jump(way, list(table.spaces)) for way in ways]
         yield [2 * jumps[0] < jumps[1], 2 * jumps[1] < jumps[0]]
     else:
@@ -144,6 +170,11 @@ def _continuing_share(grids: dict[str, Array], names: list[str]) -> float:
     continues = np.logical_and.reduce([_everywhere(later == told) for later, told in pairs])
     used = ~np.logical_and.reduce([_blank(later) for later, _ in pairs])
     return float((continues & used).sum() / max(used.sum(), 1))
+
+
+def _longest_episode(flags: Array) -> int:
+    ends = flags | (np.arange(flags.shape[1]) == flags.shape[1] - 1)
+    return int(np.diff(np.flatnonzero(ends), prepend=-1).max())
 
 
 def _mean_jump(grids: dict[str, Array], names: list[str]) -> float:
