@@ -96,7 +96,9 @@ def as_imitation(episodes):
 def as_minari(episodes, flags=(ENDED, CUT), env_id=DRIFT, jpeg=False):
     Path("set").mkdir()
     spec = task_of(env_id).spec
-    storage = MinariStorage.new(Path("set/data").resolve(), spec.obs.space, spec.action.space, jpeg_encoding=jpeg)
+    storage = MinariStorage.new(
+        Path("set/data").resolve(), spec.obs.space, spec.action.space, jpeg_encoding=jpeg
+    )
     storage.update_episodes(
         EpisodeBuffer(
             **without(with_last(episode), ENDED, CUT),
@@ -350,7 +352,9 @@ def test_successes_follow_the_tasks_own_rule(rule, chosen):
 def test_the_memory_check_counts_decoded_pictures(monkeypatch):
     space = spaces.Box(0, 255, (200, 200, 3), np.uint8)
     Path("set").mkdir()
-    storage = MinariStorage.new(Path("set/data").resolve(), space, spaces.Discrete(2), jpeg_encoding=True)
+    storage = MinariStorage.new(
+        Path("set/data").resolve(), space, spaces.Discrete(2), jpeg_encoding=True
+    )
     steps = dict.fromkeys(("actions", "rewards", ENDED, CUT), np.zeros(9, int))
     frames = np.zeros((10, *space.shape), np.uint8)
     storage.update_episodes([EpisodeBuffer(observations=frames, **steps, infos={})])
@@ -371,7 +375,9 @@ def test_the_memory_check_counts_decoded_pictures(monkeypatch):
 )
 def test_a_recording_recovers_the_environment_that_played_it(task, monkeypatch, tmp_path):
     run_dir = train(f"algo=random {task} env.num_envs=1 steps=1 eval.max_steps=2").run_dir
-    assert evaluate([str(run_dir), "--episodes=1", "--seed=4", "--max-steps=5", "--record=a-v0"]) == 0
+    assert (
+        evaluate([str(run_dir), "--episodes=1", "--seed=4", "--max-steps=5", "--record=a-v0"]) == 0
+    )
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     dataset = minari.load_dataset("a-v0")
     with dataset.recover_environment() as env:
@@ -381,6 +387,8 @@ def test_a_recording_recovers_the_environment_that_played_it(task, monkeypatch, 
 
 def test_a_recording_holds_no_value_from_the_environment(monkeypatch):
     monkeypatch.setenv("DRIFT_KEY", "swordfish")
-    run_dir = train(f"algo=random env={DRIFT} steps=1 +env.kwargs.end=${{oc.env:DRIFT_KEY}}").run_dir
+    run_dir = train(
+        f"algo=random env={DRIFT} steps=1 +env.kwargs.end=${{oc.env:DRIFT_KEY}}"
+    ).run_dir
     assert evaluate([str(run_dir), "--episodes=1", "--record=set"]) == 0
     assert "swordfish" not in Path("set/data/metadata.json").read_text()

@@ -116,8 +116,9 @@ def _signs_of_time(
         yield [bool((lanes == lanes[0]).all()) for lanes in flags]  # all end together
         yield [_is_padded(way) for way in ways]
         yield [_longest_episode(lanes) == limit for lanes in flags]
-        jumps = [_mean_jump(way, list(table.spaces)) for way in ways]
-        yield [2 * jumps[0] < jumps[1], 2 * jumps[1] < jumps[0]]
+        jumps = np.array([_mean_jumps(way, list(table.spaces)) for way in ways])
+        if (moving := jumps[:, jumps.any(0)]).size:  # neighbours in time are the more alike
+            yield list((moving / moving.sum(0)).mean(1) < 0.4)
     else:
         yield [lanes.shape[1] == limit for lanes in flags]
     if not table.among(*END_FLAGS, *STEP_MARKS):
@@ -177,9 +178,10 @@ def _longest_episode(flags: Array) -> int:
     return int(np.diff(np.flatnonzero(ends), prepend=-1).max())
 
 
-def _mean_jump(grids: dict[str, Array], names: list[str]) -> float:
+def _mean_jumps(grids: dict[str, Array], names: list[str]) -> Array:
+    """Of each entry of the observation, from one row of a lane to the next."""
     corners = (grids[name][:SAMPLED_SIDE, :SAMPLED_SIDE].astype(np.float32) for name in names)
-    return sum(float(np.abs(np.diff(corner, axis=1)).mean()) for corner in corners)
+    return np.concatenate([np.abs(np.diff(c, axis=1)).mean((0, 1)).ravel() for c in corners])
 
 
 def _blank(values: Array) -> Array:
