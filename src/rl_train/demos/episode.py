@@ -1,4 +1,4 @@
-"""A recorded episode as files hold it: in the task's own units, one array for each part of a space."""
+"""A recorded episode: in the task's own units, one array for each part of a space."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
