@@ -52,6 +52,10 @@ def play_both(run_dir, env, inputs_of):
     session = onnxruntime.InferenceSession("out/policy.onnx")
     initial = json.loads(session.get_modelmeta().custom_metadata_map["initial_state"])
     assert session.get_outputs()[0].shape == ["batch", *env.action_space.shape]
+    assert all(given.shape[0] == "batch" for given in session.get_inputs())
+    reads_reward = "previous_reward: true" in (run_dir / ".hydra/config.yaml").read_text()
+    assert ("reward" in [given.name for given in session.get_inputs()]) == reads_reward
+    assert b".py" not in Path("out/policy.onnx").read_bytes()  # no path of this machine
     policy, actions = rl_train.load_policy(run_dir), []
     for seed in range(2):
         (obs, _), reward = env.reset(seed=seed), 0.0
@@ -71,6 +75,7 @@ def play_both(run_dir, env, inputs_of):
     return np.array(actions)
 
 
+@pytest.mark.sampled(1, always=["recurrent"])
 @pytest.mark.parametrize("name", CASES)
 def test_the_graph_acts_as_the_policy_on_raw_observations(name):
     given, sees, does = CASES[name]
@@ -106,6 +111,16 @@ def test_a_graph_that_tracing_got_wrong_is_not_written():
         def greedy(self, obs):
             return obs.tanh() if obs[0, 0] > 2 else -obs.tanh()
 
+    class Alternating(SavedPolicy):
+        sign = 1
+
+        def greedy(self, obs):
+            self.sign = -self.sign
+            return self.sign * obs.tanh()
+
+    spec = Spec(SPACES["plain"], SPACES["plain"])
+    with pytest.raises(InputError, match="cannot trace this policy"):
+        export(Branching(spec), Path("out.onnx"))
     with pytest.raises(RunError, match="disagree"):
-        export(Branching(Spec(SPACES["plain"], SPACES["plain"])), Path("out.onnx"))
+        export(Alternating(spec), Path("out.onnx"))
     assert not Path("out.onnx").exists()

@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(path: Path, out: Path, modules: Sequence[str], prior: bool) -> None:
-    if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime"))):
+    if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime", "onnxscript"))):
         raise missing_extra("rl-export", "export")
     if out.suffix.lower() != ".onnx" or out.is_dir():
         raise InputError(f"{out} should be the name of an .onnx file.")

@@ -33,11 +33,16 @@ class Leaf(NamedTuple):
 
 def leaves_of(obs: Observations) -> list[Leaf]:
     """In the order of the flat observation. A Dict's inputs are named by its keys."""
-    if not isinstance(obs.space, spaces.Dict):
-        return list(_leaves(obs.space, OBSERVATION, ()))
-    leaves = [leaf for key in obs.keys for leaf in _leaves(obs.space[key], str(key), (key,))]
+    root = () if isinstance(obs.space, spaces.Dict) else (OBSERVATION,)
+    leaves = [
+        leaf
+        for key in obs.keys
+        for leaf in _leaves(
+            obs.parts[key], ".".join(map(str, (*root, *obs.paths[key]))), obs.paths[key]
+        )
+    ]
     names = [leaf.name for leaf in leaves]
-    taken = (REWARD, ACTION, *[MASK] * bool(obs.mask_size))
+    taken = (REWARD, ACTION, *_mask_inputs(obs))
     if any(name in taken or name.startswith((STATE, NEXT_STATE)) for name in names):
         return [leaf._replace(name=f"{OBSERVATION}.{leaf.name}") for leaf in leaves]
     return leaves
@@ -52,7 +57,7 @@ class Graph(nn.Module):
         self.leaves = leaves_of(policy.spec.obs)
         self.state_keys = list(self.initial(1))
         states = [STATE + key for key in self.state_keys]
-        self.masks = [MASK] * bool(policy.spec.obs.mask_size)
+        self.masks = _mask_inputs(policy.spec.obs)
         self.input_names = [*(leaf.name for leaf in self.leaves), *self.masks, REWARD, *states]
         self.output_names = [ACTION, *(NEXT_STATE + key for key in self.state_keys)]
 
@@ -73,9 +78,15 @@ class Graph(nn.Module):
         if obs.stack > 1:
             older, first = carry.pop(FRAMES), flat[:, : obs.frame_size].repeat(1, obs.stack - 1)
             flat = torch.cat([torch.where(older == NO_FRAME, first, older), flat], 1)
+        if obs.observed_mask is not None:
+            flat = torch.cat([flat, flat[:, obs.observed_mask]], 1)
         action, carry = self.policy.greedy_step(flat, reward, carry)
         carry = {**carry, FRAMES: flat[:, obs.frame_size : obs.pixels]}
         return _native(self.policy.spec.action, action), *(carry[key] for key in self.state_keys)
+
+
+def _mask_inputs(obs: Observations) -> list[str]:
+    return [MASK] if obs.mask_size and obs.observed_mask is None else []
 
 
 def _leaves(space: spaces.Space[Any], name: str, path: tuple[str | int, ...]) -> Iterator[Leaf]:
@@ -92,7 +103,7 @@ def _frame(image: Image, raw: Tensor) -> Tensor:
     frame = raw.float().reshape(-1, *image.raw_shape).permute(0, *(1 + axis for axis in image.axes))
     if not image.is_kept:
         mixing, rows, columns = map(torch.tensor, (image.mixing, image.rows, image.columns))
-        mixed = torch.einsum("oc,bchw->bohw", mixing, frame)
+        mixed = torch.einsum("oc,bchw->bohw", mixing, frame.reshape(-1, *image.frame_shape))
         frame = (rows @ mixed @ columns).round().clamp(0, BRIGHTEST)
     return frame.reshape(-1, image.size)
 

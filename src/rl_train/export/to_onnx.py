@@ -1,8 +1,9 @@
 """Writing the ONNX file, and checking it against the policy before it is kept."""
 
 import copy
-import io
 import json
+import logging
+import textwrap
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,16 @@ import onnxruntime
 import torch
 from google.protobuf.message import DecodeError
 from gymnasium import spaces
+from onnx_ir.passes import common as passes
 
-from rl_train.core.errors import InputError, RunError
+from rl_train.core.errors import InputError, RunError, describe
 from rl_train.core.files import replacing
 from rl_train.core.protocols import Columns
 from rl_train.evaluation.player import Player
 from rl_train.export.graph import MASK, NEXT_STATE, REWARD, STATE, Graph
 from rl_train.nets.policy import RandomPolicy, SavedPolicy
 
-OPSET = 17
+OPSET = 18
 CHECKED_EPISODES, CHECKED_STEPS = 8, 8
 TOLERANCE = 1e-3  # of half the action's range
 # Rounding may tip a near tie between two choices, and with it the rest of that episode.
@@ -33,25 +35,7 @@ def export(policy: SavedPolicy, path: Path) -> onnx.ModelProto:
     graph = Graph(policy).eval()
     example = {**_random_step(graph, 2)[1], **_initial_state(graph, 2)}
     inputs = tuple(torch.from_numpy(example[name]) for name in graph.input_names)
-    traced = io.BytesIO()
-    with torch.no_grad(), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the tracer's doubts are settled by the check below
-        torch.onnx.export(
-            graph,
-            inputs,
-            traced,  # type: ignore[arg-type]
-            input_names=graph.input_names,
-            output_names=graph.output_names,
-            dynamic_axes={name: {0: "batch"} for name in graph.input_names + graph.output_names},
-            opset_version=OPSET,
-            dynamo=False,  # the other exporter needs onnxscript, and seconds to start
-        )
-        outputs = graph(*inputs)
-    model = onnx.load_from_string(traced.getvalue())
-    for declared, output in zip(model.graph.output, outputs, strict=True):
-        # The exporter loses track of fixed sizes, which other runtimes want to know.
-        dtype, shape = declared.type.tensor_type.elem_type, ["batch", *output.shape[1:]]
-        declared.CopyFrom(onnx.helper.make_tensor_value_info(declared.name, dtype, shape))
+    model = _translated(graph, inputs)
     initial = {name: state[0].tolist() for name, state in _initial_state(graph, 1).items()}
     about = {"spaces": policy.spec.to_json(), "initial_state": initial}
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in about.items()})
@@ -59,6 +43,30 @@ def export(policy: SavedPolicy, path: Path) -> onnx.ModelProto:
     _require_same_actions(model, graph)
     with replacing(path) as scratch:
         scratch.write_bytes(model.SerializeToString())
+    return model
+
+
+def _translated(graph: Graph, inputs: tuple[torch.Tensor, ...]) -> onnx.ModelProto:
+    for library in ("torch.onnx", "onnxscript"):  # their doubts are settled by our own check
+        logging.getLogger(library).setLevel(logging.ERROR)
+    batches = ({0: torch.export.Dim.DYNAMIC},) * len(inputs)
+    names: dict[str, Any] = {"input_names": graph.input_names, "output_names": graph.output_names}
+    try:
+        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+            traced = torch.export.export(graph, inputs, dynamic_shapes=(batches,))
+            program: Any = torch.onnx.export(traced, opset_version=OPSET, verbose=False, **names)
+    except Exception as error:
+        reason = textwrap.shorten(describe(error), 300)
+        raise InputError(f"torch.export cannot trace this policy ({reason}).") from error
+    passes.ClearMetadataAndDocStringPass()(program.model)  # tracebacks, with the user's paths
+    model = program.model_proto
+    read = {name for node in model.graph.node for name in node.input}
+    for unread in [value for value in model.graph.input if value.name not in read]:
+        model.graph.input.remove(unread)
+    del model.graph.value_info[:]  # in terms of the exporter's own names for the batch
+    for value in (*model.graph.input, *model.graph.output):
+        value.type.tensor_type.shape.dim[0].dim_param = "batch"
+        del value.metadata_props[:]
     return model
 
 
@@ -126,7 +134,6 @@ def _require_same_actions(model: onnx.ModelProto, graph: Graph) -> None:
     for step in range(CHECKED_STEPS):
         observations, inputs = _random_step(graph, len(players), step)
         inputs |= state
-        # The tracer drops inputs that the policy does not read.
         got, *after = session.run(None, {i.name: inputs[i.name] for i in session.get_inputs()})
         names = [STATE + name.removeprefix(NEXT_STATE) for name in graph.output_names[1:]]
         state = dict(zip(names, after, strict=True))
