@@ -60,7 +60,6 @@ class Mlp(Network):
                 f"residual=true needs two or more hidden layers of one width, not {hidden}."
             )
         self.activation, self.dropout, self.residual = activation, dropout, residual
-        self.is_plain = activation in NONLINEARITIES and not (norm != "none" or dropout or residual)
         self.bf16 = False
         self.lengths = [count * n for i, o in pairwise(sizes) for n in (i * o, o)]
         self.flat = nn.Parameter(torch.zeros(sum(self.lengths)))
@@ -70,6 +69,11 @@ class Mlp(Network):
         self._cache = _Cache()
         if not self.flat.is_meta:
             _initialise(self.layers(self.flat.detach()), init, output_scale)
+
+    @property
+    def is_plain(self) -> bool:
+        extras = self.norms is not None or self.dropout or self.residual
+        return self.activation in NONLINEARITIES and not extras
 
     def layers(self, flat: Tensor) -> Layers:
         """Views of `flat`: weights `[members, in, out]` and biases `[members, 1, out]`."""
@@ -81,13 +85,13 @@ class Mlp(Network):
 
     def forward(self, x: Tensor, member: int | None = None, frozen: bool = False) -> Tensor:
         exporting = torch.compiler.is_exporting() or torch.jit.is_tracing()  # type: ignore[attr-defined]
+        flat = self.flat.detach() if frozen else self.flat
         if exporting or not self.is_plain:
-            flat = self.flat.detach() if frozen else self.flat
             return self.with_weights(x, flat, member, self.is_learning(frozen))
         rows = x if x.dim() == 2 else x.reshape(-1, x.shape[-1])
         layers = self._working_layers(member, self.bf16 and len(rows) >= MIN_BF16_ROWS)
         if torch.is_grad_enabled():
-            y = Backprop.apply(rows, None if frozen else self.flat, self, layers, member)
+            y = Backprop.apply(rows, flat, self, layers, member)
         else:
             y = propagate(rows, layers, self.activation)[-1]
         if self.members is not None and member is None and y.dim() == 2:
@@ -137,12 +141,10 @@ class Mlp(Network):
         """Cached views of the weights, the hidden ones from a bf16 copy that is kept current."""
         # A trace must see the views and the copy being made.
         cache, flat = _Cache() if is_tracing() else self._current_cache(), self.flat
-        # A CUDA graph's writes leave the version as it was.
-        if bf16 and (cache.version != flat._version or flat.is_cuda):
+        if bf16:  # at every call, since a write through `.data` leaves no mark
             if cache.rounded is None:
                 cache.rounded = torch.empty_like(flat, dtype=torch.bfloat16)
             cache.rounded.copy_(flat.detach())
-            cache.version = flat._version
         if (member, bf16) not in cache.views:
             layers = self.layers(flat.detach())
             if bf16 and cache.rounded is not None:
@@ -157,7 +159,6 @@ class Mlp(Network):
 class _Cache:
     def __init__(self, address: int | None = None) -> None:
         self.address = address
-        self.version = -1
         self.rounded: Tensor | None = None
         self.arrays: list[tuple[Array, Array]] = []
         self.views: dict[tuple[int | None, bool], Layers] = {}

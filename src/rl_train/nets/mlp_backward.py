@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
 from rl_train.core.protocols import Array
@@ -77,17 +76,25 @@ def _stacked_product(a: Tensor, b: Tensor) -> Tensor:
 class Backprop(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, flat: Tensor | None, mlp: Any, layers: Layers, member: int | None
+        ctx: Any, x: Tensor, flat: Tensor, mlp: Any, layers: Layers, member: int | None
     ) -> Tensor:
         *inputs, output = propagate(x, layers, mlp.activation)
-        ctx.pass_ = (inputs, mlp, layers, member)
+        ctx.save_for_backward(x, flat, *inputs)  # so that torch notices a change in place
+        ctx.pass_ = (mlp, layers, member)
         return output
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        inputs, mlp, layers, member = ctx.pass_
+        (given, flat, *inputs), (mlp, layers, member) = ctx.saved_tensors, ctx.pass_
         wants_input, wants_weights = ctx.needs_input_grad[:2]
+        if torch.is_grad_enabled():  # `create_graph`: the gradient must be differentiable too
+            # Aliases, or a path from `flat` to `given` through an earlier call would count twice.
+            given, flat = given.view_as(given), flat.view_as(flat)
+            output = mlp.with_weights(given.to(flat.dtype), flat, member, False).view_as(gradient)
+            wanted = [given] * wants_input + [flat] * wants_weights
+            found = torch.autograd.grad(output, wanted, gradient, create_graph=True)
+            pair = found[0] if wants_input else None, found[-1] if wants_weights else None
+            return *pair, None, None, None
         through_activation = NONLINEARITIES[mlp.activation].backward
         product = _stacked_product if gradient.dim() == 3 else torch.mm
         pieces: list[Tensor] = []
@@ -100,7 +107,7 @@ class Backprop(torch.autograd.Function):
             if depth > 0:
                 gradient = through_activation(product(gradient, weight.mT), x)
             elif wants_input:
-                gradient = product(gradient, weight.mT).float()
+                gradient = product(gradient, weight.mT).to(given.dtype)
 
         input_gradient = flat_gradient = None
         if wants_input:
@@ -111,7 +118,7 @@ class Backprop(torch.autograd.Function):
 
 
 def _flat_gradient(mlp: Any, pieces: list[Tensor], member: int | None) -> Tensor:
-    if member is None and pieces[0].dtype == torch.float32:
+    if member is None and pieces[0].dtype == mlp.flat.dtype:
         return torch.cat(pieces)
     flat = torch.empty_like(mlp.flat) if member is None else torch.zeros_like(mlp.flat)
     for place, piece in zip(flat.split_with_sizes(mlp.lengths), pieces, strict=True):

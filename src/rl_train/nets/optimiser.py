@@ -57,11 +57,13 @@ class Optimiser(Stateful):
     @torch.no_grad()
     def step(self, gradients: Sequence[Tensor], progress: float = 0.0) -> Tensor | None:
         """Returns the gradient's norm before clipping, if it clips."""
-        gradients = [gradient.contiguous() for gradient in gradients]
+        gradients = list(map(_laid_out_as, self.parameters, gradients))
         norm = None
         if self.max_grad_norm is not None:
             norm = gradient_norm(gradients)
-            torch._foreach_div_(gradients, (norm / self.max_grad_norm).clamp_(min=1.0))
+            # Not in place: autograd may give two parameters the same tensor.
+            excess = (norm / self.max_grad_norm).clamp_(min=1.0)
+            gradients = list(torch._foreach_div(gradients, excess))
         lr = self.lr * decayed(self.decay, progress)
         for milestone, factor in self.milestones:  # with no branch, since progress may be a tensor
             lr = lr * (1 + (factor - 1) * (progress >= milestone))
@@ -91,7 +93,7 @@ class Optimiser(Stateful):
             amsgrad=False,
             maximize=False,
         )
-        # The fused kernel does not mark its writes, and bf16 copies refresh on that mark.
+        # The fused kernel does not mark its writes, by which autograd knows a stale graph.
         torch.autograd.graph.increment_version(self.parameters)
 
     def _rmsprop(self, gradients: list[Tensor], lr: float) -> None:
@@ -99,6 +101,13 @@ class Optimiser(Stateful):
             gradient = raw.add(parameter, alpha=self.weight_decay) if self.weight_decay else raw
             square.lerp_(gradient.square(), 1 - RMSPROP_DECAY)
             parameter.addcdiv_(gradient * -lr, square.sqrt().add_(self.eps))
+
+
+def _laid_out_as(parameter: Tensor, gradient: Tensor) -> Tensor:
+    """The fused kernel pairs their entries by place in memory."""
+    if parameter.is_contiguous():
+        return gradient.contiguous()
+    return torch.empty_like(parameter).copy_(gradient)
 
 
 def gradient_norm(gradients: Sequence[Tensor]) -> Tensor:

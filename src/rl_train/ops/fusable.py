@@ -16,19 +16,27 @@ MIN_ONEDNN_SIDE, MIN_ONEDNN_WORK = 64, 2**22
 
 def _adam(decoupled: bool) -> Any:
     def step(*lists: list[Tensor], lr: Any, beta1: float, beta2: float, **options: Any) -> None:
-        parameters, gradients, moments, squares, _, counts = lists
-        decay, count = options["weight_decay"], counts[0].double()
-        step_size = _once((lr / (1 - beta1**count)).float())
-        correction = _once((1 - beta2**count).rsqrt().float())
-        for parameter, raw, moment, square in zip(
-            parameters, gradients, moments, squares, strict=True
-        ):
-            gradient = raw + decay * parameter if decay and not decoupled else raw
+        parameters, gradients, moments, squares, peaks, counts = lists
+        decay, eps = options["weight_decay"], options["eps"]
+
+        @cache  # our optimiser has one count for all its parameters
+        def corrections(count: Tensor) -> tuple[Tensor, Tensor]:
+            first, second = (1 - beta ** count.double() for beta in (beta1, beta2))
+            return _once((lr / first).float()), _once(second.rsqrt().float())
+
+        for index, parameter in enumerate(parameters):
+            moment, square = moments[index], squares[index]
+            gradient = -gradients[index] if options["maximize"] else gradients[index]
             if decay and decoupled:
                 parameter.mul_(1 - lr * decay)
+            elif decay:
+                gradient = gradient + decay * parameter
             moment.add_((1 - beta1) * (gradient - moment))
             square.mul_(beta2).add_((1 - beta2) * gradient * gradient)
-            parameter.sub_(step_size * moment / (square.sqrt() * correction + options["eps"]))
+            if options["amsgrad"]:
+                square = peaks[index].copy_(peaks[index].maximum(square))
+            step_size, correction = corrections(counts[index])
+            parameter.sub_(step_size * moment / (square.sqrt() * correction + eps))
 
     return step
 
@@ -42,9 +50,8 @@ def _norms(tensors: list[Tensor], order: float = 2, dtype: Any = None) -> list[T
     return [torch.linalg.vector_norm(tensor, order, dtype=dtype) for tensor in tensors]
 
 
-def _divide_each(tensors: list[Tensor], divisor: Tensor) -> None:
-    for tensor in tensors:
-        tensor.div_(divisor)
+def _divide_each(tensors: list[Tensor], divisor: Tensor) -> list[Tensor]:
+    return [tensor / divisor for tensor in tensors]
 
 
 def _product(a: Tensor, b: Tensor) -> Tensor:
@@ -89,7 +96,7 @@ FUSABLE = {
     aten._fused_adamw_.default: _adam(decoupled=True),
     aten._fused_adamw_.tensor_lr: _adam(decoupled=True),
     aten._foreach_norm.Scalar: _norms,
-    aten._foreach_div_.Tensor: _divide_each,
+    aten._foreach_div.Tensor: _divide_each,
     aten.mm.default: _product,
     aten.bmm.default: _product,
     aten.addmm.default: _affine,
