@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from copy import deepcopy
 from pathlib import Path
 
 import gymnasium as gym
@@ -77,7 +78,7 @@ SPACES = {
 
 class Shaped(gym.Env):
     def __init__(self, sees, does):
-        self.observation_space, self.action_space = SPACES[sees], SPACES[does]
+        self.observation_space, self.action_space = deepcopy((SPACES[sees], SPACES[does]))
 
     def reset(self, *, seed=None, options=None):
         self.observation_space.seed(seed)
