@@ -7,7 +7,7 @@ from rate import WORKS
 
 from rl_train.config.compose import Composer
 from rl_train.envs.task import Task
-from rl_train.ops.cuda_graphs import Accelerator
+from rl_train.ops.cuda_graphs import CudaGraphs
 from rl_train.training.build import build_run
 from rl_train.training.samplers import open_sampler
 
@@ -19,10 +19,8 @@ def rates(name: str, precision: str, graphs: bool) -> tuple[float, float]:
     config = Composer().compose(overrides).config()
     run = build_run(config, Task(config.env, seed=0), threads=1)
     trainer, clock = run.trainers["algo"], run.clock
-    for owner in (trainer, trainer.learner):
-        for part in vars(owner).values():
-            if isinstance(part, Accelerator):
-                part.on_cuda = graphs
+    if graphs:
+        trainer.accelerator.graphs = CudaGraphs("algo", run.device.where)
     sampling = learning = 0.0
     with open_sampler(config, run) as sampler:
         while clock.steps < work.warm_up + work.steps:

@@ -46,7 +46,7 @@ def test_a_compiled_rollout_plans_as_the_eager_one_does(settings, real, monkeypa
     elif code_cache.why_unavailable():
         pytest.skip("needs a compiler")
     (eager, _), (compiled, function) = actions(f"{settings}false"), actions(f"{settings}true")
-    assert function.compiled is not None
+    assert function.compiled
     assert eager[0] != approx(eager[1], abs=0.01)
     assert compiled == approx(eager, abs=1e-3)
 

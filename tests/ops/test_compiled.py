@@ -11,11 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import load_file
+from compiled_cases import CASES, ON_POLICY, TD3, as_a_round, assert_agree
 from support import (
-    RESUME_CASES,
-    SMALL,
-    SMALL_OFF_POLICY,
     assembled,
     fill,
     overrides,
@@ -23,72 +20,18 @@ from support import (
     train,
     train_until,
     weights,
-    write_random_demos,
 )
 
 from rl_train import InputError
 from rl_train.algos.td3.learner import TD3Learner
 from rl_train.config.compose import Composer
-from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.core.protocols import Update
 from rl_train.core.schedule import Clock
 from rl_train.nets.mlp import Mlp
 from rl_train.ops import code_cache
 from rl_train.ops.compiled import MAX_VARIANTS, CompiledUpdates
-from rl_train.ops.fusable import FUSABLE
 from rl_train.ops.tracing import Graph, Untraceable
 from rl_train.training import compiling
-
-TD3 = f"algo=td3 env=Pendulum {SMALL_OFF_POLICY}"
-ON_POLICY = f"env=Pendulum {SMALL} env.num_envs=1 algo.rollout=40"
-NAMED = "ddpg td3 sac sac_v push dqn sarsa c51 rainbow uvd bc muzero open_td3 open_sac_v open_ppo"
-CASES = {
-    **{name: RESUME_CASES[name] for name in f"{NAMED} open_rainbow own_sac own_a2c".split()},
-    **{name: RESUME_CASES[name] for name in ("tqc", "crossq", "td7", "sac_demos", "td3_bc", "iql")},
-    "tdmpc2": RESUME_CASES["tdmpc2"],
-    "milestones": f"{TD3} algo.lr_milestones=[0.5,0.7]",
-    "ppo": f"algo=ppo {ON_POLICY} algo.epochs=2 algo.clip_schedule=cosine algo.lr_schedule=linear",
-    "beta": f"algo=a2c {ON_POLICY} algo.distribution=beta algo.entropy_weight=0.1",
-    "trpo": f"algo=trpo {ON_POLICY} algo.epochs=2",
-    "decay": f"{TD3} algo.weight_decay=0.5 algo.max_grad_norm=0.1 algo.lr_schedule=cosine",
-    "encoder": f"{TD3} algo.encoder.module=own_networks.Noisy",
-}
-SHORT_AND_SLOW = "env.max_episode_steps=20 algo.lr=3e-4"
-needs_compiler = pytest.mark.skipif(bool(code_cache.why_unavailable()), reason="needs a compiler")
-
-
-@pytest.fixture
-def calls(monkeypatch):
-    """Stands the interpreter in for Inductor, and lists the graph of each compiled call."""
-    made = []
-
-    def function_for(graph):
-        return lambda inputs: made.append(graph) or graph.run(inputs, FUSABLE)
-
-    monkeypatch.setattr(code_cache, "function_for", function_for)
-    monkeypatch.setattr(compiling, "why_unavailable", lambda: None)
-    return made
-
-
-def outcome(case, setting, steps=120):
-    result = train(case, f"steps={steps} device.compile={setting} {SHORT_AND_SLOW}")
-    assert result.summary["hardware"]["compiled"] == (setting == "true")
-    state = load_checkpoint(result.run_dir / "checkpoints")
-    return state["torch_rng"]["cpu"], load_file(result.run_dir / "policy.safetensors"), state
-
-
-def assert_agree(case):
-    write_random_demos("Pendulum-v1")
-    (rng, ours, state), (eager_rng, eager, eager_state) = (
-        outcome(case, setting) for setting in ("true", "false")
-    )
-    assert torch.equal(rng, eager_rng)
-    # A bias in front of BatchNorm has a gradient of pure rounding, which Adam magnifies.
-    tolerance = 5e-3 if "batch " in f"{case} " or "Noisy" in case or "crossq" in case else 2e-5
-    for name, values in eager.items():
-        np.testing.assert_allclose(ours[name], values, rtol=1e-4, atol=tolerance, err_msg=name)
-    metrics, eager_metrics = (s["parts"]["jobs/algo"]["metrics"] for s in (state, eager_state))
-    assert metrics == pytest.approx(eager_metrics, rel=100 * tolerance, abs=10 * tolerance)
 
 
 @pytest.mark.sampled(2, always=["td3", "ppo", "own_sac"])
@@ -97,25 +40,6 @@ def test_the_traced_update_learns_what_the_eager_one_does(name, calls, caplog):
     assert_agree(CASES[name])
     assert len(calls) >= 5
     assert "eagerly" not in caplog.text
-
-
-@needs_compiler
-@pytest.mark.sampled(0)
-@pytest.mark.parametrize("name", ["sac"])
-def test_inductor_learns_what_the_eager_update_does_and_resumes_exactly(name, monkeypatch, caplog):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(Path.cwd()))
-    case = f"{CASES[name]} algo.inputs.normalise=false"  # so that there is one variant
-    assert_agree(case)
-    assert "eagerly" not in caplog.text
-    settings = case, "steps=120 device.compile=true", SHORT_AND_SLOW
-    train_until(80, *settings, folder=Path("stopped"))
-    script = (
-        "import sys, rl_train; rl_train.train(['resume=stopped']);"
-        "assert not {'torch._inductor', 'torch._dynamo'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
-    assert weights("stopped") == weights(train(*settings).run_dir)
-    assert len(list(Path("rl-train").rglob("*.so"))) == 1
 
 
 def test_bf16_copies_follow_compiled_updates(calls):
@@ -127,9 +51,9 @@ def test_bf16_copies_follow_compiled_updates(calls):
         mlp.flat.mul_(2)
         return Update({"y": mlp(batch["x"])})
 
-    updates = CompiledUpdates("algo", {})
-    for _ in range(3):
-        compiled = updates.run(update, {"x": x}, Clock(1), ()).metrics["y"]
+    run = as_a_round(CompiledUpdates("algo", {}))
+    for _ in range(4):
+        compiled = run(update, {"x": x}, Clock(1)).metrics["y"]
         torch.testing.assert_close(compiled, mlp(x))  # the last layer sums in another order
     assert len(calls) == 3
 
@@ -210,11 +134,10 @@ AMOUNTS = {  # and the note, if it cannot stay compiled
 @pytest.mark.parametrize("name", AMOUNTS)
 def test_nothing_that_changes_is_frozen(name, calls, caplog):
     amount, note = AMOUNTS[name]
-    updates = CompiledUpdates("algo", {})
-    ours = Toy(amount).totals(lambda *call: updates.run(*call, variant=()))
+    ours = Toy(amount).totals(as_a_round(CompiledUpdates("algo", {}, compares=True)))
     assert ours == pytest.approx(Toy(amount).totals(lambda update, *given: update(*given)))
     if note is None:
-        assert (len(calls), caplog.messages) == (6, [])
+        assert (len(calls), caplog.messages) == (5, [])
     else:
         assert len(calls) <= 2
         (message,) = caplog.messages
@@ -225,16 +148,16 @@ def test_each_closure_is_held_to_its_own_values(calls):
     def adding(amount):
         return lambda batch, clock: Update({"sum": batch["x"] + amount})
 
-    updates, amounts = CompiledUpdates("algo", {}), [1.0, 1.0, 2.0, 1.0, 3.0, 4.0]
-    results = [updates.run(adding(a), {"x": torch.zeros(())}, Clock(1), ()) for a in amounts]
+    run, amounts = as_a_round(CompiledUpdates("algo", {})), [1.0, 1.0, 1.0, 2.0, 1.0, 3.0, 4.0]
+    results = [run(adding(a), {"x": torch.zeros(())}, Clock(1)) for a in amounts]
     assert [float(result.metrics["sum"]) for result in results] == amounts
     assert len(calls) == 4
 
 
 def test_endless_variants_are_not_all_compiled(calls):
     updates = CompiledUpdates("algo", {})
-    for variant in range(MAX_VARIANTS + 3):
-        updates.run(lambda batch, clock: Update({}), {}, Clock(1), variant)
+    for variant in [*range(MAX_VARIANTS + 3)] * 2:
+        as_a_round(updates, variant)(lambda batch, clock: Update({}), {}, Clock(1))
     assert len(calls) == MAX_VARIANTS
 
 
@@ -248,9 +171,9 @@ def test_a_subclass_that_reads_the_count_of_updates_is_not_frozen(calls, caplog,
 
 
 @pytest.mark.sampled(0, always=["drops2"])
-@pytest.mark.parametrize("drops", [(), (11,), (5, 11)])
+@pytest.mark.parametrize("drops", [(), (11,), (7, 11)])
 def test_resume_is_exact_and_keeps_the_choice(drops, calls, monkeypatch):
-    """The checkpoint comes after 10 updates. A second drop in the rate ends compiling."""
+    """It stops after 5 eager updates and 5 compiled ones. A second drop ends compiling."""
     prepare = TD3Learner.prepare
 
     def dropping(self):
@@ -258,23 +181,24 @@ def test_resume_is_exact_and_keeps_the_choice(drops, calls, monkeypatch):
         return prepare(self)
 
     monkeypatch.setattr(TD3Learner, "prepare", dropping)
+    monkeypatch.setattr(compiling, "own_code", lambda *roots: None)
     monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 20)
     settings = TD3, "steps=120 algo.inputs.normalise=false"  # which would add a variant
     alone = train(*settings)
-    assert len(calls) == (10 if len(drops) == 2 else 20)
+    assert len(calls) == (5 if len(drops) == 2 else 15)
     train_until(80, *settings, folder=Path("stopped"))
     monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 1000)
     assert resume("stopped").summary["hardware"]["compiled"]
-    assert len(calls) == (20 if len(drops) == 2 else 40)
+    assert len(calls) == (10 if len(drops) == 2 else 30)
     assert weights("stopped") == weights(alone.run_dir)
 
 
 def test_an_eager_run_stays_eager_when_it_is_extended(calls, monkeypatch):
     monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 10)
-    folder = train(TD3, "steps=60").run_dir
+    folder = train(TD3, "steps=60 algo.inputs.normalise=false").run_dir
     assert not resume(folder, "steps=100").summary["hardware"]["compiled"]
     assert not calls
-    assert resume(folder, "steps=120 device.compile=true").summary["hardware"]["compiled"]
+    assert resume(folder, "steps=140 device.compile=true").summary["hardware"]["compiled"]
     assert len(calls) == 5
 
 

@@ -15,7 +15,10 @@ from support import (
 )
 
 import rl_train
-from rl_train.ops.cuda_graphs import Accelerator
+from rl_train.algos.td3.learner import TD3Learner
+from rl_train.core.protocols import Update
+from rl_train.core.schedule import Clock
+from rl_train.ops.cuda_graphs import CudaGraphs
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 RUN = "device=cuda steps=300"
@@ -31,22 +34,63 @@ def test_resume_is_exact(name, tmp_path):
     assert weights(resume(tmp_path / "stopped").run_dir) == weights(alone.run_dir)
 
 
+@pytest.fixture
+def replays(monkeypatch):
+    made, replay = [], torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda g: made.append(replay(g)))
+    return made
+
+
 @pytest.mark.parametrize("case", [*(RESUME_CASES[name] for name in REPLAYING), PPO])
-def test_graphs_end_with_the_weights_of_plain_launches(case, monkeypatch):
-    replays = []
-    replay = torch.cuda.CUDAGraph.replay
-    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda g: replays.append(replay(g)))
+def test_graphs_end_with_the_weights_of_plain_launches(case, replays, monkeypatch):
     with_graphs = train(case, RUN, "algo.lr_schedule=cosine")
     assert len(replays) > 50
 
     def launch(self, update, batch, clock, variant):
-        self.clock.synchronise(clock)
-        return update(batch, clock) if variant is None else self._warm_up(update, batch)
+        self.clock.follow(clock)
+        return self._warm_up(update, batch)
 
-    monkeypatch.setattr(Accelerator, "run", launch)
+    monkeypatch.setattr(CudaGraphs, "run", launch)
     assert weights(train(case, RUN, "algo.lr_schedule=cosine").run_dir) == weights(
         with_graphs.run_dir
     )
+
+
+def test_own_code_is_captured_only_on_request(replays, monkeypatch, caplog):
+    shipped = train(RESUME_CASES["td3"], RUN)
+    replays.clear()
+    loss = TD3Learner.critic_loss
+    monkeypatch.setattr(TD3Learner, "critic_loss", lambda *given: loss(*given))
+    train(RESUME_CASES["td3"], RUN)
+    assert not replays
+    asked = train(RESUME_CASES["td3"], RUN, "device.compile=true")
+    assert len(replays) > 50
+    assert "eagerly" not in caplog.text
+    assert weights(asked.run_dir) == weights(shipped.run_dir)
+
+
+def test_a_graph_that_froze_a_number_is_given_up(caplog):
+    graphs, batch = CudaGraphs("algo", torch.device("cuda"), True), {"x": torch.ones(()).cuda()}
+    scales, found = [1.0, 1.0, 1.0, 1.0, 2.0, 3.0], []
+
+    def update(batch, clock):
+        return Update({"y": batch["x"] * scales[len(found)]})
+
+    for _ in scales:
+        found.append(float(graphs.run(update, batch, Clock(1), ()).metrics["y"]))
+    assert found == scales
+    assert "eagerly" in caplog.text
+
+
+def test_a_graph_follows_the_clock_and_the_size_of_the_batch():
+    graphs, clock = CudaGraphs("algo", torch.device("cuda")), Clock(100)
+
+    def update(batch, clock):
+        return Update({"y": batch["x"].sum() + clock.steps})
+
+    for clock.steps, size in enumerate([4, 4, 4, 1, 1, 1, 4]):
+        result = graphs.run(update, {"x": torch.ones(size).cuda()}, clock, ())
+        assert float(result.metrics["y"]) == size + clock.steps
 
 
 @pytest.mark.parametrize("name", REPLAYING)

@@ -1,7 +1,7 @@
 """Old names of attributes and arguments. Importing this module adds them to today's classes."""
 
+import copy
 from functools import partial, wraps
-from types import SimpleNamespace
 from typing import Any
 
 from rl_train.models.planner import Planner
@@ -82,9 +82,8 @@ def _update_of(trainer: Trainer) -> Any:
 
 
 def _replace_update(trainer: Any, update: Any) -> None:
-    trainer.accelerator = SimpleNamespace(
-        run=lambda _, *arguments: update(*arguments), on_cuda=trainer.accelerator.on_cuda
-    )
+    trainer.accelerator = copy.copy(trainer.accelerator)
+    trainer.accelerator.run = lambda _, *arguments: update(*arguments)
 
 
 Trainer.update = property(_update_of, _replace_update)  # type: ignore[attr-defined]

@@ -82,8 +82,9 @@ class Learner(Stateful):
     def prepare(self) -> Hashable:
         """Called before each update. None, or a name for the branches that the update will take.
 
-        With a name, the update can be compiled on the CPU, and CUDA replays it as a graph. All that
-        changes on the host, such as a count of updates, must then change here.
+        With a name, the update can be compiled on the CPU, or replayed as a CUDA graph; your own
+        code is so only with `device.compile=true`. All that changes on the host, such as a count
+        of updates, must then change here, and reach the update only in the name or in a tensor.
         """
         return None
 

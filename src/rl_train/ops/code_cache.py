@@ -5,28 +5,37 @@ import logging
 import os
 import platform
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import textwrap
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import torch
-from filelock import FileLock
+from filelock import AcquireReturnProxy, FileLock, Timeout
 from torch import Tensor
 
 from rl_train.core.errors import describe
 from rl_train.core.machine import processor_name
+from rl_train.core.signals import stop_is_due, stop_signals_blocked
 from rl_train.ops.tracing import Graph, Untraceable
 
 Function = Callable[[list[Tensor]], list[Tensor]]
 
 GENERATING_FILES = ("fusable.py", "inductor.py", "tracing.py")
+POLL_SECONDS = 0.2
+FAILED = "Inductor failed: "
 
 log = logging.getLogger(__name__)
+
+
+class Abandoned(BaseException):
+    """The run has to stop, and does not wait for the compiler."""
 
 
 def compiler() -> str:
@@ -50,7 +59,7 @@ def function_for(graph: Graph) -> Function:
     try:
         try:
             (folder := cache_folder()).mkdir(parents=True, exist_ok=True)
-            lock = FileLock(folder / f"{_key(graph)}.lock").acquire()
+            lock = _acquire(FileLock(folder / f"{_key(graph)}.lock"))
         except (OSError, RuntimeError) as error:  # a home that is read-only, or missing
             log.warning("Compiled code cannot be cached: %s", describe(error))
             with tempfile.TemporaryDirectory() as scratch:
@@ -60,6 +69,18 @@ def function_for(graph: Graph) -> Function:
     except Exception as error:
         summary = textwrap.shorten(describe(error), 300)  # the log has all of it
         raise Untraceable(f"compiling it failed ({summary})") from error
+
+
+def _acquire(lock: FileLock) -> AcquireReturnProxy:
+    while True:
+        with suppress(Timeout):
+            return lock.acquire(POLL_SECONDS)
+        _abandon_if_stopping()
+
+
+def _abandon_if_stopping() -> None:
+    if stop_is_due():
+        raise Abandoned
 
 
 def _load(graph: Graph, folder: Path) -> Function:
@@ -77,9 +98,11 @@ def _intact_library(entry: Path) -> Path | None:
 
 
 def _build(graph: Graph, entry: Path) -> Path:
+    _abandon_if_stopping()
     log.warning("Compiling takes a while. Later runs will find the code in %s.", entry.parent)
-    began, scratch = time.perf_counter(), entry.with_suffix(".partial")
-    for leftover in (entry, scratch):
+    # A compiler may outlive a run that was killed, so each has a folder of its own.
+    began, scratch = time.perf_counter(), entry.with_suffix(f".{os.getpid()}.partial")
+    for leftover in (entry, *entry.parent.glob(f"{entry.name}.*partial")):
         shutil.rmtree(leftover, ignore_errors=True)
     try:
         built = _compile(graph, scratch)
@@ -95,9 +118,36 @@ def _build(graph: Graph, entry: Path) -> Path:
 
 
 def _compile(graph: Graph, folder: Path) -> Path:
-    from rl_train.ops import inductor  # its imports take seconds
-
-    return inductor.build(graph, folder)
+    """In a process of its own, which can be ended at any time."""
+    folder.mkdir()
+    graph.save(folder / "graph")
+    program = "-m", "rl_train.ops.inductor", str(folder), str(torch.get_num_threads())
+    variables = {
+        "PYTHONPATH": os.pathsep.join(sys.path),
+        "AOT_INDUCTOR_ENABLE_LINE_TABLES": "0",  # debugging information only slows the compiler
+    }
+    with (folder / "log").open("w") as output, stop_signals_blocked():
+        child = subprocess.Popen(
+            [sys.executable, "-P", *program],
+            env=os.environ | variables,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            process_group=0,
+        )
+    try:
+        while child.poll() is None:
+            _abandon_if_stopping()
+            time.sleep(POLL_SECONDS)
+    finally:
+        if child.poll() is None:
+            os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+    if child.returncode:
+        said = (folder / "log").read_text(errors="replace")
+        log.debug("The compiler said:\n%s", said)
+        raise RuntimeError(said.rpartition(FAILED)[2] or f"exit status {child.returncode}")
+    return folder / "update.so"
 
 
 def _key(graph: Graph) -> str:

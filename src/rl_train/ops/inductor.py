@@ -1,20 +1,26 @@
-"""From a traced graph to a shared library, by Inductor's ahead-of-time compiler."""
+"""From a traced graph to a shared library, by Inductor's ahead-of-time compiler.
 
-import warnings
+`code_cache` runs this as a program, with a folder that holds the graph, and a number of threads.
+"""
+
+import pickle
+import sys
+import traceback
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import torch
 import torch._inductor.test_operators  # defines the `realize` of `FUSABLE`
 from torch import Tensor, nn
 from torch._inductor import ir, lowering, mkldnn_ir
 
+from rl_train.core.errors import describe
+from rl_train.ops.code_cache import FAILED
 from rl_train.ops.fusable import FUSABLE
 from rl_train.ops.tracing import Graph
 
 
-def build(graph: Graph, folder: Path) -> Path:
+def build(graph: Graph, folder: Path) -> None:
     class Update(nn.Module):
         def forward(self, *inputs: Tensor) -> list[Tensor]:
             return graph.run(inputs, FUSABLE)
@@ -26,18 +32,12 @@ def build(graph: Graph, folder: Path) -> Path:
     options = {
         "aot_inductor.output_path": str(folder / "update.so"),
         "compile_threads": 1,  # no pool of processes
-        "aot_inductor.enable_line_tables": False,  # debugging information only slows the compiler
         "cpp.threads": torch.get_num_threads(),
     }
-    folder.mkdir()
-    with (
-        torch.random.fork_rng([]),
-        torch.no_grad(),
-        warnings.catch_warnings(action="ignore"),
-        patch.dict(lowering.lowerings, _own_lowerings()),
-    ):
+    lowering.lowerings.update(_own_lowerings())
+    with torch.no_grad():
         module = torch.export.export(Update(), examples, strict=False).module(check_guards=False)
-        return Path(str(torch._inductor.aot_compile(module, examples, options=options)))
+        torch._inductor.aot_compile(module, examples, options=options)
 
 
 def _own_lowerings() -> dict[Any, Any]:
@@ -49,3 +49,13 @@ def _own_lowerings() -> dict[Any, Any]:
         return ir.TensorBox.create(mkldnn_ir.LinearUnary.create(*arguments))
 
     return {torch.ops.mkldnn._linear_pointwise.default: product}
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    torch.set_num_threads(int(sys.argv[2]))
+    try:
+        build(pickle.loads((folder / "graph").read_bytes()), folder)
+    except Exception as error:
+        traceback.print_exc()
+        sys.exit(FAILED + describe(error))

@@ -26,7 +26,7 @@ MODE = "training"  # networks set it themselves on each call
 SCALARS = (bool, int, float, str, type(None), np.number, np.bool_)
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 LIBRARIES = {"rl_train", "torch", "pydantic", *sys.stdlib_module_names}
-TRACER = {"rl_train.ops.tracing", __name__}
+TRACER = {"rl_train.ops.tracing", "rl_train.ops.recording", __name__}
 LEAVES_TORCH = {"numpy", "tolist", "data_ptr"}  # methods that a trace cannot see
 
 Reading = tuple[str, Callable[[Any], Any], Any, Any]  # name, get, key, and get(key) when traced
@@ -47,7 +47,6 @@ class PythonState:
     def __init__(self, update: Any) -> None:
         self.roots = captured(update)
         self.readings: list[Reading] = []
-        self.tensors: list[Tensor] = []
         self._names = {"_modules", "_parameters", "_buffers"}
         self._globals: list[tuple[dict[str, Any], str]] = []
         self._codes: set[CodeType] = set()
@@ -122,7 +121,6 @@ class PythonState:
         if sys.modules["time"] in (_module(value), _module(owner)):
             raise Untraceable("it reads the time")
         if isinstance(value, Tensor):
-            self.tensors.append(value)
             self._read("", Tensor.data_ptr, value)
             self._read(f"{name}.requires_grad", Tensor.requires_grad.__get__, value)  # type: ignore[attr-defined]
         elif isinstance(value, dict | list | tuple | deque):

@@ -4,7 +4,11 @@ Torch's own tracers take seconds and import Dynamo. This takes milliseconds, so 
 trace whenever it is in doubt, and to use the trace as the key of cached code.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+import copyreg
+import pickle
+from collections.abc import Hashable, Sequence
+from functools import reduce
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -39,6 +43,18 @@ class Call(NamedTuple):
     results: list[Ref]
 
 
+class Draw(NamedTuple):
+    op: Any
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def __call__(self) -> Tensor:
+        return self.op(*self.args, **self.kwargs)
+
+    def __repr__(self) -> str:
+        return repr((self.op, tree_map_only(Tensor, Tensor.size, self.args), self.kwargs))
+
+
 class Graph(NamedTuple):
     inputs: list[tuple[Ref, torch.dtype, tuple[int, ...], tuple[int, ...]]]  # shape, strides
     calls: list[Call]
@@ -53,6 +69,20 @@ class Graph(NamedTuple):
             values.update(zip(results, _tensors(returned), strict=True))
         return [values[ref].clone() for ref in self.outputs]
 
+    def save(self, path: Path) -> None:
+        """As a pickle, for the compiler's process."""
+        with path.open("wb") as file:
+            pickler = pickle.Pickler(file)
+            pickler.dispatch_table = {
+                **copyreg.dispatch_table,
+                torch._ops.OpOverload: lambda op: (_operator, (str(op),)),
+            }
+            pickler.dump(self)
+
+
+def _operator(name: str) -> Any:
+    return reduce(getattr, name.split("."), torch.ops)
+
 
 def is_tracing() -> bool:
     return torch._C._len_torch_dispatch_stack() > 0 and isinstance(
@@ -61,7 +91,7 @@ def is_tracing() -> bool:
 
 
 class Tracer(TorchDispatchMode):
-    """Runs operations for real and lists them. `undo` then takes back their effects.
+    """Runs operations for real and lists them. `undo` then takes back their writes.
 
     A graph's inputs are the `columns` that were read, the `state` (weights, moments and any other
     tensor that already existed), and the `draws` of noise. Noise is drawn outside the graph, so a
@@ -72,7 +102,8 @@ class Tracer(TorchDispatchMode):
         super().__init__()
         self.columns: dict[str, Ref] = {}
         self.state: list[tuple[Ref, Tensor]] = []
-        self.draws: list[tuple[Ref, Callable[[], Tensor]]] = []
+        self.draws: list[tuple[Ref, Draw]] = []
+        self.weights: dict[int, Tensor] = {}  # the parameters among `state`
         self.calls: list[Call] = []
         self._given = {_memory(column): (name, column) for name, column in given.items()}
         self._tensors: list[Tensor] = []  # kept alive, so that no address is used twice
@@ -80,7 +111,6 @@ class Tracer(TorchDispatchMode):
         self._refs: dict[Hashable, Ref] = {}
         self._owners: dict[int, Ref] = {}  # the first tensor in each block of memory
         self._before: list[tuple[Tensor, Tensor]] = []
-        self._rng = torch.get_rng_state()
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -111,11 +141,12 @@ class Tracer(TorchDispatchMode):
         return Graph([(ref, *self._layouts[ref.number]) for ref in inputs], self.calls, refs)
 
     def undo(self) -> None:
-        torch.set_rng_state(self._rng)
         for tensor, before in self._before:
             tensor.copy_(before)
 
     def ref(self, tensor: Tensor) -> Ref:
+        if isinstance(tensor, torch.nn.Parameter):
+            self.weights[id(tensor)] = tensor
         if _memory(tensor) not in self._owners:
             self._add_input(tensor)
         if _view(tensor) not in self._refs:  # a view that was made before the update
@@ -139,7 +170,7 @@ class Tracer(TorchDispatchMode):
             self.columns[name] = self._add(column)
             return
         # All of its memory is one input, so that writes through one view reach the others.
-        whole = torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage())
+        whole = tensor.new_empty(0).set_(tensor.untyped_storage())
         if tensor.is_contiguous() and tensor.numel() == whole.numel():
             whole = whole.as_strided(tensor.shape, tensor.stride())
         self.state.append((self._add(whole), whole))
@@ -153,10 +184,7 @@ class Tracer(TorchDispatchMode):
             template, rest = [torch.empty_like(args[0])], args[1:]
         if any(isinstance(x, Tensor | torch.Generator) for x in tree_leaves((rest, kwargs))):
             raise Untraceable(f"{name} draws from a distribution or a generator of its own")
-
-        def draw() -> Tensor:
-            return op(*template, *rest, **kwargs)
-
+        draw = Draw(op, (*template, *rest), kwargs)
         noise = draw()
         self.draws.append((self._add(noise), draw))
         if fills:

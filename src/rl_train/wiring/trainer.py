@@ -37,8 +37,6 @@ class Trainer(Stateful):
         metrics = {}
         for batch in self.loader.batches(self.schedule.total(clock) - self.updates):
             variant = self.learner.prepare()
-            if self.accelerator.on_cuda and not self.learner.cuda_graphs:
-                variant = None
             update = self.accelerator.run(self.learner.update, batch, clock, variant)
             self.loader.write_back(batch, update.write_back)
             metrics.update(update.metrics)
@@ -46,6 +44,7 @@ class Trainer(Stateful):
         for name, value in metrics.items():
             if value is not None:
                 self.metrics[name] = _finite(name, value, clock)
+        self.accelerator.end_round(clock)
 
 
 def _finite(name: str, value: object, clock: Clock) -> float:
