@@ -26,10 +26,15 @@
   set:
     algo: {target_every: 20}
 
+# Critics that have not yet fitted the new run's data would undo a trained actor.
+- when: {family: off_policy_actor_critic, warm_start: true}
+  set:
+    algo: {critic_warmup: 2_000}
+
 # At the full rate, a trained policy is undone by fitting the new run's first few episodes.
 - when: {family: low_utd, goal_task: true, warm_start: true}
   set:
-    algo: {lr: 3e-4}
+    algo: {lr: 3e-4, critic_warmup: 200}
 
 - when: {bonus: auto, warm_start: true}
   set:
