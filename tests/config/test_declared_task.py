@@ -4,13 +4,14 @@ from functools import reduce
 from pathlib import Path
 
 import pytest
-from support import command, train
+from support import TESTS, command, train
 
 from rl_train import InputError
 from rl_train.config.catalogue import Catalogue
 from rl_train.config.compose import Composer, algo_family
 from rl_train.config.explain import explanation
 from rl_train.config.presets import matching_rules, rules
+from rl_train.config.saved import saved_job
 from rl_train.config.trees import flatten, nested, overlay
 
 CATALOGUE = Catalogue()
@@ -162,6 +163,13 @@ def test_a_rerun_keeps_its_knowledge_only_for_the_same_task():
     assert knowledge(settings(f"rerun={run} env.wrappers=[]")) == (False, 0)
 
 
+def test_a_run_from_before_masks_were_the_default_does_not_gain_them():
+    stored = TESTS / "fixtures/format1/run"
+    assert not saved_job(stored).config().env.action_masks
+    assert not settings(f"rerun={stored}")["env.action_masks"]
+    assert settings("algo=bc env=CartPole")["env.action_masks"]
+
+
 def test_explain_says_why_knowledge_has_gone():
     text = explanation(Composer(), ["env=FetchReach", SHIFTED])
     assert "env.knowledge.symmetries = []" in text
@@ -180,6 +188,7 @@ def test_a_single_instance_beats_an_algorithms_count_of_environments(algo):
         settings(f"algo={algo} env.single_instance=true env.num_envs=2")
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("typed", ["+experiment=a", "name=café"])
 def test_an_accented_name_is_shown_in_an_ascii_locale(typed):
     Path("own/experiment").mkdir(parents=True)

@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 import yaml
@@ -16,6 +17,7 @@ from rl_train.cli import train as train_command
 from rl_train.config.compose import Composer
 from rl_train.core import redaction
 from rl_train.core.secrets import revealed
+from rl_train.training import trackers
 
 OLD, NEW = "first-s3cr3t", "second-s3cr3t"
 KEY = "${oc.env:API_KEY}"
@@ -54,7 +56,7 @@ def test_a_secret_is_in_no_file_and_is_read_again_each_time(monkeypatch):
     assert given() == {(place, NEW) for place in everyone}
     train(f"rerun={run} steps=20")
     assert given() == {(place, NEW) for place in everyone}
-    assert evaluate.main([str(run), "--episodes", "1", "--record", "recorded-v0"]) == 0
+    assert evaluate.main([str(run), "--episodes", "1"]) == 0
     assert given() == {(place, NEW) for place in playing}
     assert leaks() == []
 
@@ -62,6 +64,24 @@ def test_a_secret_is_in_no_file_and_is_read_again_each_time(monkeypatch):
     with pytest.raises(InputError, match="API_KEY, which is not set"):
         resume(run, "steps=60")
     assert summary(run)["status"] == "finished"
+
+
+def test_a_secret_is_in_no_recording_and_not_sent_to_a_tracker(monkeypatch):
+    service = MagicMock(return_value=MagicMock(id="7"))
+    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
+    monkeypatch.setitem(sys.modules, "wandb", MagicMock(__spec__=True))
+    monkeypatch.setitem(trackers.SERVICES, "wandb", service)
+    run = train(TASK, f"+env.kwargs.key={KEY} logger=wandb").run_dir
+    assert service.call_args.args[0].hparams["env.kwargs.key"] == KEY
+    assert evaluate.main([str(run), "--episodes", "1", "--record", "recorded-v0"]) == 0
+    assert leaks() == []
+
+
+@pytest.mark.sampled(0)
+def test_a_worker_reads_the_secret_and_keeps_it_out_of_its_error():
+    with pytest.raises(RunError, match=r"refused '\$\{API_KEY\}'"):
+        train(TASK, f"+env.kwargs.key={KEY} +env.kwargs.expires=30 steps=60 sampler=process")
+    assert leaks() == []
 
 
 @pytest.mark.parametrize(
@@ -198,14 +218,18 @@ def test_no_other_place_calls_or_imports_what_it_does_not_need(honest, changes):
     assert "this" not in sys.modules
 
 
-def test_a_shared_folder_cannot_bring_its_own_modules(honest, capsys):
+@pytest.mark.parametrize(
+    ("module", "message"),
+    [("stowaway", "No module named 'stowaway'"), ("shared.stowaway", "inside a run folder")],
+)
+def test_a_shared_folder_cannot_bring_its_own_modules(honest, module, message, capsys):
     sources = [{"schema": "rl-train-implied", "path": str(Path("shared").resolve())}]
     folder = altered(honest, "hydra", hydra={"runtime": {"config_sources": sources}})
     config = folder / ".hydra/config.yaml"
-    config.write_text(config.read_text().replace("wrappers: []", "wrappers: [stowaway.Wrapper]"))
+    config.write_text(config.read_text().replace("wrappers: []", f"wrappers: [{module}.Wrapper]"))
     (folder / "stowaway.py").write_text("open('made', 'w').close()")
     assert evaluate.main([str(folder)]) == 2
-    assert "No module named 'stowaway'" in capsys.readouterr().err
+    assert message in capsys.readouterr().err
     assert not Path("made").exists()
 
 

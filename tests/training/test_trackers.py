@@ -11,6 +11,7 @@ from unittest.mock import MagicMock
 import pytest
 from support import SMALL_OFF_POLICY, metrics, summary, train, train_until
 
+from rl_train.core.errors import describe
 from rl_train.training import trackers
 
 TD3 = f"algo=td3 env=robot_envs:Clock-v0 {SMALL_OFF_POLICY} steps=60 log.every=20"
@@ -53,7 +54,9 @@ def test_a_server_that_answers_503_holds_up_neither_training_nor_its_end(monkeyp
     monkeypatch.setattr(trackers, "REQUEST_SECONDS", 0.1)
     with ThreadingHTTPServer(("127.0.0.1", 0), Unavailable) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv(
+            "MLFLOW_TRACKING_URI", f"http://me:pa55word@127.0.0.1:{server.server_port}"
+        )
         run = train(TD3, "logger=mlflow").run_dir
         [sender] = [thread for thread in threading.enumerate() if thread.name == "mlflow"]
         assert asked.wait(60)
@@ -63,6 +66,7 @@ def test_a_server_that_answers_503_holds_up_neither_training_nor_its_end(monkeyp
         server.shutdown()
     assert (summary(run)["status"], len(metrics(run))) == ("finished", 3)
     assert caplog.text.count("logger=mlflow failed") == 1
+    assert "pa55word" not in describe(ConnectionError(os.environ["MLFLOW_TRACKING_URI"]))
 
 
 def test_a_signal_does_not_wait_for_a_slow_service(monkeypatch):
@@ -133,6 +137,23 @@ def test_a_job_joins_the_experiment_that_another_has_just_made(monkeypatch):
     monkeypatch.setattr(mlflow, "MlflowClient", lambda: client)
     trackers.Mlflow(ABOUT).write([])
     client.create_run.assert_called_once_with("3", run_name="mine")
+
+
+@pytest.mark.parametrize(
+    ("code", "steps"), [("INTERNAL_ERROR", [1, 2]), ("INVALID_PARAMETER_VALUE", [2])]
+)
+def test_what_mlflow_could_not_take_is_sent_again_unless_it_is_invalid(code, steps, monkeypatch):
+    import mlflow
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///mlflow.db")
+    monkeypatch.setattr(mlflow, "MlflowClient", MagicMock)
+    service = trackers.Mlflow(ABOUT._replace(earlier_id="7"))
+    failure = mlflow.exceptions.RestException({"error_code": code})
+    service.client.log_batch.side_effect = [failure, None]
+    with pytest.raises(type(failure)):
+        service.write([trackers.Line(1, {"loss": 1.0}, 0.0)])
+    service.write([trackers.Line(2, {"loss": 1.0}, 0.0)])
+    assert [metric.step for metric in service.client.log_batch.call_args.args[1]] == steps
 
 
 @pytest.mark.parametrize(("stated", "disabled"), [(None, "true"), ("false", "false")])

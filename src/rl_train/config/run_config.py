@@ -10,7 +10,6 @@ from rl_train.core.targets import Target
 
 # Networks of these sizes gain nothing from more.
 MAX_AUTO_THREADS = 4
-MAX_EPISODE_STEPS = 10_000
 
 
 class DeviceConfig(Settings):

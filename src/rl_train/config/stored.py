@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rl_train.compat.defaults import with_todays_defaults
 from rl_train.compat.keys import renamed_tree
 from rl_train.config.trees import overlay
 
@@ -10,5 +11,5 @@ EARLIER_BEHAVIOUR = {"env": {"action_masks": False}}
 
 
 def as_meant(raw: dict[str, Any]) -> dict[str, Any]:
-    raw = renamed_tree(raw)
+    raw = with_todays_defaults(renamed_tree(raw))
     return overlay(raw, overlay(EARLIER_BEHAVIOUR, raw))  # in the order of `raw`

@@ -9,6 +9,8 @@ import sys
 import sysconfig
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
+from operator import truediv
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any, get_args
@@ -16,6 +18,7 @@ from typing import Annotated, Any, get_args
 from pydantic import BeforeValidator
 
 from rl_train.core.errors import InputError, describe
+from rl_train.core.folder import SAVED_CONFIG
 from rl_train.core.secrets import revealed
 
 TARGET = "_target_"
@@ -48,10 +51,13 @@ def path_of(target: Target) -> str:
 
 
 def require_importable(path: str) -> None:
-    """Python's own modules hold no task, wrapper or network, and some act when imported."""
+    """Importing runs code. Python itself has no task or wrapper, and a run may bring none."""
     names = path.replace(":", ".").split(".")
     if names[0] in sys.stdlib_module_names or "__main__" in names[1:]:
         raise InputError(f"{path} is a program or a part of Python, which settings may not name.")
+    packages = [] if names[0] == "rl_train" else list(accumulate(map(Path, names), truediv))
+    if any((root / one / SAVED_CONFIG).is_file() for root in sys.path for one in packages):
+        raise InputError(f"{path} lies inside a run folder, which settings may not name.")
 
 
 def instantiate(target: Target, setting: str, *arguments: Any) -> Any:

@@ -120,7 +120,7 @@ def _require_no_imports(path: Path, trained_on: EnvConfig, given: set[str]) -> N
 
 def bind_env(policy: SavedPolicy, settings: EnvConfig, env: AnyEnv | None = None) -> None:
     """Tells a planner whose reward it plans by."""
-    policy.open_task = partial(Task, settings, 0, env)
+    policy.open_task = partial(Task, settings, 0, env, policy.spec.to_json())
 
 
 def require_same_spaces(policy: SavedPolicy, env: AnyEnv, name: str = "the environment") -> None:

@@ -26,7 +26,8 @@ def facts(config: Config, run: Run) -> dict[str, Any]:
     names = {group: part.name for group, part in run.parts.items()}
     identity = {"algo": names["algo"], "env": config.env.name, "seed": config.run.seed}
     identity |= {"name": config.run.name} if config.run.name else {}
-    return {**identity, "versions": machine.versions(), "parts": names, "hardware": hardware}
+    found = {"versions": machine.versions(), "parts": names, "hardware": hardware}
+    return {**identity, **found, "offers_masks": run.task.offers_masks}
 
 
 def hparams(job: Composed, config: Config) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple, Protocol
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 import numpy as np
 from filelock import FileLock
@@ -20,6 +20,7 @@ from filelock import FileLock
 from rl_train.core.errors import describe, missing_extra
 from rl_train.core.folder import read_summary, write_summary
 from rl_train.core.protocols import Report
+from rl_train.core.redaction import remember
 
 PROJECT = "rl-train"
 # Unless the user has set them, these keep each package from reporting to its makers.
@@ -81,21 +82,29 @@ class Mlflow:
         import mlflow
 
         self.about, self.id, self.is_open = about, about.earlier_id, False
+        self.unsent: list[Any] = []
         uri = mlflow.get_tracking_uri()
+        remember("MLFLOW_PASSWORD", urlsplit(uri).password)  # its errors quote the address
         self.is_slow = not uri.startswith(("http", "databricks"))  # jobs take turns at a database
         with _one_at_a_time(uri):
             self.client = mlflow.MlflowClient()  # creates a new database's tables
 
     def write(self, lines: Sequence[Line]) -> None:
         from mlflow.entities import Metric
+        from mlflow.exceptions import MlflowException
 
-        run_id = self._opened()
-        metrics = [
+        self.unsent += [
             Metric(_legal(name), value, int(1000 * line.time), line.step)
             for line in lines
             for name, value in line.numbers.items()
         ]
-        self.client.log_batch(run_id, metrics)
+        try:
+            self.client.log_batch(self._opened(), self.unsent)
+        except MlflowException as error:
+            if error.error_code == "INVALID_PARAMETER_VALUE":  # trying again would not help
+                self.unsent = []
+            raise
+        self.unsent = []
 
     def close(self, status: str) -> None:
         statuses = {"finished": "FINISHED", "interrupted": "KILLED"}
@@ -201,7 +210,7 @@ class Tracker:
                 else:
                     lines.append(item)
             self._try(lambda service: service.write(lines))
-            if self.name in self.ids:  # until then, they wait for a run to go to
+            if self.service is not None:  # until then, they wait for one
                 lines.clear()
         self._try(lambda service: service.close(status))
 
