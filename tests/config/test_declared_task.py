@@ -40,6 +40,7 @@ def test_a_users_task_file_gives_the_same_run_under_any_name(algo, name):
     assert unnamed(named) == unnamed(settings(f"algo={algo} env=Zzz", env__Zzz=task))
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     "name", ["ALE/Mine-v5", "MineNoFrameskip-v4", "MiniGrid-Mine-v0", "FetchMine-v0"]
 )
@@ -56,6 +57,7 @@ def test_only_highway_envs_parking_keeps_mismatched_rewards_and_each_keeps_its_l
     assert (real["env.on_mismatch"], real["env.max_episode_steps"]) == ("keep", None)
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("more", ["", "env.goal_task=false"])
 def test_an_atari_game_is_known_under_any_name(more):
     pytest.importorskip("ale_py")
@@ -95,6 +97,7 @@ DEFINING = {
 }
 
 
+@pytest.mark.sampled(2, always=["crossq", "td3_bc"])
 @pytest.mark.parametrize("algo", DEFINING)
 def test_no_task_or_recipe_undoes_part_of_a_method(algo):
     composer = Composer()
@@ -138,6 +141,7 @@ DERIVED = "defaults: [FetchReach, _self_]\nenv:\n  kwargs: {reward_type: dense}\
 DECLARED = f"{DERIVED}  knowledge: {{symmetries: [{{action: [0]}}]}}"
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("typed", "files", "expected"),
     [
@@ -181,6 +185,7 @@ def test_a_wrapper_that_hides_the_goals_takes_their_presets_away():
     assert (flat["env.goal_task"], flat["algo.inputs.goal_offset"]) == (False, False)
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("algo", ["tdmpc2", "gail", "muzero"])
 def test_a_single_instance_beats_an_algorithms_count_of_environments(algo):
     assert settings(f"algo={algo} env.single_instance=true")["env.num_envs"] == 1

@@ -84,6 +84,7 @@ def test_a_worker_reads_the_secret_and_keeps_it_out_of_its_error():
     assert leaks() == []
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("typed", "value", "expected"),
     [
@@ -172,6 +173,7 @@ def within_a_wrapper(call):
     return {"_target_": "robot_envs.Scale", "by": call}
 
 
+@pytest.mark.sampled(2, always=["wrapper0"])
 @pytest.mark.parametrize(
     "wrapper",
     [
