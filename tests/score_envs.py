@@ -1,5 +1,8 @@
 """Tasks whose scores follow a script, whatever the policy does."""
 
+import logging
+import os
+
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
@@ -23,4 +26,20 @@ class Scripted(gym.Env):
         return np.zeros(1, np.float32), self.pay * reward, True, False, dict(info)
 
 
+class Licensed(Scripted):
+    """Needs the token of $LAB_TOKEN, and is careless with it."""
+
+    def __init__(self, token, fails=False):
+        assert token == os.environ["LAB_TOKEN"]
+        super().__init__()
+        self.token, self.fails = token, fails
+
+    def step(self, action):
+        logging.getLogger("rl_train.licence").warning("%s expires soon", self.token)
+        if self.fails:
+            raise ConnectionError(f"refused {self.token}")
+        return super().step(action)
+
+
 gym.register("Scripted-v0", Scripted)
+gym.register("Licensed-v0", Licensed)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from test_report import write_run
-from test_report_guards import report
+from test_report_guards import change, report
 
 from rl_train.cli.report import main
 
@@ -88,3 +88,14 @@ def test_escape_codes_in_names_are_spelled_out(options, capsys):
     out = capsys.readouterr().out
     assert r"é\x1b]0;title\x07\x9b2J\u202e" in out
     assert not set(out) & set("\x1b\x07\x9b\u202e")
+
+
+def test_a_secret_that_a_released_run_stored_is_shown_as_its_reference(capsys):
+    reference = "${oc.env:TOKEN}"
+    for seed, held in enumerate(["hunter2", reference]):
+        change(folder := write_run(str(seed), [1], seed), "env", kwargs={"token": held})
+        (folder / ".hydra/overrides.yaml").write_text(f"- +env.kwargs.token={reference}")
+    write_run("without", [1])
+    result = report(capsys)
+    assert [one["seeds"] for one in result["groups"]] == [2, 1]
+    assert "hunter2" not in str(result)

@@ -27,7 +27,7 @@ def change(folder, group, **settings):
         ("env", {"kwargs": {"g": 2.0}}, "env.kwargs.g=default", "env.kwargs.g=2"),
         ("env", {"max_episode_steps": 5}, "env.max_episode_steps=null", "env.max_episode_steps=5"),
         ("env", {"pixels": {"render": True}}, "env.pixels.render=false", "env.pixels.render=true"),
-        ("eval", {"max_steps": 5}, "eval.max_steps=10000", "eval.max_steps=5"),
+        ("eval", {"max_steps": 5}, "eval.max_steps=null", "eval.max_steps=5"),
     ],
 )
 def test_other_tasks_are_ranked_together_only_on_request(group, settings, usual, other, capsys):

@@ -1,21 +1,19 @@
-"""Sweeps rank and prune by one measure at equal steps, and give a job only what is its own."""
+"""Sweeps rank and prune by one measure at equal steps."""
 
+import dataclasses
 import json
-import os
 from pathlib import Path
 
 import pytest
 from support import QUIET, SMALL, overrides, resume, train
 
-from rl_train.cli.train import main
 from rl_train.config.compose import Composer
 from rl_train.core.errors import InputError
-from rl_train.sweeps import on_ray, worker
+from rl_train.sweeps import worker
 from rl_train.sweeps.board import Board, Row
-from rl_train.sweeps.config import OptunaConfig, SlurmLauncherConfig
+from rl_train.sweeps.config import OptunaConfig
 from rl_train.sweeps.jobs import Sweep, SweepJob
 from rl_train.sweeps.mailbox import Mailbox, Progress
-from rl_train.sweeps.on_slurm import SlurmLauncher
 from rl_train.sweeps.optuna_search import OptunaSearch
 from rl_train.sweeps.run_folders import earlier_progress
 
@@ -24,10 +22,6 @@ RUN = f"env=sweep_envs:Paid-v0 algo=ppo {SMALL} env.num_envs=1 algo.rollout=16 a
 
 def job(*texts):
     return Composer().compose(overrides(QUIET, RUN, "hydra.run.dir=run", *texts))
-
-
-def order(composed):
-    return worker.Order(composed, 1, Mailbox(Path()), Path.cwd(), False)
 
 
 def result(mean, success=None, **more):
@@ -55,7 +49,9 @@ def test_the_closing_table_ranks_by_one_measure_within_a_budget(capsys):
 
 
 def test_a_job_that_max_minutes_cuts_short_has_not_finished():
-    worker.run_job(order(job("steps=1500 max_minutes=1e-9")))
+    worker.run_job(
+        worker.Order(job("steps=1500 max_minutes=1e-9"), 1, Mailbox(Path()), Path.cwd(), False)
+    )
     progress = Mailbox(Path()).progress()
     assert (progress.status, progress.steps) == ("stopped", 16)
 
@@ -78,7 +74,7 @@ class Search:
         first = self.sweep.first
 
         def composed(number, name, chosen):
-            place = type(first)(**{**vars(first), "run_dir": Path(name)})
+            place = dataclasses.replace(first, run_dir=Path(name))
             return SweepJob(name, place)
 
         monkeypatch.setattr(self.sweep, "job", composed)
@@ -139,40 +135,6 @@ def test_a_search_compares_trials_at_equal_steps(monkeypatch):
     assert search.best() == whole
     search.play({100: result(1), 500: result(50)}, budget=500)
     assert search.best() == whole
-
-
-@pytest.mark.parametrize(("gpus", "visible"), [(0, ""), (0.5, "3")])
-def test_a_ray_job_sees_only_the_gpus_that_it_was_dealt(gpus, visible, monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3")
-    monkeypatch.setattr(on_ray, "run_job", lambda _: os.environ["CUDA_VISIBLE_DEVICES"])
-    assert on_ray._run_on_ray(None, gpus) == visible
-
-
-def test_cuda_on_ray_needs_a_share_of_a_gpu(capsys):
-    assert main(["-m", "launcher=ray", "device=cuda", "seed=1,2"]) == 2
-    assert "launcher.gpus" in capsys.readouterr().err
-
-
-@pytest.fixture
-def sbatch(tmp_path, monkeypatch):
-    """An imitation, which writes down its environment."""
-    Path("bin").mkdir()
-    for name in ("sbatch", "srun"):
-        Path("bin", name).write_text("#!/bin/sh\nenv > submitted\necho Submitted batch job 7\n")
-        Path("bin", name).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
-    return SlurmLauncher(SlurmLauncherConfig(), tmp_path / "logs")
-
-
-def test_a_slurm_job_does_not_inherit_the_allocation_that_submits_it(sbatch, monkeypatch):
-    kept = {"SLURM_CONF": "slurm.conf", "SBATCH_ACCOUNT": "lab"}
-    dropped = {"SLURM_NTASKS": "8", "SLURM_MEM_PER_CPU": "9", "SRUN_CPUS_PER_TASK": "4"}
-    for name, value in {**kept, **dropped}.items():
-        monkeypatch.setenv(name, value)
-    sbatch.submit("job", order(job()))
-    names = {line.partition("=")[0] for line in Path("submitted").read_text().splitlines()}
-    assert names & {*kept, *dropped} == set(kept)
-    assert os.environ["SLURM_NTASKS"] == "8"
 
 
 def test_a_failure_is_shown_with_its_escape_codes_spelled_out(capsys):

@@ -11,7 +11,7 @@ from support import QUIET, SMALL, metrics, overrides, resume, train
 
 import rl_train
 from rl_train.cli.report import main as report
-from rl_train.compat.best import best_evaluation
+from rl_train.compat.scores import best_evaluation
 from rl_train.core.fingerprint import fingerprint
 from rl_train.core.tree_file import POLICY_FORMAT, read_tree
 from rl_train.training.display import Display, Observer
@@ -163,7 +163,13 @@ def test_runs_from_before_a_setting_existed_share_its_defaults_group(capsys):
     for seed, given in enumerate(["", "", "algo.recurrent=true"]):
         train(RUN, f"steps=16 seed={seed}", given, folder=f"runs/{seed}")
     path = Path("runs/0/.hydra/config.yaml")
-    newer = ("  recurrent: false", "  success: last", "  clip_rewards: false", "init: null")
+    newer = (
+        "  recurrent: false",
+        "  success: last",
+        "  action_masks:",
+        "  clip_rewards: false",
+        "init: null",
+    )
     lines = path.read_text().splitlines(keepends=True)
     kept = [line for line in lines if not line.startswith(newer)]
     assert len(kept) < len(lines) - 2

@@ -60,9 +60,13 @@ def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
     """The groups of one task's runs, and the runs that are left out of them."""
     groups: dict[str, Group] = {}
     left_out = []
+    has_no_masks = any(run.summary.get("offers_masks") is False for run in runs)
+    idle = {"env.action_masks"} if has_no_masks else set()
     for run in sorted(runs, key=lambda run: (run.status != "finished", -run.reach)):
         settings = {
-            key: _plain(value) for key, value in run.settings.items() if _counts(key, value)
+            key: _plain(value)
+            for key, value in run.settings.items()
+            if _counts(key, value) and key not in idle
         }
         group = groups.setdefault(repr(sorted(settings.items())), Group(settings))
         seed = run.settings.get("seed")

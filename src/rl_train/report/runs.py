@@ -12,9 +12,10 @@ from typing import Any
 
 import yaml
 
-from rl_train.compat.keys import renamed_tree
+from rl_train.compat.scores import with_references
 from rl_train.config.overrides import key_of
 from rl_train.config.sources import TARGET, settings_class
+from rl_train.config.stored import as_meant
 from rl_train.config.trees import flatten, overlay
 from rl_train.core.errors import InputError, describe
 from rl_train.core.folder import SAVED_CONFIG, SUMMARY, holds_run, read_summary
@@ -111,11 +112,12 @@ def _read(folder: Path) -> Run:
             require_numbers(end, SUMMARY, ["steps", "wall_seconds"], ["budget"])
             optional = ["success_rate", "cost_mean", "cost_limit"]
             require_numbers(end.get("eval"), SUMMARY, ["return_mean"], optional)
-        settings = _settings(renamed_tree(_yaml(folder / SAVED_CONFIG, dict)))
+        settings = _settings(as_meant(_yaml(folder / SAVED_CONFIG, dict)))
         if settings.get("eval.stop_at") not in (math.inf, -math.inf):
             require_numbers(settings, str(SAVED_CONFIG), [], ["eval.stop_at"])
         overrides = folder / SAVED_CONFIG.with_name("overrides.yaml")
-        typed = frozenset(map(key_of, _yaml(overrides, list) if overrides.exists() else []))
+        given = _yaml(overrides, list) if overrides.exists() else []
+        settings, typed = with_references(settings, given), frozenset(map(key_of, given))
         after = summary.get("scored_after", -1)  # those before it were of another task
         evaluations = [line for line in logged_evaluations(folder) if line["step"] > after]
         return Run(folder, status, note, summary, settings, typed, evaluations)

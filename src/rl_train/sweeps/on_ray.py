@@ -1,6 +1,7 @@
 """`launcher=ray`: a Ray task for each job."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -33,12 +34,16 @@ class _Ray:
         # A joined cluster may grow. A private one would keep too large a task waiting for ever.
         cores = order.cores if self.settings.address else min(order.cores, self.cores or 1)
         task = self.task.options(name=name, num_cpus=cores, num_gpus=self.settings.gpus)
-        return _Task(task.remote(order, self.settings.gpus))
+        # A joined cluster lacks our variables. Ray would show them, if they were a `runtime_env`.
+        named = re.findall(r"oc\.env\s*:\s*([\w.-]+)", str(order.job.raw))
+        variables = {name: os.environ[name] for name in named if name in os.environ}
+        if not self.settings.gpus:  # Ray would leave all visible, and every job take the first
+            variables["CUDA_VISIBLE_DEVICES"] = ""
+        return _Task(task.remote(order, variables))
 
 
-def _run_on_ray(order: Order, gpus: float) -> int | None:
-    if not gpus:  # Ray would leave them all visible, and every job would take the first
-        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+def _run_on_ray(order: Order, variables: dict[str, str]) -> int | None:
+    os.environ.update(variables)
     return run_job(order)
 
 

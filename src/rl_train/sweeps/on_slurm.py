@@ -13,6 +13,7 @@ from typing import Any
 from unittest.mock import patch
 
 from rl_train.core.errors import InputError, missing_extra
+from rl_train.core.secrets import is_reference
 from rl_train.core.signals import request_stop
 from rl_train.sweeps.config import SlurmLauncherConfig
 from rl_train.sweeps.launcher import Handle, children_ignoring
@@ -44,15 +45,16 @@ class SlurmLauncher:
     def submit(self, name: str, order: Order) -> "_Submitted":
         import submitit
 
-        inherited = {
+        setup, variables = self._setup(order)
+        variables |= {
             key: text
             for key, text in os.environ.items()
             if key in TO_REACH_THE_CLUSTER or not key.startswith(OF_AN_ALLOCATION)
         }
         ignored = [] if self.queue else [signal.SIGINT, signal.SIGHUP]
         try:
-            with children_ignoring(*ignored), patch.dict(os.environ, inherited, clear=True):
-                job = self._executor(name, order).submit(_Requeuing(), order)
+            with children_ignoring(*ignored), patch.dict(os.environ, variables, clear=True):
+                job = self._executor(name, order, setup).submit(_Requeuing(), order)
         except submitit.core.utils.FailedJobError as error:
             reason = str(error).strip().rpartition("\n")[2]
             raise InputError(f"Slurm refused the job {name}: {reason}") from error
@@ -60,14 +62,26 @@ class SlurmLauncher:
             self.queue.ids.add(job.job_id)
         return _Submitted(job, self.queue)
 
-    def _executor(self, name: str, order: Order) -> Any:
+    def _setup(self, order: Order) -> tuple[list[str], dict[str, str]]:
+        """A script is kept on disk, so a line that may hold a secret goes in a variable."""
+        lines, variables = list(self.settings.setup), {}
+        for number, written in enumerate(order.job.raw["launcher"].get("setup", [])):
+            if is_reference(written):
+                name = f"RL_TRAIN_SETUP_{number}"
+                variables[name], lines[number] = lines[number], f'eval "${{{name}:?}}"'
+        return lines, variables
+
+    def _executor(self, name: str, order: Order, setup: list[str]) -> Any:
         import submitit
 
         s = self.settings
         if s.executor == "local":
             local = submitit.LocalExecutor(self.logs, max_num_timeout=s.requeues)
-            local.update_parameters(timeout_min=s.minutes, gpus_per_node=s.gpus, setup=s.setup)
+            local.update_parameters(timeout_min=s.minutes, gpus_per_node=s.gpus, setup=setup)
             return local
+        written = order.job.raw["launcher"].get("sbatch", {})
+        secret = {key: value for key, value in s.sbatch.items() if is_reference(written.get(key))}
+        in_script = {key: value for key, value in s.sbatch.items() if key not in secret}
         options = {
             "job_name": name,
             "time": s.minutes,
@@ -77,10 +91,12 @@ class SlurmLauncher:
             "mem": s.memory_gb and f"{s.memory_gb}G",
             "partition": s.partition,
             "account": s.account,
-            "setup": s.setup,
-            "additional_parameters": {"requeue": True, **s.sbatch},
+            "setup": setup,
+            "additional_parameters": {"requeue": True, **in_script},
         }
-        slurm = submitit.SlurmExecutor(self.logs, max_num_timeout=s.requeues)
+        flags = [f"--{key.replace('_', '-')}={value}" for key, value in secret.items()]
+        slurm: Any = submitit.SlurmExecutor(self.logs, max_num_timeout=s.requeues)
+        slurm._make_submission_command = lambda script: ["sbatch", *flags, str(script)]
         slurm.update_parameters(**{key: value for key, value in options.items() if value})
         return slurm
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from rl_train.config.compose import Composed
 from rl_train.core import folder
 from rl_train.core.errors import Interrupted, describe
 from rl_train.core.machine import limit_spinning
+from rl_train.core.redaction import redacted
 from rl_train.core.signals import request_stop
 from rl_train.sweeps.mailbox import Mailbox, Progress
 from rl_train.sweeps.run_folders import mark_pruned
@@ -63,7 +65,7 @@ def run_job(order: Order) -> int | None:
         return interruption.signal if isinstance(interruption, Interrupted) else signal.SIGINT
     except (Exception, SystemExit) as error:
         if os.environ.get("HYDRA_FULL_ERROR") == "1":
-            traceback.print_exc()
+            print(redacted(traceback.format_exc()), end="", file=sys.stderr)
         progress.status, progress.error = "failed", describe(error)
     finally:
         logger.removeHandler(warnings)
@@ -115,5 +117,5 @@ class _Warnings(logging.Handler):
         self.progress = progress
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.getMessage() not in self.progress.warnings:
-            self.progress.warnings.append(record.getMessage())
+        if (text := redacted(record.getMessage())) not in self.progress.warnings:
+            self.progress.warnings.append(text)

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from rl_train.compat.best import best_evaluation
+from rl_train.compat.scores import best_evaluation
 from rl_train.config.run_config import RunConfig
 from rl_train.config.task_settings import evaluated_as
 from rl_train.core import folder
