@@ -15,6 +15,7 @@ from rl_train.config.compose import Composer
 from rl_train.sweeps import on_ray, worker
 from rl_train.sweeps import run as sweeping
 from rl_train.sweeps.config import LauncherConfig, RayLauncherConfig
+from rl_train.sweeps.jobs import Sweep
 from rl_train.sweeps.mailbox import Mailbox
 from rl_train.sweeps.on_slurm import SlurmLauncher
 
@@ -94,6 +95,11 @@ def test_slurm_gets_secrets_that_are_in_none_of_its_files(monkeypatch):
         ["bash", script], env=variables, capture_output=True, text=True, check=True
     )
     assert ran.stdout.splitlines()[:2] == ["plain", f"key={SECRET}"]
+
+
+def test_no_folder_is_named_after_a_secret():
+    sweep = Sweep([*overrides(RUN, WITH_TOKEN), "hydra.sweep.subdir=${env.kwargs.token}"], None)
+    assert sweep.job(0, "", []).composed.run_dir.name == "oc.env_LAB_TOKEN"
 
 
 class InThisProcess:

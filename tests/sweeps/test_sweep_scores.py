@@ -12,6 +12,7 @@ from rl_train.core.errors import InputError
 from rl_train.sweeps import worker
 from rl_train.sweeps.board import Board, Row
 from rl_train.sweeps.config import OptunaConfig
+from rl_train.sweeps.experiment_file import write_experiment
 from rl_train.sweeps.jobs import Sweep, SweepJob
 from rl_train.sweeps.mailbox import Mailbox, Progress
 from rl_train.sweeps.optuna_search import OptunaSearch
@@ -135,6 +136,15 @@ def test_a_search_compares_trials_at_equal_steps(monkeypatch):
     assert search.best() == whole
     search.play({100: result(1), 500: result(50)}, budget=500)
     assert search.best() == whole
+
+
+def test_a_best_file_keeps_task_knowledge_that_was_kept_by_typing():
+    given = "env=FetchReach env.wrappers=[gymnasium.wrappers.ClipAction] env.mirrors=true"
+    best = Composer().compose(given.split())
+    write_experiment(Path("experiment/best.yaml"), best, Composer(), "")
+    again = Composer(".").compose(["+experiment=best"]).config()
+    assert again.env.knowledge.symmetries
+    assert again.flat() == best.config().flat()
 
 
 def test_a_failure_is_shown_with_its_escape_codes_spelled_out(capsys):

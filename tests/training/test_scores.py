@@ -2,12 +2,13 @@
 
 import argparse
 import json
+import shutil
 from functools import partial
 from pathlib import Path
 
 import pytest
 from score_envs import Scripted
-from support import QUIET, SMALL, metrics, overrides, resume, train
+from support import QUIET, SMALL, TESTS, metrics, overrides, resume, train
 
 import rl_train
 from rl_train.cli.report import main as report
@@ -175,6 +176,17 @@ def test_runs_from_before_a_setting_existed_share_its_defaults_group(capsys):
     assert len(kept) < len(lines) - 2
     path.write_text("".join(kept))
     assert sorted(one["seeds"] for one in groups(capsys, "runs")) == [1, 2]
+
+
+def test_a_released_run_is_of_the_same_task_as_todays(capsys):
+    released = shutil.copytree(TESTS / "fixtures/format1/run", "runs/released")
+    todays = shutil.copytree(released, "runs/todays")
+    resume(todays)
+    stored = Path(released, "summary.json")
+    stored.write_text(stored.read_text().replace("interrupted", "finished"))
+    path = Path(todays, ".hydra/config.yaml")
+    path.write_text(path.read_text().replace("seed: 0", "seed: 1", 1))
+    assert [(one["task"], one["seeds"]) for one in groups(capsys, "runs")] == [("Plane", 2)]
 
 
 def test_the_panel_spells_out_escape_codes(capsys):

@@ -1,5 +1,6 @@
 """Which settings make a run's task what it is. Scores of different tasks cannot be compared."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,8 +30,12 @@ def task_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def evaluated_as(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The part of the task that a resumed run may change."""
-    return {key: value for key, value in task_settings(settings).items() if key.startswith("eval.")}
+    """The part of the task that a resumed run may change. As text, since NaN equals nothing."""
+    return {
+        key: json.dumps(value, default=str)
+        for key, value in task_settings(settings).items()
+        if key.startswith("eval.")
+    }
 
 
 def _defines_task(key: str) -> bool:

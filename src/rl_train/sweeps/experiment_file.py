@@ -8,13 +8,15 @@ from omegaconf import OmegaConf
 
 from rl_train.config.checked import FRONT_END_KEYS
 from rl_train.config.compose import Composed, Composer
+from rl_train.config.overrides import key_of
+from rl_train.config.trees import without
 from rl_train.core.files import write_text
 
 ALWAYS_NAMED = ("algo", "env")
 
 
 def write_experiment(path: Path, job: Composed, composer: Composer, summary: str) -> None:
-    """The file names the job's options, then each value that those options do not imply."""
+    """The file names the job's options, then each value that was typed or is not implied."""
     usual = composer.load([], {}).hydra.runtime.choices
     options = {
         group: option
@@ -25,9 +27,11 @@ def write_experiment(path: Path, job: Composed, composer: Composer, summary: str
     }
     implied = composer.compose([f"{group}='{option}'" for group, option in options.items()])
     settings = {key: value for key, value in job.raw.items() if key not in FRONT_END_KEYS}
+    # Typing a value can matter though it is the usual one: `env.mirrors=true` keeps the mirrors.
+    typed = set(map(key_of, job.overrides)) - set(job.hydra["runtime"]["choices"])
     content = {
         "defaults": [{f"override /{group}": option} for group, option in options.items()],
-        **_differences(settings, implied.raw),
+        **_differences(settings, without(implied.raw, typed)),
     }
     path.parent.mkdir(exist_ok=True)
     write_text(path, f"# @package _global_\n# {summary}\n{OmegaConf.to_yaml(content)}")

@@ -24,6 +24,7 @@ from rl_train.config.compose import Composed, Composer, plain, slug
 from rl_train.config.overrides import PATH_KEYS, key_of, quoted
 from rl_train.config.presets import overlay
 from rl_train.core.errors import InputError
+from rl_train.core.secrets import is_reference
 from rl_train.sweeps.config import MAX_JOBS
 
 # These say how a sweep is run, so every job must agree on them.
@@ -184,10 +185,19 @@ def _digest(point: dict[str, str]) -> str:
     return hashlib.sha256(repr(point).encode()).hexdigest()[:6]
 
 
+def _unread(value: Any) -> Any:
+    """A folder may be named after an environment variable, and never after a secret in it."""
+    if isinstance(value, dict):
+        return {key: _unread(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_unread, value))
+    return slug(value) if is_reference(value) else value
+
+
 def _sweep_setting(job: Composed, key: str, number: int, name: str) -> str:
     """`hydra.sweep.<key>`, resolved as Hydra resolves it for a job."""
     about = {"job": {"num": number, "id": str(number), "override_dirname": name}}
-    cfg: Any = OmegaConf.create({**job.raw, "hydra": overlay(job.hydra, about)})
+    cfg: Any = OmegaConf.create({**_unread(job.raw), "hydra": overlay(job.hydra, about)})
     current = HydraConfig.instance()  # what ${hydra:...} reads
     before, current.cfg = current.cfg, cfg
     try:
