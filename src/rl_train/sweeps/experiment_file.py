@@ -7,7 +7,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from rl_train.config.checked import FRONT_END_KEYS
-from rl_train.config.compose import Composed, Composer
+from rl_train.config.compose import Composed, Composer, plain
 from rl_train.config.overrides import key_of
 from rl_train.config.trees import without
 from rl_train.core.files import write_text
@@ -25,13 +25,18 @@ def write_experiment(path: Path, job: Composed, composer: Composer, summary: str
         and group not in ("launcher", "search")
         and (group in ALWAYS_NAMED or option != usual.get(group))
     }
-    implied = composer.compose([f"{group}='{option}'" for group, option in options.items()])
+    chosen = [f"{group}='{option}'" for group, option in options.items()]
+    # The job's own presets: with the options alone, its task may be another, or not be made at all.
+    given = [item for item in job.overrides if key_of(item) not in (*options, "rerun")]
+    request = composer.loader.request([*chosen, *given])
+    preset = composer._preset(request, composer.choices(request))
+    implied = plain(composer.load(chosen, preset), resolve=False)
     settings = {key: value for key, value in job.raw.items() if key not in FRONT_END_KEYS}
     # Typing a value can matter though it is the usual one: `env.mirrors=true` keeps the mirrors.
     typed = set(map(key_of, job.overrides)) - set(job.hydra["runtime"]["choices"])
     content = {
         "defaults": [{f"override /{group}": option} for group, option in options.items()],
-        **_differences(settings, without(implied.raw, typed)),
+        **_differences(settings, without(implied, typed)),
     }
     path.parent.mkdir(exist_ok=True)
     write_text(path, f"# @package _global_\n# {summary}\n{OmegaConf.to_yaml(content)}")
