@@ -1,5 +1,7 @@
 """Masks, wherever a task keeps them. `Lift` fails on a forbidden action, so none was sent."""
 
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -8,7 +10,7 @@ from support import SMALL, SMALL_OFF_POLICY, assembled, train
 import rl_train
 from rl_train import InputError, RunError
 from rl_train.cli import export
-from rl_train.evaluation.scoring import score_policy
+from rl_train.evaluation.scoring import Record, score_policy
 from rl_train.nets.action_values import ActionValues
 
 LIFT = "env=convention_envs:Lift-v0 steps=60 eval.episodes=2"
@@ -40,6 +42,13 @@ def test_a_saved_or_exported_policy_takes_its_mask_from_the_observation(algo):
     assert rl_train.load_policy(run).act_batch(seen, deterministic=False).tolist() == [3, 2, 1, 0]
     assert export.main([str(run), "policy.onnx"]) == 0
     assert onnxruntime.InferenceSession("policy.onnx").run(None, seen)[0].tolist() == [3, 2, 1, 0]
+
+
+@pytest.mark.parametrize("algo", ["bc", "bco algo.learning_starts=20", "gail algo.rollout=30"])
+def test_imitation_obeys_masks_by_default(algo):
+    task = f"{LIFT} +env.kwargs.where=method"
+    score_policy(train("algo=random", task).run_dir, None, 5, 0, record=Record(Path("demos.npz")))
+    assert train(f"algo={algo} {SMALL} demos=demos.npz", task).summary["status"] == "finished"
 
 
 def test_an_entry_of_the_wrong_size_is_refused():
