@@ -4,29 +4,32 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from rl_train.core.state import Stateful
+from rl_train.core.state import State, Stateful
 
 Decay = Literal["constant", "linear", "cosine"]
-FEW_ROUNDS = 20
 
 
 class Clock(Stateful):
-    saved = ("steps", "rounds")
+    saved = ("steps", "rounds", "min_rounds")
+    min_rounds = 20
 
     def __init__(self, budget: int) -> None:
         self.budget = budget
         self.steps = 0
         self.rounds = 0
 
+    def load_state_dict(self, state: State) -> None:
+        super().load_state_dict({"min_rounds": 1, **state})  # an older run keeps its schedule
+
     @property
     def progress(self) -> float:
-        """The share of the budget that is spent, counting at most a twentieth for this round.
+        """The share of the budget that is spent, with at most `1 / min_rounds` for this round.
 
         A round's updates follow its steps, so a short run's schedules would otherwise be over
         before it had learned.
         """
         round_steps = self.steps / self.rounds if self.rounds else 0.0
-        uncounted = max(round_steps - self.budget / FEW_ROUNDS, 0.0)
+        uncounted = max(round_steps - self.budget / self.min_rounds, 0.0)
         return min((self.steps - uncounted) / self.budget, 1.0)
 
 

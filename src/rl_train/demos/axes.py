@@ -111,7 +111,7 @@ def _signs_of_time(
         yield [bool(way["episode_starts"][:, 0].all()) for way in ways]
     if "episode_ids" in table:
         changes = [np.count_nonzero(np.diff(way["episode_ids"], axis=1)) for way in ways]
-        yield [changes[0] < changes[1], changes[1] < changes[0]]
+        yield [bool(count < max(changes)) for count in changes]
     if flags[0].any():
         yield [bool((lanes == lanes[0]).all()) for lanes in flags]  # all end together
         yield [_is_padded(way) for way in ways]
