@@ -87,7 +87,9 @@ class UVDLearner(TD3Learner):
         actor = make_policy(DeterministicActor, config, config.actor, run)
         density = GoalDensity(config, actor, unit, run.device)
         critics = make_q_critics(config, run, actor.inputs.size)
-        train_from_replay(config, run, actor, cls(config, actor, critics, density))
+        learner = cls(config, actor, critics, density)
+        learner.clock = run.clock
+        train_from_replay(config, run, actor, learner)
         side_loaders(run).mirrored.append(train_density(config, run, density, config.gamma))
 
     def update(self, batch: Batch, clock: Clock) -> Update:
