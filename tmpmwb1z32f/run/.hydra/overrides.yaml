@@ -1,0 +1,14 @@
+- device=cpu
+- device.threads=1
+- eval.episodes=1
+- eval.every=0
+- algo=td3
+- env=fragile_envs:Fragile-v0
+- algo.hidden=[16,16]
+- algo.batch_size=16
+- algo.learning_starts=40
+- algo.round_steps=20
+- algo.updates_per_step=0.25
+- steps=200
+- sampler=process
+- hydra.run.dir=tmpmwb1z32f/run
