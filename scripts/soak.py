@@ -1,7 +1,8 @@
-"""Two trials that are too slow for the tests. Exits with 1 if either finds a fault.
+"""Three trials that are too slow for the tests. Exits with 1 if any finds a fault.
 
 `kills` stops runs and sweeps at random moments, by signals, lost terminals and closed pipes. It
 resumes them, and compares them with undisturbed ones.
+`faults` does the same to runs whose simulator fails, crashes or hangs.
 `long` follows memory, speed and disk use over ten times a run's usual length.
 """
 
@@ -48,6 +49,15 @@ MID_WRITE = "SIGKILL during a checkpoint's write"
 HANG_UP, CLOSED_PIPE = "a lost terminal", "a closed pipe, then SIGINT"
 # Each case is stopped in these ways, from the first on.
 WAYS = (HANG_UP, CLOSED_PIPE, MID_WRITE, "SIGKILL", "SIGTERM", MID_WRITE, "SIGINT", MID_WRITE)
+TESTS = Path(__file__).resolve().parents[1] / "tests"
+FRAGILE = "env=fragile_envs:Fragile-v0 +eval.env.kwargs.evaluating=true"
+FRAGILE_CASES = (
+    f"algo=td3 {FRAGILE} {OFF_POLICY} sampler=process",
+    f"algo=td3 {FRAGILE} {OFF_POLICY}",
+    f"algo=ppo {FRAGILE} env.num_envs=1 algo.rollout=50 algo.epochs=1",
+)
+# What the simulator does, and the exit status. One that hangs is sent a single SIGTERM.
+DEEDS = {"segfault": 1, "sleep": 143, "raise": 1, "deadlock": 143, "nan": 1}
 USUAL_STEPS = {"algo=td3 env=FetchReach": 5_000}
 MAX_MEMORY_GROWTH, MAX_SLOWING, MAX_DISK_GROWTH = 1.05, 1.25, 1.2
 
@@ -77,8 +87,8 @@ def start_on_terminal(case: str, folder: Path) -> tuple[psutil.Popen, int]:
     return process, ours
 
 
-def finish(case: str, folder: Path) -> None:
-    process = start(case, folder)
+def finish(case: str, folder: Path, **options: Any) -> None:
+    process = start(case, folder, **options)
     if (errors := process.communicate()[1]) or process.returncode:
         raise SystemExit(f"rl-train {case} did not finish cleanly: {errors}")
 
@@ -193,6 +203,49 @@ def soak_kills(scratch: Path, count: int, seed: int) -> bool:
     return passed and "too late" not in all_ways and MID_WRITE in all_ways
 
 
+def suffer(case: str, folder: Path, deed: str, cue: dict[str, Any], **options: Any) -> None:
+    """Runs the command until its simulator does the deed."""
+    cue_file, sign = folder.parent / "cue.json", folder.parent / "failed_in"
+    cue_file.write_text(json.dumps({"deed": deed, "seed": None, "signalled": False, **cue}))
+    sign.unlink(missing_ok=True)
+    process, children = start(case, folder, **options), []
+    while process.poll() is None and not sign.exists():
+        time.sleep(0.05)
+    if DEEDS[deed] == 128 + signal.SIGTERM and process.poll() is None:
+        children = process.children(recursive=True)
+        process.terminate()
+    errors = errors_of(process)
+    cue_file.unlink()
+
+    dies = deed == "segfault" and (cue["evaluating"] or "sampler=process" not in case)
+    if process.returncode != (-signal.SIGSEGV if dies else DEEDS[deed]):
+        raise SystemExit(f"rl-train {case} ended with {process.returncode} ({deed}): {errors}")
+    summary = json.loads((folder / "summary.json").read_text())
+    if not dies and summary["checkpoint_step"] != summary["steps"]:
+        raise SystemExit(f"rl-train {case} lost work ({deed}): {summary}")
+    if children and (fault := fault_after_stop(folder, children)):
+        raise SystemExit(f"rl-train {case} hung ({deed}), and {fault}")
+
+
+def soak_faults(scratch: Path, count: int, seed: int) -> bool:
+    rng, passed = random.Random(seed), True
+    options = {"cwd": scratch, "env": {**os.environ, "PYTHONPATH": str(TESTS)}}
+    for number, case in enumerate(FRAGILE_CASES[:count]):
+        alone, troubled = scratch / f"sound{number}", scratch / f"troubled{number}"
+        finish(case, alone, **options)
+        deeds = list(itertools.islice(itertools.cycle(DEEDS), -(-count // len(FRAGILE_CASES))))
+        for index, deed in enumerate(deeds):
+            # Never twice in one place, where a resume would rightly take other episodes.
+            evaluating = index == number + 2
+            age = rng.randrange(1, 9) if evaluating else rng.randrange(250, STEPS // 8)
+            suffer(case, troubled, deed, {"age": age, "evaluating": evaluating}, **options)
+        finish(case, troubled, **options)
+        equal = contents(troubled) == contents(alone)
+        print(f"{case}\n  {deeds}: {'equal' if equal else 'DIFFERENT'}", flush=True)
+        passed &= equal
+    return passed
+
+
 class Reading(NamedTuple):
     cpu_seconds: float  # not the wall's, so that other work on the machine counts for little
     memory: int
@@ -233,13 +286,19 @@ def soak_long(scratch: Path) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["kills", "long"])
+    parser.add_argument("--only", choices=["kills", "faults", "long"])
     parser.add_argument("--kills", type=int, default=len(CASES) * len(WAYS))
+    parser.add_argument("--faults", type=int, default=len(FRAGILE_CASES) * len(DEEDS))
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        passed = args.only == "long" or soak_kills(Path(scratch), args.kills, args.seed)
-        passed &= args.only == "kills" or soak_long(Path(scratch))
+        trials = {
+            "kills": lambda: soak_kills(Path(scratch), args.kills, args.seed),
+            "faults": lambda: soak_faults(Path(scratch), args.faults, args.seed),
+            "long": lambda: soak_long(Path(scratch)),
+        }
+        results = [trial() for name, trial in trials.items() if args.only in (None, name)]
+    passed = all(results)
     print("Passed" if passed else "FAILED")
     return 0 if passed else 1
 

@@ -15,7 +15,7 @@ CUE = Path("cue.json")
 WIND = 0.1  # a script may change it, and it blows only late in an episode
 
 
-def cue(deed, *, age=None, seed=None, seeds_below=None, evaluating=False, signalled=False):
+def cue(deed, *, age=None, seed=None, evaluating=False, signalled=False):
     """For environments made from now on: at a step of their lives, or in some episodes."""
     CUE.write_text(json.dumps(locals()))
 
@@ -41,12 +41,11 @@ class Fragile(gym.Env):
         if self.cue and self.cue["evaluating"] == self.evaluating and self.is_cued():
             self.fail()
         reward = -abs(float(self.place[0]))
-        return np.float32(self.place), reward, False, False, {"seed": self.episode_seed}
+        return np.float32(self.place), reward, False, False, {}
 
     def is_cued(self):
-        is_bad = self.episode_seed < (self.cue["seeds_below"] or 0)
-        is_bad |= self.episode_seed == self.cue["seed"]
-        return self.age == self.cue["age"] or (is_bad and self.time == 7)
+        is_bad = self.episode_seed == self.cue["seed"] and self.time == 7
+        return is_bad or self.age == self.cue["age"]
 
     def close(self):
         if self.cue.get("age") == "close" and self.age > 100:

@@ -1,6 +1,7 @@
 """Workers collect only from the task that the learner's process has."""
 
 import os
+from pathlib import Path
 
 import fragile_envs
 import psutil
@@ -75,8 +76,8 @@ def test_the_command_gives_ones_own_task_a_worker():
 def test_a_link_needs_no_room_in_dev_shm():
     link = ProcessLink()
     try:
-        if not os.path.isdir("/dev/shm"):
+        if not Path("/dev/shm").is_dir():
             pytest.skip("needs /dev/shm")
-        assert os.fstat(link.file.fileno()).st_dev != os.stat("/dev/shm").st_dev
+        assert os.fstat(link.file.fileno()).st_dev != Path("/dev/shm").stat().st_dev
     finally:
         link.close()

@@ -92,6 +92,7 @@ def in_own_process(*given):
         pytest.param(WORKER, "segfault", 155, "Segm.*steps 141 and 160", 140, id="worker"),
     ],
 )
+@pytest.mark.sampled(2, always=["inline", "lagged"])
 def test_a_fault_leaves_the_last_whole_round(settings, deed, age, message, kept):
     cue(deed, age=age)
     with pytest.raises(RunError, match=f"{message}.*checkpoint of step {kept} stands"):
@@ -142,7 +143,7 @@ def test_a_policy_that_draws_from_torch_resumes_exactly(monkeypatch, settings):
         ),
     ],
 )
-@pytest.mark.sampled(0, always=["inline", "lagged", "eval"])
+@pytest.mark.sampled(1, always=["inline"])
 def test_a_first_signal_ends_a_hang_with_a_checkpoint(impatient, settings, how, place, kept):
     cue("sleep", **{"signalled": True, **how})
     with pytest.raises(Interrupted) as stopped:
@@ -158,8 +159,8 @@ def test_a_first_signal_ends_a_hang_with_a_checkpoint(impatient, settings, how, 
 
 def test_max_minutes_ends_a_hang(impatient):
     train_until(100, INLINE, folder="run")
-    cue("sleep", age=11)  # one step is replayed
-    with pytest.raises(RunError, match=r"not answered.* at step 110\. The checkpoint of step 100"):
+    cue("sleep", seed=seed_that_fails(INLINE, age=106))
+    with pytest.raises(RunError, match=r"not answered.* at step 106\. The checkpoint of step 100"):
         resume("run", "max_minutes=1e-9")
     assert summary("run")["status"] == "failed"
 
@@ -198,7 +199,7 @@ def test_a_fault_in_closing_leaves_a_finished_run_finished(impatient, deed, capl
     assert "when its environment closed" in caplog.text
 
 
-@pytest.mark.sampled(0, always=["deadlock"])
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("deed", ["deadlock", "deadlock with the GIL"])
 def test_a_first_signal_ends_a_hang_in_native_code(deed):
     cue(deed, age=155, signalled=True)
@@ -272,12 +273,12 @@ def seed_that_fails(settings, **how):
         pytest.param(INLINE, "nan", {"age": 155}, id="inline"),
         pytest.param(TD3, "raise", {"age": 155}, id="lagged"),
         pytest.param(PPO, "nan", {"age": 155}, id="on-policy"),
-        pytest.param(INLINE, "nan", {"age": 16}, id="first round"),
+        pytest.param(f"{INLINE} algo.round_steps=40", "nan", {"age": 34}, id="first round"),
         pytest.param(TD3, "nan", {"age": 3, "evaluating": True}, id="evaluation"),
         pytest.param(WORKER, "segfault", {"age": 155}, id="worker"),
     ],
 )
-@pytest.mark.sampled(0, always=["inline", "lagged", "on-policy", "first round", "evaluation"])
+@pytest.mark.sampled(1, always=["inline", "evaluation"])
 def test_one_resume_gets_past_an_episode_that_always_fails(settings, deed, how):
     evaluating = how.get("evaluating", False)
     cue(deed, seed=seed_that_fails(settings, **how), evaluating=evaluating)
@@ -290,11 +291,12 @@ def test_one_resume_gets_past_an_episode_that_always_fails(settings, deed, how):
         CUE.unlink()
         assert weights("run") == weights(train(settings).run_dir)
 
-    # Every stored step leads to the next, or else ends its episode.
+    # The episode that was dropped ends in the replay buffer, as every other does.
     stored = load_file(max(Path("run/checkpoints").iterdir()))
-    column = {k.rpartition("/")[2]: v for k, v in stored.items() if re.search("buffer|replay", k)}
-    assert np.isfinite(column["obs"]).all()
-    assert column["step"].max() == 8
+    rows = {k.rpartition("/columns/")[2]: v for k, v in stored.items() if "/sampler/" not in k}
+    opened = np.flatnonzero(rows["first"][1:])
+    assert len(opened) > 9
+    assert settings == PPO or rows["truncated"][opened].all()
 
 
 def test_a_simulator_that_is_down_for_a_while_costs_no_exactness():
@@ -306,6 +308,15 @@ def test_a_simulator_that_is_down_for_a_while_costs_no_exactness():
         with pytest.raises(RunError, match="diverged"):
             resume("run")
     assert_resumes_exactly(INLINE)
+
+
+def test_a_fault_in_replaying_an_open_episode_blocks_no_resume(caplog):
+    bad = seed_that_fails(INLINE, age=80)
+    CUE.unlink()
+    train_until(80, INLINE, folder="run")
+    cue("raise", seed=bad)
+    assert resume("run").summary["status"] == "finished"
+    assert "not exact" in caplog.text
 
 
 @pytest.mark.sampled(0)

@@ -193,12 +193,13 @@ class Collector(Stateful):
 
     def _replay(self, index: int, start: Start, actions: list[Array]) -> None:
         env = self.envs[index]
-        env.reset(start, self.collector_spec.stall_limit)
-        ended = False
-        for action in actions:
-            _, _, terminated, truncated, _ = env.step(env.nearest_allowed(action))
-            if ended := terminated or truncated:
-                break
+        try:
+            env.reset(start, self.collector_spec.stall_limit)
+            outcomes = (env.step(env.nearest_allowed(action)) for action in actions)
+            ended = any(outcome.terminated or outcome.truncated for outcome in outcomes)
+        except Exception:  # it would fail every resume
+            log.debug("The open episode failed.", exc_info=True)
+            ended = True
         if not ended and np.array_equal(env.obs, self.obs[index]):
             self.starts[index], self.lengths[index] = start, len(actions)
         else:
