@@ -11,6 +11,7 @@ from rl_train.core.folder import write_summary
 from rl_train.core.protocols import Episode
 from rl_train.core.state import State, Stateful
 from rl_train.evaluation.evaluator import statistics
+from rl_train.training.compiling import is_compiled
 from rl_train.training.logs import Logs, Writer
 from rl_train.training.run import Run
 
@@ -89,6 +90,7 @@ class Logger(Stateful):
             "updates": main.updates if main else 0,
             "wall_seconds": round(self.wall_seconds, 3),
         }
+        self.facts["hardware"]["compiled"] = is_compiled(self.run)  # compiling may fail
         write_summary(self.run_dir, {**progress, **entries, **self.facts})
 
     def state_dict(self) -> State:

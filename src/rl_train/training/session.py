@@ -234,9 +234,8 @@ def _reporting(loop: Loop, config: Config, hparams: dict[str, Any]) -> Iterator[
     ids = dict((folder.read_summary(run_dir) or {}).get("logger_ids", {}))
     if service != "none":
         about = trackers.About(run_dir, config.run.name or run_dir.name, hparams, ids.get(service))
-        logger.writers.append(tracker := trackers.Tracker(service, about))
-        ids |= {service: tracker.service.id} if tracker.service else {}
-    logger.facts |= {"logger_ids": ids} if ids else {}
+        logger.writers.append(tracker := trackers.Tracker(service, about, ids))
+    logger.facts |= {"logger_ids": ids} if ids or tracker else {}
     logger.writers.append(callbacks)
     try:
         yield

@@ -167,8 +167,8 @@ class Tracker:
     `ids` gets the run's id in the service, once that is known.
     """
 
-    def __init__(self, name: str, about: About, ids: dict[str, str] | None = None) -> None:
-        self.name, self.about, self.ids = name, about, {} if ids is None else ids
+    def __init__(self, name: str, about: About, ids: dict[str, str]) -> None:
+        self.name, self.about, self.ids = name, about, ids
         self.service: Service | None = None
         self.has_warned = False
         self.queue = SimpleQueue[Line | str]()  # the status comes last
