@@ -65,6 +65,13 @@ def test_an_atari_game_is_known_under_any_name(more):
     assert (found["env.atari"], found["env.pixels.stack"]) == (True, 4)
 
 
+@pytest.mark.parametrize(("wrapper", "peak"), [("ImgObsWrapper", 8), ("RGBImgObsWrapper", 255)])
+def test_minigrids_pixels_are_codes_until_a_wrapper_draws_them(wrapper, peak):
+    pytest.importorskip("minigrid")
+    task = f"env=MiniGrid-Empty-5x5-v0 env.wrappers=[minigrid.wrappers.{wrapper}]"
+    assert settings(f"algo=ppo {task}")["algo.encoder.peak"] == peak
+
+
 @pytest.mark.parametrize("change", ["env.id=Acrobot-v1", SHIFTED, "+env.kwargs.render_mode=null"])
 def test_the_range_of_a_tasks_returns_goes_when_the_task_changes(change):
     assert settings("algo=c51 env=CartPole")["algo.v_max"] == 100

@@ -33,10 +33,15 @@ OTHER_TASKS = {  # whether each has goals, and short episodes; and a class that 
     "highway_env:parking-v0": (True, False, "highway_env.envs.parking_env.ParkingEnv"),
     "LunarLander-v3": (False, False, "gymnasium.envs.box2d.lunar_lander.LunarLander"),
     "MiniGrid-Empty-5x5-v0": (False, False, "minigrid.minigrid_env.MiniGridEnv"),
+    "Drawn-v0": (
+        False,
+        False,
+        "minigrid.wrappers.RGBImgObsWrapper rl_train.envs.rendered.Rendered",
+    ),
     "OwnGoalTask-v0": (True, False, "own.Task"),
     "rl_train.tasks:Ford-v0": (True, True, "rl_train.tasks.ford.Ford"),
 }
-NOT_INSTALLED = {"OwnGoalTask-v0", *([] if find_spec("Box2D") else ["LunarLander-v3"])}
+NOT_INSTALLED = {"OwnGoalTask-v0", "Drawn-v0", *([] if find_spec("Box2D") else ["LunarLander-v3"])}
 
 
 def chain(group, name):
@@ -66,7 +71,7 @@ def cases(group):
     if group == "env":
         for name, (goals, short, cls) in OTHER_TASKS.items():
             found[name] = {"env": [], "goal_task": [goals], "short_episodes": [short]}
-            found[name] |= {"as_shipped": [False], "env_class": [cls]}
+            found[name] |= {"as_shipped": [False], "env_class": cls.split()}
     return found
 
 
@@ -178,7 +183,7 @@ def test_a_rules_values_are_valid(recipe, rule):
     if "env" in options:
         options["env"] = [name for name in options["env"] if name not in NOT_INSTALLED]
         if not options["env"]:
-            pytest.skip("its task is in the `tasks` extra")
+            pytest.skip("no task of its kind is installed")
     for end in (0, -1):
         chosen = {group: names[end] for group, names in options.items()}
         typed = [f"{'env.' * (g in FLAGS)}{g}={name}" for g, name in chosen.items()]

@@ -33,10 +33,19 @@
 # Minigrid's pixels are small codes for objects, colours and states.
 - when:
     env_class: &minigrid minigrid.minigrid_env.MiniGridEnv
-    family: [a2c, trac, ppo, trpo, vmpo, vtrace, value_based, muzero]
+    family: &seeing [a2c, trac, ppo, trpo, vmpo, vtrace, value_based, muzero]
   set:
     algo: {encoder: {peak: 8}}
 
 - when: {env_class: *minigrid, bonus: [icm, disagreement, rnd]}
   set:
     bonus: {peak: 8}
+
+# These put a drawing in place of the codes.
+- when: {env_class: &drawn [minigrid.wrappers.RGBImg*, rl_train.envs.rendered.Rendered], family: *seeing}
+  set:
+    algo: {encoder: {peak: 255}}
+
+- when: {env_class: *drawn, bonus: [icm, disagreement, rnd]}
+  set:
+    bonus: {peak: 255}

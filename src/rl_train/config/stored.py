@@ -7,7 +7,7 @@ from rl_train.compat.keys import renamed_tree
 from rl_train.config.trees import overlay
 
 # Where a run from before a setting existed did not behave as today's default does.
-EARLIER_BEHAVIOUR = {"env": {"action_masks": False}}
+EARLIER_BEHAVIOUR = {"env": {"action_masks": False, "vary_instances": True}}
 
 
 def as_meant(raw: dict[str, Any]) -> dict[str, Any]:

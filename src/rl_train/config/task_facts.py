@@ -14,7 +14,7 @@ from rl_train.config.sources import PRESET
 from rl_train.config.trees import flatten, overlay
 from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.make import REGISTERING_PACKAGES, import_quietly
+from rl_train.envs.make import REGISTERING_PACKAGES, import_quietly, layers
 
 SHORT_EPISODE_STEPS = 60
 IDENTITY = ("id", "wrappers", "kwargs")
@@ -82,10 +82,10 @@ def task_facts(settings: EnvConfig, name: str) -> dict[str, Any]:
         spec = Spec(env.observation_space, env.action_space)
         has_goals = settings.goal_task or is_goal_env(env, spec)
         limit = env.spec.max_episode_steps if env.spec else None
-        cls = _registered(settings.id) if settings.vector else type(env.unwrapped)
+        classes = [_registered(settings.id)] if settings.vector else list(map(type, layers(env)))
     is_short = limit is not None and limit <= SHORT_EPISODE_STEPS
     facts["short_episodes"] = has_goals and is_short and not is_shipped
-    return {**facts, "goal_task": has_goals, "env_class": _lineage(cls)}
+    return {**facts, "goal_task": has_goals, "env_class": _lineage(*classes)}
 
 
 def _registered(env_id: str) -> Any:
@@ -100,5 +100,6 @@ def _registered(env_id: str) -> Any:
     return None
 
 
-def _lineage(cls: Any) -> list[str]:
-    return [f"{base.__module__}.{base.__name__}" for base in getattr(cls, "__mro__", ())]
+def _lineage(*classes: Any) -> list[str]:
+    bases = [base for cls in classes for base in getattr(cls, "__mro__", ())]
+    return [f"{base.__module__}.{base.__name__}" for base in bases]

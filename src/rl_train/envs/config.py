@@ -57,6 +57,8 @@ class EnvConfig(Part):
     """Step one natively batched environment, from `gymnasium.make_vec`. Resume is not exact."""
     single_instance: bool = False
     """Make one environment only, with which probes, training and evaluation take turns."""
+    vary_instances: bool = False
+    """Let each instance differ, by what its constructor draws. false: all are one task."""
     log_info: list[str] = []
     """Keys of `info` whose mean over steps is logged, as `train/info/KEY` and `eval/info/KEY`."""
     success: Literal["last", "any"] = "last"
