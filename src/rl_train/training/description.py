@@ -8,7 +8,7 @@ import torch
 from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
 from rl_train.core import machine
-from rl_train.training.compiling import histories
+from rl_train.training.compiling import is_compiled
 from rl_train.training.run import Run
 
 
@@ -19,7 +19,7 @@ def facts(config: Config, run: Run) -> dict[str, Any]:
         "device": torch.cuda.get_device_name(where) if where.type == "cuda" else where.type,
         "precision": run.device.precision,
         "threads": torch.get_num_threads(),
-        "compiled": bool(histories(run)),
+        "compiled": is_compiled(run),
         "processor": machine.processor_name(),
         "cores": machine.usable_cores(),
     }
@@ -54,6 +54,6 @@ def panel(config: Config, run: Run, run_dir: Path) -> dict[str, str]:
         "task knowledge": ", ".join(f"{k} {'on' if on else 'off'}" for k, on in knowledge.items()),
         "run": f"{config.run.steps:,} steps, seed {run.seed}, recipe {config.raw['recipe']}",
         "device": f"{run.device.where}, {run.device.precision}, threads {threads}, "
-        f"{'compiled' if histories(run) else 'eager'}, sampler {config.sampler.name}",
+        f"{'compiled' if is_compiled(run) else 'eager'}, sampler {config.sampler.name}",
         "folder": str(run_dir),
     }
