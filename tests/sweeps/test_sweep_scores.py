@@ -147,6 +147,17 @@ def test_a_best_file_keeps_task_knowledge_that_was_kept_by_typing():
     assert again.flat() == best.config().flat()
 
 
+def test_an_edit_to_a_config_file_does_not_reach_the_later_jobs_of_a_sweep(tmp_path):
+    Path("mine/experiment").mkdir(parents=True)
+    Path("mine/experiment/ours.yaml").write_text("steps: 48\n")
+    sweep = Sweep(["+experiment=ours", "seed=1,2"], Path("mine"))
+    Path("mine/experiment/ours.yaml").write_text("steps: 9000\n")
+    later = sweep.job(1, "second", ["seed=2"]).composed
+    assert (later.raw["steps"], later.config_dir) == (48, tmp_path / "mine")
+    sources = [one.hydra["runtime"]["config_sources"] for one in (sweep.first, later)]
+    assert sources[0] == sources[1]
+
+
 def test_a_failure_is_shown_with_its_escape_codes_spelled_out(capsys):
     Board([], 1).job_ended(Row("job", progress=Progress("failed", error="\x1b[2J")))
     assert capsys.readouterr().err == "job failed: \\x1b[2J\n"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -133,7 +134,7 @@ def _rank(
 
 
 def _remarks(runs: Sequence[Run], tasks: list[TaskComparison]) -> Iterator[str]:
-    scored_at = {}
+    scored_at: dict[Path, int] = {}
     for task in tasks:
         for one in task.standings:
             scored_at |= {run.folder: task.steps for run in one.runs}

@@ -20,12 +20,13 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from rl_train.config.checked import check_new
-from rl_train.config.compose import Composed, Composer, plain, slug
+from rl_train.config.compose import Composed, plain, slug
 from rl_train.config.overrides import PATH_KEYS, key_of, quoted
 from rl_train.config.presets import overlay
 from rl_train.core.errors import InputError
 from rl_train.core.secrets import is_reference
 from rl_train.sweeps.config import MAX_JOBS
+from rl_train.sweeps.config_files import ConfigFiles
 
 # These say how a sweep is run, so every job must agree on them.
 SWEEP_GROUPS = ("launcher", "search", "hydra")
@@ -49,7 +50,7 @@ class Sweep:
                 "resume= continues one run. To continue a sweep, repeat its command with "
                 "hydra.sweep.dir set to its folder."
             )
-        self.composer = Composer(config_dir)
+        self.files = ConfigFiles(config_dir)
         self._split(overrides)
         # An experiment file may hold the sweep; the command line beats it.
         if params := self.first.hydra["sweeper"].get("params"):
@@ -65,7 +66,7 @@ class Sweep:
         """`chosen` has one override for each swept key."""
         overrides = [*self.fixed, *chosen]
         is_first = overrides == self.first.overrides
-        composed = self.first if is_first else self.composer.compose(overrides)
+        composed = self.first if is_first else self.files.compose(overrides)
         run_dir = (self.folder / _sweep_setting(composed, "subdir", number, name)).resolve()
         return SweepJob(name, dataclasses.replace(composed, run_dir=run_dir))
 
@@ -94,7 +95,7 @@ class Sweep:
         """Whether the first job would refuse the value: a guess, far cheaper than composing."""
         key = key_of(key)
         if key in self.first.hydra["runtime"]["choices"]:
-            return value not in self.composer.catalogue.options(key)
+            return value not in self.files.composer.catalogue.options(key)
         try:
             change = plain(OmegaConf.from_dotlist([f"{key}={value}"]), resolve=False)
             check_new(overlay(self.first.raw, change))
@@ -103,7 +104,7 @@ class Sweep:
         return False
 
     def _split(self, overrides: Sequence[str]) -> None:
-        parser = OverridesParser.create(self.composer.hydra.config_loader)
+        parser = OverridesParser.create(self.files.composer.hydra.config_loader)
         try:
             parsed = parser.parse_overrides(list(map(_quoted_for_sweep, overrides)))
         except HydraException as error:
@@ -119,7 +120,7 @@ class Sweep:
             if override.key_or_group.replace("/", ".").partition(".")[0] in SWEEP_GROUPS:
                 raise InputError(f"{override.key_or_group} cannot be swept: give it one value.")
         lowest = [f"{one.get_key_element()}={_first_value(one)}" for one in self.swept]
-        self.first = self.composer.compose([*self.fixed, *lowest])
+        self.first = self.files.compose([*self.fixed, *lowest])
 
 
 def values_of(override: Override) -> list[str]:

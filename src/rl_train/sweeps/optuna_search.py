@@ -139,7 +139,7 @@ class OptunaSearch(Plan):
         best, path = self.ended[row], _best_file(self.sweep.folder / "experiment")
         job = self.sweep.job(best.number, _name(best), _chosen(best))
         summary = f"Trial {best.number} of a search: {row.score}"
-        write_experiment(path, job.composed, self.sweep.composer, summary)
+        write_experiment(path, job.composed, self.sweep.files.composer, summary)
         return [f"Best: {' '.join(_chosen(best))}", f"Its settings are in {path}"]
 
     @property

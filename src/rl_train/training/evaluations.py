@@ -124,7 +124,7 @@ class Evaluations(Stateful):
                 self.policies.set_aside(best, f"best_until_step_{step:010d}")
             self.best = None
             return {"scored_after": step}
-        kept = {key: summary[key] for key in ("scored_after", "earlier_ends") if key in summary}
+        kept = {key: summary[key] for key in summary if key in ("scored_after", "earlier_ends")}
         if is_complete(summary):  # its last evaluation may be cut from the log, and played no more
             end = {key: summary[key] for key in ("steps", "wall_seconds", "eval")}
             end |= {"budget": before["steps"], "stop_at": before["eval.stop_at"]}
