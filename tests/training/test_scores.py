@@ -168,6 +168,7 @@ def test_runs_from_before_a_setting_existed_share_its_defaults_group(capsys):
         "  recurrent: false",
         "  success: last",
         "  action_masks:",
+        "  vary_instances:",
         "  clip_rewards: false",
         "init: null",
     )

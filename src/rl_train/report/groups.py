@@ -15,7 +15,7 @@ INCIDENTAL_GROUPS = (
     *("_target_", "seed", "name", "resume", "rerun", "launcher", "search"),
     *("checkpoint", "log", "logger", "eval", "max_minutes"),
 )
-INCIDENTAL_KEYS = ("device.threads", "sampler.address", "env.log_info")
+INCIDENTAL_KEYS = ("device.threads", "sampler.address", "env.log_info", "env.vary_instances")
 
 
 @dataclass(eq=False)
