@@ -145,6 +145,16 @@ class Cat(Clock):
         return *super().step(action)[:4], {"lives": 9}
 
 
+class Wage(Clock):
+    """Draws its pay once, as a bandit draws its arms."""
+
+    made = 0
+
+    def __init__(self, seeded=True):
+        Wage.made += 1
+        super().__init__(pay=np.random.uniform(1, 2) if seeded else Wage.made % 7)
+
+
 class RunningScale(gym.wrappers.NormalizeReward):
     pass
 
@@ -158,7 +168,7 @@ def normalised_members(num_envs, wrapper):
     return SyncVectorEnv([lambda: getattr(gym.wrappers, wrapper)(Clock())] * num_envs)
 
 
-for cls in (Lift, Lamp, Spinner, Drifter, Cat):
+for cls in (Lift, Lamp, Spinner, Drifter, Cat, Wage):
     gym.register(f"{cls.__name__}-v0", cls, max_episode_steps=6, vector_entry_point=batch_of(cls))
 gym.register("Lifts-v0", vector_entry_point=Lifts)
 gym.register("SharedArms-v0", max_episode_steps=6, vector_entry_point=batch_of(SharedArm))

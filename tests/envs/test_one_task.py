@@ -130,6 +130,18 @@ def test_a_batch_that_draws_from_a_global_generator_repeats():
     assert (len(set(first)), tags()) == (8, first)
 
 
+@pytest.mark.parametrize(("varies", "tasks"), [("false", 1), ("true", 3)])
+def test_what_a_constructor_draws_is_the_same_for_every_instance(varies, tasks):
+    run = train(PPO, f"env=convention_envs:Wage-v0 env.vary_instances={varies}").run_dir
+    returns = metrics(run)[-1]["train/return"], metrics(run)[-1]["eval/return"]
+    assert len(set(np.round([*returns, score_policy(run, None, 1, 0)["return_mean"]], 4))) == tasks
+
+
+def test_instances_that_no_seed_makes_alike_are_refused():
+    with pytest.raises(InputError, match=r"another task.*env\.vary_instances=true"):
+        train(PPO, "env=convention_envs:Wage-v0 +env.kwargs.seeded=false")
+
+
 def test_one_odd_episode_is_not_taken_for_a_shared_device():
     assert train(PPO, "env=convention_envs:Drifter-v0").summary["status"] == "finished"
 

@@ -24,8 +24,8 @@ from rl_train.envs.vector import OneOfVector
 
 
 def make_stock_env(settings: EnvConfig, seed: int = 0, /, **kwargs: Any) -> AnyEnv:
-    """`seed` is for a constructor that draws from the global generators."""
-    make = partial(_make, settings, seed, kwargs)
+    """`seed` is for a constructor that draws from the global generators, if instances vary."""
+    make = partial(_make, settings, seed if settings.vary_instances else 0, kwargs)
     if not settings.single_instance:
         return make()
     shape = settings.id, settings.wrappers, settings.atari, settings.pixels.render

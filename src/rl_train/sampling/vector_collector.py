@@ -46,7 +46,8 @@ class VectorCollector(Stateful):
         self.check, self.keys_read = ObservationCheck(self.spec.obs), keys_read(self.settings)
         obs = self.spec.obs
         self.is_plain = isinstance(obs.space, spaces.Box) and not (obs.images or obs.mask_size)
-        with OwnGenerators(draw_seed(stream(collector_spec.seed, "making", 0))):
+        seed = draw_seed(stream(collector_spec.seed, "making", 0))
+        with OwnGenerators(seed if self.settings.vary_instances else 0):
             # The learner waits for each step, so its threads are the task's to use.
             self.env = make_vector_env(self.settings, self.count, torch.get_num_threads())
         self.generators = nullcontext() if is_known(self.env) else OwnGenerators()
