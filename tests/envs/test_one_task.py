@@ -132,7 +132,7 @@ def test_a_batch_that_draws_from_a_global_generator_repeats():
 
 @pytest.mark.parametrize(("varies", "tasks"), [("false", 1), ("true", 3)])
 def test_what_a_constructor_draws_is_the_same_for_every_instance(varies, tasks):
-    run = train(PPO, f"env=convention_envs:Wage-v0 env.vary_instances={varies}").run_dir
+    run = train(PPO, f"env=convention_envs:Wage-v0 env.vary_instances={varies} seed=1").run_dir
     returns = metrics(run)[-1]["train/return"], metrics(run)[-1]["eval/return"]
     assert len(set(np.round([*returns, score_policy(run, None, 1, 0)["return_mean"]], 4))) == tasks
 
