@@ -12,12 +12,12 @@ import tempfile
 import textwrap
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 
 import torch
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 from torch import Tensor
 
 from rl_train.core.errors import describe
@@ -71,7 +71,7 @@ def function_for(graph: Graph) -> Function:
         raise Untraceable(f"compiling it failed ({summary})") from error
 
 
-def _acquire(lock: FileLock) -> AcquireReturnProxy:
+def _acquire(lock: FileLock) -> AbstractContextManager[object]:
     while True:
         with suppress(Timeout):
             return lock.acquire(POLL_SECONDS)
