@@ -59,6 +59,9 @@ def _translated(graph: Graph, inputs: tuple[torch.Tensor, ...]) -> onnx.ModelPro
         reason = textwrap.shorten(describe(error), 300)
         raise InputError(f"torch.export cannot trace this policy ({reason}).") from error
     passes.ClearMetadataAndDocStringPass()(program.model)  # tracebacks, with the user's paths
+    for node in program.model.graph:  # an observation's key may be any word, such as "view"
+        for value in node.outputs:
+            value.name = value.name if value.is_graph_output() else f"/{value.name}"
     model = program.model_proto
     read = {name for node in model.graph.node for name in node.input}
     for unread in [value for value in model.graph.input if value.name not in read]:
