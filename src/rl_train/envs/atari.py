@@ -1,6 +1,6 @@
 """Atari's no-op starts and frame skip (Mnih et al. 2015). `env.pixels` does the rest."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -32,7 +32,7 @@ class SeededGame(gym.Wrapper[Any, Any, Any, Any]):
 
     def __init__(self, env: AnyEnv) -> None:
         super().__init__(env)
-        self.game: Any = env.unwrapped
+        self.game = cast(Any, env.unwrapped)
         self.stickiness = self.game.ale.getFloat("repeat_action_probability")
         self.game.ale.setFloat("repeat_action_probability", 0.0)
         self.game.load_game()
