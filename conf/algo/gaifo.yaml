@@ -6,4 +6,3 @@ defaults:
 
 reward:
   sees: next_obs
-  form: gaifo

@@ -14,6 +14,7 @@ from support import (
     write_random_demos,
 )
 
+from rl_train import load_policy
 from rl_train.algos.value_density.density import FutureState
 from rl_train.evaluation import camera
 from rl_train.nets.flows import Flow
@@ -136,3 +137,33 @@ def test_uvd_backs_up_its_density_in_place_of_a_reward(backup, expected, monkeyp
             {**batch, "discount": torch.full((2,), 0.9)}, torch.tensor([0, 10])
         )
     assert target.tolist() == approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("algo", "env", "steps", "sign"),
+    [
+        ("gail", "CartPole-v1 env.max_episode_steps=60", 60, {True}),
+        ("gaifo", "MountainCar-v0", 50, {True, False}),
+        ("gail", "Pendulum-v1", 200, {True, False}),
+        ("gaifo", "Pendulum-v1", 200, {True}),
+    ],
+)
+def test_the_reward_never_pays_for_ending_otherwise_than_the_expert(algo, env, steps, sign):
+    task = gym.make(env.split()[0])
+    seen, actions = (
+        [space.sample() for _ in range(2 * steps)]
+        for space in (task.observation_space, task.action_space)
+    )
+    np.savez("demos.npz", obs=seen, actions=actions, episode_lengths=[steps, steps])
+    with assembled(f"algo={algo} env={env} demos=demos.npz") as (run, _):
+        discriminator = run.trainers["reward"].learner
+        discriminator.mlp.forward = lambda x: torch.linspace(-3, 3, len(x))[:, None]
+        assert set(discriminator.reward(discriminator.demos.columns) > 0) == sign
+
+
+def test_the_end_of_a_single_demonstration_is_cloned_too():
+    place = np.linspace(-1, 1, 100)
+    seen, actions = np.stack([place, 0 * place, 0 * place], 1), np.where(place > 0.82, 2, -2)
+    np.savez("demos.npz", obs=seen, actions=actions, dones=place == 1)
+    policy = load_policy(train("algo=bc env=Pendulum demos=demos.npz steps=300").run_dir)
+    assert policy.act(np.float32(seen[-2])) > 1

@@ -58,6 +58,8 @@ class Demonstrations(FromFile):
         self.path, pieces = path, []
         with naming(path):
             episodes = read_episodes(path, spec, selection, needs, task)
+            # The median; None if the file does not show its episodes.
+            self.episode_steps = int(np.median(episodes.lengths)) if episodes.has_order else None
             rows = int(np.ceil(episodes.lengths / selection.every).sum())
             require_room(2 * rows * spec.obs.size * np.float32().itemsize)
             for steps in episodes.flat(spec):

@@ -85,7 +85,6 @@ class _Reading:
         self.actions = self._per_step("actions", spec.action.space)
         if self.actions is not None:
             checks.check_actions(self.actions, spec.action.space, table.key("actions"))
-            self.actions = flat_actions(self.actions, spec.action)
 
     def episodes(self, selection: DemosConfig) -> Episodes:
         ends, task = self.ends, self.task
@@ -198,7 +197,9 @@ class _Reading:
 
     def _actions_of(self, episode: int) -> Array | None:
         stop, length = self.ends.stops[episode], self.ends.lengths[episode]
-        return None if self.actions is None else self.actions[stop - length : stop]
+        if self.actions is None:
+            return None
+        return flat_actions(self.actions[stop - length : stop], self.spec.action)
 
     def _successes(self) -> Array:
         """By the task's own rule: at an episode's last step, or at any."""

@@ -20,7 +20,7 @@ MASK = "action_masks"  # beside the paths of an observation's parts
 class Episodes:
     # One row a step:
     observations: Columns  # by path within the space, and MASK if the file has masks
-    actions: Array | None  # flat
+    actions: Array | None
     rewards: Array | None
     # One row an episode:
     stops: Array
@@ -49,7 +49,8 @@ class Episodes:
         groups = (np.cumsum(lengths) - lengths) * spec.obs.size // FLOATS_AT_ONCE
         for places in np.split(np.arange(len(lengths)), np.flatnonzero(np.diff(groups)) + 1):
             steps = self._steps(places, lengths[places], spec.obs)
-            if spec.obs.mask_size and self.actions is not None:
+            if "action" in steps:
+                steps["action"] = flat_actions(steps["action"], spec.action)
                 _require_allowed(steps, spec)
             yield steps
 
@@ -88,7 +89,8 @@ def flat_actions(native: Array, actions: Actions) -> Array:
 
 
 def _require_allowed(steps: Columns, spec: Spec) -> None:
-    masks = spec.obs.allowed(steps["obs"])
+    if (masks := spec.obs.allowed(steps["obs"])) is None:
+        return
     allowed = np.take_along_axis(masks, steps["action"] + spec.action.offsets, -1).all(-1)
     if not allowed.all():
         row = allowed.argmin()

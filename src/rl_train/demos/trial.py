@@ -23,6 +23,13 @@ def terminates_at(task: Task, actions: Array | None, steps: int) -> bool | None:
     return None
 
 
+def terminates_by_chance(task: Task, steps: int) -> bool:
+    """Whether random actions terminate an episode within so many steps."""
+    with task.first_steps():
+        episodes = (_played(task, None, steps, seed) for seed in range(EPISODES))
+        return any(outcome.terminated for episode in episodes for outcome in episode)
+
+
 def extremes(task: Task, at: str, actions: Array | None, steps: int) -> Array:
     """The least and the greatest of each entry of the observation's part at the path `at`."""
     found: Any = []

@@ -12,6 +12,8 @@ from rl_train.core.schedule import Clock, PerStep
 from rl_train.core.spec import Spec
 from rl_train.demos.build import open_demos
 from rl_train.demos.dataset import Demonstrations
+from rl_train.demos.trial import terminates_by_chance
+from rl_train.envs.task import Task
 from rl_train.nets.device import Device
 from rl_train.nets.inputs import Inputs
 from rl_train.nets.mlp import Mlp
@@ -35,12 +37,27 @@ CLIP, MIN_STD = 10.0, 1e-3
 
 def build(config: AdversarialConfig, run: Wiring) -> None:
     demos, ignored = open_demos(config.demos, run, {config.sees}), run.task.ignored_inputs()
+    if config.form == "auto":
+        config = config.model_copy(update={"form": _suitable_form(config, run.task, demos)})
+        run.hooks.notes.append(f"reward.form={config.form}")
     discriminator = Discriminator(config, run.spec, ignored, demos, run.device, run.rng("reward"))
     loader = side_loader(run, "reward", config.batch_size)
     schedule = PerStep(config.updates_per_step)
     run.train_before_main("reward", Trainer(discriminator, loader, schedule))
     run.require(BatchLoader).add(Stage.REPLACE_REWARD, discriminator.replace_reward)
     run.hooks.captions.append(discriminator.caption)
+
+
+def _suitable_form(config: AdversarialConfig, task: Task, demos: Demonstrations) -> str:
+    """A positive reward prolongs episodes, and `airl`, negative at first, ends them early."""
+    if (steps := demos.episode_steps) is not None:
+        lasts = task.horizon is not None and steps >= task.horizon
+        can_fall = terminates_by_chance(task, steps)
+        if lasts and can_fall:
+            return "gaifo"
+        if not (lasts or can_fall):  # the expert ends its episodes on purpose
+            return "airl"
+    return "gaifo" if config.sees == "next_obs" else "airl"
 
 
 class Discriminator(Learner):

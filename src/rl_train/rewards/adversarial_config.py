@@ -11,8 +11,8 @@ class AdversarialConfig(Part):
 
     sees: Literal["action", "next_obs", "obs"] = "action"
     """The discriminator's input beside the observation. `obs`: nothing else."""
-    form: Literal["airl", "gail", "gaifo"] = "airl"
-    """The reward: log D - log(1 - D), of either sign; log D, negative; -log(1 - D), positive."""
+    form: Literal["auto", "airl", "gail", "gaifo"] = "auto"
+    """The reward: log D - log(1 - D); log D; -log(1 - D). auto: by how episodes end."""
     hidden: Widths = [64, 64]
     """Widths of the discriminator's hidden layers."""
     lr: Positive = 1e-3

@@ -15,7 +15,7 @@ class CloningConfig(AlgoConfig):
     inputs: InputConfig = InputConfig(normalise=True, min_std=0.01)
     demos: DemosConfig = DemosConfig()
     held_out: Fraction = 0.1
-    """The share of the demonstrations kept for validation."""
+    """The share of the demonstrations kept for validation, if there are several episodes."""
 
     def gives(self) -> set[str]:
         return {"mirrorable", "uses_demos"}

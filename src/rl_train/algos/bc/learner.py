@@ -14,6 +14,7 @@ from rl_train.algos.common.networks import (
 )
 from rl_train.core.protocols import Batch, Columns, Learner, Report, Transform, Update
 from rl_train.core.schedule import Clock, PerStep
+from rl_train.core.state import State
 from rl_train.demos.build import open_demos
 from rl_train.demos.dataset import Demonstrations
 from rl_train.nets.inputs import suits_variants
@@ -33,7 +34,7 @@ ROUND_STEPS = 100
 
 
 class BCLearner(Learner):
-    saved = ("actor", "optimiser")
+    saved = ("actor", "optimiser", "training_size")
     cuda_graphs = False
 
     def __init__(
@@ -43,7 +44,9 @@ class BCLearner(Learner):
         self.optimiser = make_optimiser(config, actor.parameters())
         self.label: Transform = lambda batch: batch  # supplies actions, if the file has none
         # Validation takes the last transitions, since random ones are correlated with the rest.
-        self.training_size = max(round((1 - config.held_out) * len(demos)), 1)
+        # The end of a single episode is shown nowhere else, so that is not held out.
+        is_single = not demos.columns["episode"].any()
+        self.training_size = len(demos) if is_single else self._size_without_held_out()
         actor.inputs.observe(actor.tensor(demos.columns["obs"][: self.training_size]))
 
     @classmethod
@@ -61,6 +64,12 @@ class BCLearner(Learner):
         run.provide(BatchLoader, sampled_loader(run, MAIN, learner.draw))
         run.hooks.reporters.append(learner.validate)
         return learner
+
+    def load_state_dict(self, state: State) -> None:
+        super().load_state_dict({"training_size": self._size_without_held_out(), **state})
+
+    def _size_without_held_out(self) -> int:
+        return max(round((1 - self.config.held_out) * len(self.demos)), 1)
 
     def draw(self, rng: np.random.Generator) -> Columns:
         return self.demos.take(rng.integers(self.training_size, size=self.config.batch_size))
