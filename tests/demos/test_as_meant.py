@@ -133,6 +133,7 @@ LAYOUTS = {
     "imitation": as_imitation,
     "minari": as_minari,
     "zero_padded": padded,
+    "padded_with_ones": lambda e: padded(e, constant_values=1),
     "edge_padded": lambda e: padded(e, mode="edge"),
     "padded_with_last": lambda e: padded([with_last(episode) for episode in e]),
     "padded_with_lengths": lambda e: {**without(padded(e), ENDED, CUT), "lengths": lengths(e)},
@@ -251,6 +252,15 @@ def test_shuffled_transitions_are_read_one_by_one(end, saved):
     assert_same(replayed(saved(steps), end=end), {**steps, CUT: ~steps[ENDED]})
     for keys in ([SEEN, "actions"], [SEEN, "actions", NEXT]):
         assert np.array_equal(cloned({key: steps[key] for key in keys})["obs"], steps[SEEN])
+
+
+def test_steps_of_episodes_that_are_mixed_are_never_paired_by_position():
+    episodes = played("never")
+    order = np.arange(60).reshape(12, 5).T.ravel()
+    steps = {k: v[order] for k, v in {**joined(episodes), "eps_id": numbered(episodes)}.items()}
+    assert_same(replayed(steps), steps, [SEEN, NEXT, ENDED])
+    with pytest.raises(InputError, match="`next_observations` if its steps are out of order"):
+        replayed(without(steps, NEXT))
 
 
 def test_shuffled_transitions_are_refused_where_order_matters():

@@ -4,6 +4,7 @@ A lane is one row of the first layout, or one column of the second.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -60,6 +61,15 @@ def _reset_steps(table: Table, flags: Array, lane_stops: Array, limit: int | Non
 
 
 def _join_lanes(table: Table, limit: int | None) -> Array:
+    for name, space in table.spaces.items():
+        for column in table.among(name, f"next_{name}"):
+            values, own = table[column], space.shape or ()
+            if values.ndim < 2 or long_axes(values.shape[2:]) != long_axes(own):
+                raise InputError(
+                    f"{table.key(column)} has shape {values.shape}; expected two leading axes, "
+                    f"and then {own}"
+                )
+            table.columns[column] = values.reshape(*values.shape[:2], *own)
     grids = {name: values for name, values in table.columns.items() if values.ndim > 1}
     shape = np.min([values.shape[:2] for values in grids.values()], 0)
     longer = np.zeros(2, bool)
@@ -80,7 +90,7 @@ def _join_lanes(table: Table, limit: int | None) -> Array:
     one_a_lane = [name for name in table.columns if name not in grids]
     counted = [len(table[name]) == shape[::-1] for name in one_a_lane]
     ways = [{name: values.swapaxes(0, 1) for name, values in grids.items()}, grids]
-    for signs in (longer, *counted, *_signs_of_time(table, ways, limit)):
+    for signs in chain([longer], counted, _signs_of_time(table, ways, limit)):
         if signs[0] != signs[1]:
             grids = ways[bool(signs[1])]
             break
@@ -90,7 +100,8 @@ def _join_lanes(table: Table, limit: int | None) -> Array:
             f"{table.key(first)} has shape {table[first].shape}, and nothing shows which of its "
             "first two axes is time; expected `next_observations`, or steps end to end"
         )
-    lengths = _lengths(table, grids)
+    if not (lengths := _lengths(table, grids)).any():
+        raise InputError("all of its rows are blank; expected at least one step")
     kept = np.arange(_flags(grids).shape[1]) < lengths[:, None]
     table.columns |= {name: values[kept] for name, values in grids.items()}
     if one_a_lane or not table.among(*END_FLAGS, *STEP_MARKS):
@@ -148,15 +159,20 @@ def _flags(grids: dict[str, Array]) -> Array:
 
 
 def _is_padded(grids: dict[str, Array]) -> bool:
-    """Whether, after a lane's first end, its observations stand still or are blank."""
+    """Whether all that follows a lane's first end repeats that step, or is blank or a filler."""
     over = np.logical_or.accumulate(_flags(grids), 1)[:, :-1]
+    shortest = over.sum(1).argmax()
     for name, values in grids.items():
-        if name.startswith("observations"):
-            idle = _everywhere(values[:, 1:] == values[:, :-1]) | _blank(values[:, 1:])
-            if "actions" in grids:  # the episode's last observation may lead the padding
-                idle |= np.diff(over, axis=1, prepend=False) & _blank(grids["actions"][:, 1:])
-            if (over & ~idle).any():
-                return False
+        if not name.startswith(("observations", "actions")):
+            continue
+        later = values[:, 1:]
+        idle = _everywhere(later == values[:, :-1]) | _blank(later)
+        if over[shortest].sum() > 1:
+            idle |= _everywhere(later == values[shortest, -1])
+        if "actions" in grids:  # the episode's last observation may lead the padding
+            idle |= np.diff(over, axis=1, prepend=False) & _blank(grids["actions"][:, 1:])
+        if (over & ~idle).any():
+            return False
     return True
 
 

@@ -20,6 +20,8 @@ class Ends:
         self.table, self.limit = table, limit
         self.steps, self.marked = _marked_stops(table)
         self.flags = {name: self._flag(name) for name in table.among(*END_FLAGS)}
+        is_mixed = "episode_ids" in table and _are_mixed(table["episode_ids"])
+        self.marked = None if is_mixed else self.marked
         self.is_stated = bool(self.flags) or self.marked is not None
         ended = self._any(*END_FLAGS)
         if len(self.flags) == len(END_FLAGS) and (ended & ~self._any(*END_FLAGS[:2])).any():
@@ -37,6 +39,8 @@ class Ends:
                 table.require_rows(name, self.steps)
                 table.require_rows(f"next_{name}", self.steps)
             self._follow_next_observations(paired)
+        elif is_mixed:
+            self.is_stated = self.has_order = False
         elif self.marked is None and not self._any("truncations", "dones").any():
             extra_rows = {len(table[name]) - self.steps for name in table.spaces}
             if len(self.stops) not in extra_rows:
@@ -109,7 +113,7 @@ class Ends:
                 same = [_close(now[: self.steps - shift], after[shift:]) for now, after in pairs]
                 if np.logical_and.reduce(same).mean() > 0.9 - 0.4 * shift:
                     raise InputError(f"{key} {fault}; expected the one after each step")
-            self.stops = np.arange(1, self.steps + 1)
+            self.stops, self.is_stated = np.arange(1, self.steps + 1), bool(self.flags)
             return
         if len(unexplained) and not self.is_stated:
             raise InputError(NO_ENDS)
@@ -156,6 +160,12 @@ def _marked_stops(table: Table) -> tuple[int, Array | None]:
         ids = checked(table["episode_ids"], NUMBER, table.key("episode_ids"))
         return steps, np.flatnonzero(ids[1:] != ids[:-1]) + 1
     return steps, None
+
+
+def _are_mixed(ids: Array) -> bool:
+    """Whether episodes keep coming back, as in shuffled steps or those of several environments."""
+    runs = 1 + np.count_nonzero(ids[1:] != ids[:-1])
+    return bool(runs > max(len(ids) / 4, len(np.unique(ids))))
 
 
 def _close(ours: Array, theirs: Array) -> Array:

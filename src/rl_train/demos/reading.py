@@ -92,7 +92,7 @@ class _Reading:
         has_last = ends.has_last[ends.stops - 1] & bool(lasts.keys() - {MASK})
         lacks_successors = "next_obs" in self.needs and not has_last.any()
         if not ends.is_stated and ("reward" in self.needs or lacks_successors):
-            raise InputError(NO_ENDS)
+            raise InputError(f"{NO_ENDS}, and `next_observations` if its steps are out of order")
         terminated = np.zeros(len(ends.stops), bool)
         if "reward" in self.needs and task is not None:
             terminated = ends.terminated(

@@ -19,7 +19,7 @@ SPELLINGS = (
     ("terminations", "termination", "terminated", "terminateds", "terminals", "terminal"),
     ("truncations", "truncation", "truncated", "truncateds", "timeouts", "timeout", "time_outs"),
     ("dones", "done"),
-    ("episode_starts", "episode_start", "is_first"),
+    ("episode_starts", "episode_start"),
     ("episode_ids", "episode_id", "episode_index", "eps_id"),
     ("episode_lengths", "traj_lengths", "lengths"),
     ("episode_ends",),
