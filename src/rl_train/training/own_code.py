@@ -27,7 +27,8 @@ def own_code(*roots: object) -> str | None:
             if _top(value.__module__) == PACKAGE:
                 # Methods too, since a program may replace one. A named tuple's is made by `eval`.
                 members = (item for name, item in vars(value).items() if name != "__new__")
-                waiting += [*value.__bases__, *(m for m in members if isinstance(m, METHODS))]
+                methods = (getattr(m, "__func__", m) for m in members if isinstance(m, METHODS))
+                waiting += [*value.__bases__, *methods]
             elif _top(value.__module__) not in LIBRARIES or _extends_ours(value):
                 return value.__qualname__
         elif isinstance(value, FunctionType):
