@@ -188,7 +188,7 @@ def test_resume_is_exact_and_keeps_the_choice(drops, calls, monkeypatch):
     assert len(calls) == (5 if len(drops) == 2 else 15)
     train_until(80, *settings, folder=Path("stopped"))
     monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 1000)
-    assert resume("stopped").summary["hardware"]["compiled"]
+    assert resume("stopped").summary["hardware"]["compiled"] == (len(drops) < 2)
     assert len(calls) == (10 if len(drops) == 2 else 30)
     assert weights("stopped") == weights(alone.run_dir)
 

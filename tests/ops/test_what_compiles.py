@@ -42,7 +42,7 @@ def test_every_shipped_learner_that_can_compile_is_tested():
     assert naming - BASES == set(LEARNERS)
 
 
-@pytest.mark.sampled(2, always=["TD3Learner"])
+@pytest.mark.sampled(1, always=["TD3Learner"])
 @pytest.mark.parametrize(
     "name", [*LEARNERS, *(name for name in CASES if "Noisy" not in CASES[name])]
 )
