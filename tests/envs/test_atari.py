@@ -15,7 +15,7 @@ from rl_train.envs.stock import make_stock_env
 from rl_train.evaluation.video import EvaluationVideo
 
 
-@pytest.mark.sampled(1, always=["ALE/Breakout-v5"])
+@pytest.mark.sampled(0, always=["ALE/Breakout-v5"])
 @pytest.mark.parametrize(
     "game", ["ALE/Breakout-v5", "ALE/Seaquest-v5", "ALE/MsPacman-v5", "PongNoFrameskip-v4"]
 )

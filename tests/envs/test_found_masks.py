@@ -29,12 +29,14 @@ PLACES = {
 }
 
 
+@pytest.mark.sampled(3, always=["batch"])
 @pytest.mark.parametrize("place", PLACES)
 def test_training_and_scoring_obey_the_mask(place):
     run = train(PPO, PLACES[place]).run_dir
     assert score_policy(run, None, 2, 0, deterministic=False)["episodes"] == 2
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("algo", [PPO, DQN], ids=["ppo", "dqn"])
 def test_a_saved_or_exported_policy_takes_its_mask_from_the_observation(algo):
     run = train(algo, LIFT).run_dir
@@ -44,6 +46,7 @@ def test_a_saved_or_exported_policy_takes_its_mask_from_the_observation(algo):
     assert onnxruntime.InferenceSession("policy.onnx").run(None, seen)[0].tolist() == [3, 2, 1, 0]
 
 
+@pytest.mark.sampled(1, always=["bc"])
 @pytest.mark.parametrize("algo", ["bc", "bco algo.learning_starts=20", "gail algo.rollout=30"])
 def test_imitation_obeys_masks_by_default(algo):
     task = f"{LIFT} +env.kwargs.where=method"

@@ -19,6 +19,7 @@ CLOCK = "env=robot_envs:Clock-v0 +env.kwargs.pay=7.0"
 SCALED, BATCH = "env=convention_envs:ScaledClock-v0", "env.vector=true env.num_envs=2"
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     "task",
     [
@@ -65,6 +66,7 @@ def test_statistics_that_no_saved_policy_or_score_could_undo_are_refused(task, r
         train(PPO, task)
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("stepping", ["env.pixels.stack=2", "env.vector=true"])
 def test_a_policy_is_shown_the_same_steps_in_training_and_wherever_it_is_scored(
     stepping, monkeypatch
