@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import yaml
 from fragile_envs import CUE, cue
 from safetensors.numpy import load_file
 from support import (
@@ -32,6 +33,7 @@ from support import (
 from rl_train import InputError, RunError
 from rl_train.api import train_observed
 from rl_train.cli.train import main
+from rl_train.config.saved import saved_job
 from rl_train.core import stuck
 from rl_train.core.errors import Interrupted
 from rl_train.envs.episode import TrainingEnv
@@ -326,6 +328,15 @@ def test_resumes_get_past_an_episode_that_kills_the_process():
     assert in_own_process("resume=run").returncode == -11
     assert summary("run")["checkpoint_step"] == 140
     assert resume("run").summary["status"] == "finished"
+
+
+def test_a_cap_of_10000_is_obeyed_unless_an_earlier_release_stored_it():
+    run = train(INLINE, "steps=20 eval.max_steps=10000").run_dir
+    assert saved_job(run).config().run.eval.max_steps == 10_000
+    stored = yaml.safe_load((path := run / ".hydra/config.yaml").read_text())
+    del stored["checkpoint"]["minutes"]
+    path.write_text(yaml.safe_dump(stored))
+    assert saved_job(run).config().run.eval.max_steps is None
 
 
 def test_a_failing_constructor_is_named_by_file_and_line():

@@ -146,10 +146,18 @@ class Loop:
         if stop.signal:
             if self._position() != self.saved_at:
                 self._checkpoint()
-            raise Interrupted(stop.signal, f"Interrupted at step {self.run.clock.steps:,}.")
+            raise Interrupted(stop.signal, self._await_workers())
         if self.checkpoints.is_due:
             self._save()
             self._forget_passed_fault()
+
+    def _await_workers(self) -> str:
+        """Only an idle worker can close its environments. Returns an interruption's message."""
+        clock, until = self.run.clock, time.perf_counter() + PATIENCE_SECONDS
+        while (is_busy := self.sampler.is_collecting()) and time.perf_counter() < until:
+            time.sleep(0.02)
+        busy = f" A sampler worker was still busy {self.sampler.whereabouts(clock)}."
+        return f"Interrupted at step {clock.steps:,}.{busy if is_busy else ''}"
 
     def _learn(self, rollout: Rollout, length: int) -> None:
         run, clock = self.run, self.run.clock
