@@ -1,5 +1,6 @@
 """From `env.*` settings to an environment."""
 
+import copy
 import os
 from functools import partial
 from typing import Any
@@ -61,6 +62,10 @@ def _make(settings: EnvConfig, seed: int, kwargs: dict[str, Any]) -> AnyEnv:
         make = partial(make_atari, press_fire=settings.press_fire) if settings.atari else make_env
         env = _wrapped(make(settings.id, **{**_arguments(settings), **kwargs}), settings, gym.Env)
         with closed_on_error(env):
+            # A space has a generator, which instances would share through their class or module.
+            for name in ("observation_space", "action_space"):
+                if hasattr(env.unwrapped, name):
+                    vars(env.unwrapped)[name] = copy.deepcopy(getattr(env.unwrapped, name))
             return Rendered(env, settings.id) if settings.pixels.render else env
 
 
