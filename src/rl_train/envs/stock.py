@@ -1,6 +1,7 @@
 """From `env.*` settings to an environment."""
 
 import copy
+import inspect
 import os
 from functools import partial
 from typing import Any
@@ -63,9 +64,8 @@ def _make(settings: EnvConfig, seed: int, kwargs: dict[str, Any]) -> AnyEnv:
         env = _wrapped(make(settings.id, **{**_arguments(settings), **kwargs}), settings, gym.Env)
         with closed_on_error(env):
             # A space has a generator, which instances would share through their class or module.
-            for name in ("observation_space", "action_space"):
-                if hasattr(env.unwrapped, name):
-                    vars(env.unwrapped)[name] = copy.deepcopy(getattr(env.unwrapped, name))
+            spaces = inspect.getmembers_static(env.unwrapped, lambda v: isinstance(v, gym.Space))
+            vars(env.unwrapped).update(copy.deepcopy(spaces))
             return Rendered(env, settings.id) if settings.pixels.render else env
 
 
