@@ -94,7 +94,7 @@ def in_own_process(*given):
         pytest.param(WORKER, "segfault", 155, "Segm.*steps 141 and 160", 140, id="worker"),
     ],
 )
-@pytest.mark.sampled(2, always=["inline", "lagged"])
+@pytest.mark.sampled(0, always=["inline", "lagged"])
 def test_a_fault_leaves_the_last_whole_round(settings, deed, age, message, kept):
     cue(deed, age=age)
     with pytest.raises(RunError, match=f"{message}.*checkpoint of step {kept} stands"):
@@ -106,6 +106,7 @@ def test_a_fault_leaves_the_last_whole_round(settings, deed, age, message, kept)
 @pytest.mark.parametrize(
     ("sampler", "step"), [("inline", 135), ("auto", 75), ("auto", 135)], ids=str
 )
+@pytest.mark.sampled(1)
 def test_a_curriculums_starts_outlast_a_fault(monkeypatch, sampler, step):
     steps, healthy = itertools.count(1), TrainingEnv.step
     with monkeypatch.context() as patch:
@@ -117,6 +118,7 @@ def test_a_curriculums_starts_outlast_a_fault(monkeypatch, sampler, step):
 
 
 @pytest.mark.parametrize("settings", [INLINE, TD3], ids=["inline", "lagged"])
+@pytest.mark.sampled(1)
 def test_a_policy_that_draws_from_torch_resumes_exactly(monkeypatch, settings):
     act = Exploring.act
 
@@ -145,7 +147,7 @@ def test_a_policy_that_draws_from_torch_resumes_exactly(monkeypatch, settings):
         ),
     ],
 )
-@pytest.mark.sampled(1, always=["inline"])
+@pytest.mark.sampled(0, always=["inline", "eval"])
 def test_a_first_signal_ends_a_hang_with_a_checkpoint(impatient, settings, how, place, kept):
     cue("sleep", **{"signalled": True, **how})
     with pytest.raises(Interrupted) as stopped:
@@ -167,6 +169,7 @@ def test_max_minutes_ends_a_hang(impatient):
     assert summary("run")["status"] == "failed"
 
 
+@pytest.mark.sampled(0)
 def test_a_run_that_nobody_stops_gives_up_on_a_hang(monkeypatch):
     class Impatient(Observer):
         def advanced(self, steps):
@@ -188,6 +191,7 @@ def test_a_signal_does_not_wait_for_a_slow_evaluation(impatient):
     assert weights("run") == weights(train(TD3).run_dir)
 
 
+@pytest.mark.sampled(0)
 def test_a_signal_ends_a_hang_in_the_constructor(impatient):
     cue("sleep", age="make", signalled=True)
     with pytest.raises(Interrupted, match=r"fragile_envs\.py:\d+, has not answered"):
@@ -195,13 +199,14 @@ def test_a_signal_ends_a_hang_in_the_constructor(impatient):
 
 
 @pytest.mark.parametrize("deed", ["raise", "sleep"])
+@pytest.mark.sampled(1)
 def test_a_fault_in_closing_leaves_a_finished_run_finished(impatient, deed, caplog):
     cue(deed, age="close", signalled=deed == "sleep")
     assert train(INLINE).summary["status"] == "finished"
     assert "when its environment closed" in caplog.text
 
 
-@pytest.mark.sampled(1)
+@pytest.mark.sampled(0)
 @pytest.mark.parametrize("deed", ["deadlock", "deadlock with the GIL"])
 def test_a_first_signal_ends_a_hang_in_native_code(deed):
     cue(deed, age=155, signalled=True)
@@ -228,6 +233,7 @@ def slow_steps(monkeypatch):
 
 
 @pytest.mark.parametrize(("settings", "kept"), [(TD3, 40), (PPO, 0)], ids=["td3", "ppo"])
+@pytest.mark.sampled(1)
 def test_checkpoints_come_by_the_clock_even_within_a_round(monkeypatch, slow_steps, settings, kept):
     taken, healthy = [], TrainingEnv.step
 
@@ -248,6 +254,7 @@ def test_checkpoints_come_by_the_clock_even_within_a_round(monkeypatch, slow_ste
 
 
 @pytest.mark.parametrize("stop", ["signal", "max_minutes"])
+@pytest.mark.sampled(1)
 def test_a_stop_does_not_wait_for_a_long_round(monkeypatch, slow_steps, stop):
     if stop == "signal":
         cue("nothing", age=130, signalled=True)
@@ -280,7 +287,7 @@ def seed_that_fails(settings, **how):
         pytest.param(WORKER, "segfault", {"age": 155}, id="worker"),
     ],
 )
-@pytest.mark.sampled(1, always=["inline", "evaluation"])
+@pytest.mark.sampled(0, always=["inline", "evaluation"])
 def test_one_resume_gets_past_an_episode_that_always_fails(settings, deed, how):
     evaluating = how.get("evaluating", False)
     cue(deed, seed=seed_that_fails(settings, **how), evaluating=evaluating)
@@ -301,6 +308,7 @@ def test_one_resume_gets_past_an_episode_that_always_fails(settings, deed, how):
     assert settings == PPO or rows["truncated"][opened].all()
 
 
+@pytest.mark.sampled(0)
 def test_a_simulator_that_is_down_for_a_while_costs_no_exactness():
     cue("raise", age=155)
     with pytest.raises(RunError):
