@@ -68,6 +68,14 @@ def test_penalties_on_actions_have_no_say_at_the_end_of_a_run(algo):
     assert actor_loss(0.8, 50) == actor_loss(0.8, 0)
 
 
+def test_returns_are_one_step_long_at_the_end_of_a_run():
+    with assembled(task("Slider"), SMALL_OFF_POLICY, "steps=1000 algo.gamma=0.5") as (run, sampler):
+        fill(run, sampler, 100)
+        for steps, discount in (300, 0.125), (600, 0.25), (800, 0.5):
+            run.clock.steps = steps
+            assert next(run.trainers["algo"].loader.batches(1))["discount"].min() == discount
+
+
 def test_extending_a_run_does_not_revive_its_bonus():
     folder = train("env=object_envs:Scripted-v0 steps=400 eval.every=100", SMALL_OFF_POLICY).run_dir
     resume(folder, "steps=1200")

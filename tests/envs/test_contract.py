@@ -115,7 +115,7 @@ def relabelled(*settings, steps=200):
 
 
 def test_reward_wrappers_apply_to_relabelled_rewards_and_to_the_value_range():
-    run, batch, _, arrived = relabelled("env=contract_envs:Rescaled-v0")
+    run, batch, _, arrived = relabelled("env=contract_envs:Rescaled-v0 algo.task_units=false")
     assert batch["reward"].tolist() == np.where(arrived, 5, 3).tolist()
     assert run.trainers["algo"].learner.target_range[1] == 5 / (1 - 0.5)
 

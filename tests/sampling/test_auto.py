@@ -89,8 +89,9 @@ def test_a_checkpoint_resumes_with_or_without_a_worker(cores, tmp_path, before, 
 
 def test_a_short_run_once_extended_is_the_long_one(cores):
     cores(1)
-    short = train(TD3, "steps=80")
-    assert weights(resume(short.run_dir, "steps=400").run_dir) == weights(train(TD3).run_dir)
+    unscheduled = f"{TD3} algo.penalties_end=null"
+    short, long = train(unscheduled, "steps=80"), train(unscheduled)
+    assert weights(resume(short.run_dir, "steps=400").run_dir) == weights(long.run_dir)
 
 
 @pytest.mark.parametrize("settings", [TD3, HGG], ids=["td3", "hgg"])

@@ -104,9 +104,10 @@ def test_a_used_or_busy_folder_is_refused_and_left_alone(tmp_path):
 
 
 def test_extending_a_finished_run_equals_asking_for_more_at_first():
-    short = train(RUN, "steps=170").run_dir
+    unscheduled = f"{RUN} algo.penalties_end=null"
+    short = train(unscheduled, "steps=170").run_dir
     assert resume(short, "steps=3e2").summary["steps"] == 300
-    assert weights(short) == weights(train(RUN).run_dir)
+    assert weights(short) == weights(train(unscheduled).run_dir)
     with pytest.raises(InputError, match="only extend"):
         resume(short, "steps=100")
 

@@ -29,6 +29,7 @@
       lasso_needs_object: true
       explore: {final_scale: 0.5}
       n_step: 3
+      n_step_end: 0.8
       updates_per_step: 0.25
       round_steps: 200
       policy_delay: 1

@@ -47,6 +47,11 @@ def ramp(start: float, end: float, fraction: float) -> float:
     return start + (end - start) * min(max(fraction, 0.0), 1.0)
 
 
+def fading(progress: float, end: float) -> float:
+    """1 until half of `end`, and then down to 0 at `end`."""
+    return ramp(0.0, 1.0, 2 * (1 - progress / end))
+
+
 class Schedule(Protocol):
     def total(self, clock: Clock) -> int:
         """How many updates should have been made by now."""

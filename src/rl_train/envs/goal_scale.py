@@ -39,7 +39,7 @@ def goal_distance(rules: GoalRules) -> float:
     return float(np.median(np.linalg.norm(desired - achieved, axis=-1)))
 
 
-def reward_gap(rules: GoalRules, ends: bool) -> float:
+def reward_gap(rules: GoalRules, ends: bool = False) -> float:
     """How much more a step is worth at the goal than at a start, if episodes can end or not."""
     if rules.reward_range is not None:
         away, there = rules.reward_range

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rl_train.core.protocols import Columns
+from rl_train.core.schedule import Clock, fading
 from rl_train.ops.returns import n_step_return
 
 OF_FIRST_STEP = ("obs", "action", "row", "weight", "leads_to_goal")
@@ -29,3 +30,16 @@ class NStepReturn:
             "next_obs": batch["next_obs"][at_last],
             "last_row": batch["row"][at_last],
         }
+
+
+class ShorterWindows:
+    """Cuts windows down to one step by the share `end` of the run."""
+
+    ignores_obs = True
+
+    def __init__(self, clock: Clock, end: float) -> None:
+        self.clock, self.end = clock, end
+
+    def __call__(self, batch: Columns) -> Columns:
+        later = round((len(batch["valid"]) - 1) * fading(self.clock.progress, self.end))
+        return {name: column[: 1 + later] for name, column in batch.items()}

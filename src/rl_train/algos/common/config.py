@@ -133,6 +133,9 @@ class OffPolicyConfig(AlgoConfig):
     """Steps, over all environments, between bursts of updates."""
     n_step: Count = 1
     """The n of n-step returns."""
+    n_step_end: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The share of the run by which n has fallen to 1, starting from half of it: longer returns
+    rate the exploring actions in them. null: it stays."""
     reward_scale: Positive = 1.0
     """Multiplies the rewards that the learner sees."""
     absorbing_failures: bool = False

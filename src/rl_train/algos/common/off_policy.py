@@ -12,7 +12,7 @@ from rl_train.nets.policy import SavedPolicy
 from rl_train.replay.build import add_buffer, add_replay_loader
 from rl_train.replay.failures import AbsorbingFailures
 from rl_train.replay.loader import ReplayLoader, Stage
-from rl_train.replay.n_step import NStepReturn
+from rl_train.replay.n_step import NStepReturn, ShorterWindows
 from rl_train.replay.packing import Latents, Packing
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import MAIN, Wiring
@@ -39,6 +39,8 @@ def n_step_loader(config: OffPolicyConfig, run: Wiring) -> ReplayLoader:
     rules = run.task.goals if "replaced_reward" not in run.traits else None
     if config.absorbing_failures and rules is not None and not rules.has_state:
         loader.add(Stage.REPLACE_REWARD, AbsorbingFailures(rules, min(config.gamma, MAX_GAMMA)))
+    if config.n_step_end is not None and config.n_step > 1:
+        loader.add(Stage.FOLD, ShorterWindows(run.clock, config.n_step_end))
     loader.add(Stage.FOLD, NStepReturn(config.gamma, config.reward_scale))
     return loader
 

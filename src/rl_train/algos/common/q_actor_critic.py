@@ -18,7 +18,7 @@ from rl_train.algos.common.off_policy import train_from_replay
 from rl_train.algos.common.q_actor_critic_config import QActorCriticConfig
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Batch, Learner
-from rl_train.core.schedule import Clock, ramp
+from rl_train.core.schedule import Clock, fading
 from rl_train.envs.goal_scale import goal_distance, reward_gap
 from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.control import Control
@@ -132,7 +132,7 @@ class QActorCritic(Learner):
     def prepare(self) -> Hashable:
         self.updates += 1
         if (end := self.config.penalties_end) is not None:
-            self.penalty_scale.fill_(ramp(0.0, 1.0, 2 * (1 - self.clock.progress / end)))
+            self.penalty_scale.fill_(fading(self.clock.progress, end))
         if not self.names_variants:
             return None
         return self.actor_is_due, self.targets_are_due, self.actor.inputs.observes_at(self.updates)
@@ -241,7 +241,7 @@ def _in_task_units(config: QActorCriticConfig, run: Wiring) -> QActorCriticConfi
     rules = run.task.goals
     if not config.task_units or rules is None:
         return config
-    gap = 0.0 if "replaced_reward" in run.traits else reward_gap(rules, rules.can_end)
+    gap = 0.0 if "replaced_reward" in run.traits else reward_gap(rules)
     min_std = min(config.inputs.min_std, MIN_STD_SHARE * goal_distance(rules) or math.inf)
     inputs = config.inputs.model_copy(update={"min_std": min_std})
     scale = config.reward_scale / (gap or 1.0)
