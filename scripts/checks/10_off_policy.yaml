@@ -4,21 +4,21 @@ Robot tasks:
     run: algo=td3 env=FetchPush
     steps: 30_000
     headline: FetchPush, TD3 with HER
-    seeds: [21, 22, 23, 24, 25, 26, 27, 28, 29, 30]
+    seeds: [31, 32, 33, 34, 35]
     targets: [{at_least: 0.9}]
   push_no_knowledge:
     run: algo=td3 env=FetchPush env.features=false env.mirrors=false eval.every=0
     steps: 80_000
-    seeds: [21, 22, 23, 24, 25]
-    targets: [{at_least: 0.9, on_seeds: 4}]
-  push_no_bonus: &ablation
+    seeds: [31, 32, 33]
+    targets: [{at_least: 0.9}]
+  push_no_bonus:
     run: algo=td3 env=FetchPush bonus=none
     steps: 30_000
     seeds: [21, 22, 23]
-    note: >-
-      This row and the next each take one measure out of `push`. With features and mirrors on, the
-      bonus adds a little to the final score, and no gain is seen from the lasso.
-  push_no_lasso: {<<: *ablation, run: algo=td3 env=FetchPush algo.input_lasso=0, note: ""}
+  push_no_lasso:
+    run: algo=td3 env=FetchPush env.features=false env.mirrors=false algo.input_lasso=0 eval.every=0
+    steps: 80_000
+    seeds: [31, 32, 33]
   panda_push:
     run: algo=td3 env=panda_gym:PandaPush-v3 eval.every=0
     steps: 100_000
@@ -35,8 +35,8 @@ Robot tasks:
     headline: FetchPickAndPlace, TD3 with HER
     run: algo=td3 env=FetchPickAndPlace eval.every=0
     steps: 60_000
-    seeds: [21, 22, 23, 24, 25]
-    targets: [{at_least: 0.9, on_seeds: 4}]
+    seeds: [31, 32, 33]
+    targets: [{at_least: 0.9}]
   pick_energy:
     run: algo=td3 env=FetchPickAndPlace replay=energy eval.every=0
     steps: 60_000

@@ -1,13 +1,12 @@
 Other people's tasks:
   parking:
-    headline: highway-env's parking, SAC with HER
-    run: algo=sac env=highway_env:parking-v0 eval.every=0
+    run: +experiment=parking eval.every=0
     steps: 30_000
     seeds: [21, 22, 23]
-    note: Its preset allows 100 steps an episode, in place of the task's 500.
+    note: The experiment allows 100 steps an episode, in place of the task's 500.
     targets: [{at_least: 0.9}]
   parking_hgg:
-    run: algo=sac env=highway_env:parking-v0 goals=hgg eval.every=0
+    run: +experiment=parking goals=hgg eval.every=0
     steps: 30_000
     seeds: [21]
   panda_push_hgg:
