@@ -161,7 +161,8 @@ def test_a_fault_stops_the_run_by_name_and_the_last_good_files_stay(fault, messa
     assert summary(tmp_path)["status"] == "failed"
     assert summary(tmp_path)["error"]
     assert "Traceback" in (tmp_path / "train.log").read_text()
-    assert [path.stem for path in (tmp_path / "checkpoints").iterdir()] == ["step_0000000100"]
+    kept = sorted(int(path.stem[5:]) for path in (tmp_path / "checkpoints").iterdir())
+    assert kept == ([100] if fault == "huge" else [100, 140])  # only the learner's state is suspect
     assert np.isfinite(rl_train.load_policy(tmp_path).act(np.ones(2))).all()
 
 
