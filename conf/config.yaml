@@ -8,6 +8,7 @@ defaults:
   - recipe: tuned
   - replay: uniform
   - relabel: auto
+  - objects: auto
   - goals: none
   - model: ensemble
   - planner: none

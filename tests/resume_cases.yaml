@@ -11,7 +11,7 @@ sac_v: algo=sac_v env=Pendulum OFF algo.reparameterise=false algo.prior=normal
 redq: algo=redq env=Pendulum OFF algo.policy_delay=2
 push: algo=td3 env=FetchPush OFF algo.hidden=[128,128] algo.batch_size=32 relabel=auto replay=uniform bonus=auto
 pick: algo=her env=FetchPickAndPlace OFF env.num_envs=1 relabel=her replay=energy
-movement: algo=sac env=object_envs:Scripted-v0 OFF bonus=movement
+movement: algo=sac env=object_envs:Scripted-v0 OFF objects=auto
 maze: algo=sac env=PointMaze OFF relabel=none
 td3_trac: algo=td3 env=Pendulum OFF algo.trust_region=1e-5
 tqc: algo=tqc env=Pendulum OFF algo.quantiles=5

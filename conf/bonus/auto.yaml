@@ -1,4 +1,4 @@
 # @package _global_
-# movement for an off-policy learner on a goal task, else none
+# The movement bonus of objects=, where that acts
 defaults:
   - /schema@bonus: rl_train.rewards.bonus_config.AutoBonusConfig

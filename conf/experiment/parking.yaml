@@ -18,7 +18,6 @@ algo:
   tau: 0.02
   n_step: 5
   updates_per_step: 0.75
-  input_lasso: 0.0
   explore: {epsilon: 0.0}
 relabel:
   trivial_distance: 0.02

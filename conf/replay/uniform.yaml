@@ -1,4 +1,4 @@
 # @package _global_
 # Every transition alike; a preset may favour episodes whose object moved
 defaults:
-  - /schema@replay: rl_train.replay.config.UniformConfig
+  - /schema@replay: rl_train.replay.config.ReplayConfig

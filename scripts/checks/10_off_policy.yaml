@@ -16,7 +16,7 @@ Robot tasks:
     steps: 30_000
     seeds: [21, 22, 23]
   push_no_lasso:
-    run: algo=td3 env=FetchPush env.features=false env.mirrors=false algo.input_lasso=0 eval.every=0
+    run: algo=td3 env=FetchPush env.features=false env.mirrors=false objects.lasso=0 eval.every=0
     steps: 80_000
     seeds: [31, 32, 33]
   panda_push:

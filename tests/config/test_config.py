@@ -64,7 +64,7 @@ def test_the_paper_recipe_uses_no_task_knowledge():
     paper = settings("algo=ddpg env=FetchPush recipe=paper")
     expected = {"env.features": False, "env.mirrors": False, "device.precision": "fp32"}
     expected |= {"algo.gamma": 0.98, "algo.hidden": [256] * 3, "algo.n_step": 1}
-    expected |= {"replay.moved_share": 0, "relabel.trivial_distance": 0}
+    expected |= {"objects.replay_share": 0, "relabel.trivial_distance": 0}
     assert {key: paper[key] for key in expected} == expected
 
 

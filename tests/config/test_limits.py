@@ -11,7 +11,7 @@ from rl_train.config.limits import LIMITS, PRODUCTS, excesses, limit_of
 # Whole numbers that cost nothing more as they grow.
 NEED_NO_LIMIT = {
     "intervals and delays": "*every algo.learning_starts algo.critic_warmup algo.limit_changes_at "
-    "algo.explore.hold algo.policy_delay model.patience bonus.max_fade_steps algo.lasso_steps",
+    "algo.explore.hold algo.policy_delay model.patience objects.max_fade_steps objects.lasso_steps",
     "caps on something finite": "env.max_episode_steps eval.keep_policies checkpoint.keep "
     "*.demos.max_episodes algo.rounds algo.goal_dimensions algo.dropped",
     "indices": "env.knowledge.*",

@@ -194,8 +194,8 @@ def test_a_rules_values_are_valid(recipe, rule):
 def test_a_warm_start_on_a_goal_task_learns_more_gently():
     train("algo=td3 env=FetchPush steps=8", folder=Path("source"))
     fresh, warm = (settings(f"algo=td3 env=FetchPush {init}") for init in ("", "init=source"))
-    assert (fresh["algo.lr"], fresh["bonus.weight"]) == (2e-3, 0.7)
-    assert (warm["algo.lr"], warm["bonus.weight"]) == (3e-4, 0)
+    assert (fresh["algo.lr"], fresh["objects.bonus"]) == (2e-3, 0.7)
+    assert (warm["algo.lr"], warm["objects.bonus"]) == (3e-4, 0)
 
 
 @pytest.mark.parametrize("stated", ["", "env.goal_task=true"])

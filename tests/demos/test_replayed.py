@@ -133,10 +133,15 @@ def test_the_q_filter_clones_only_demonstrations_that_the_critic_prefers():
         "is_demo": torch.tensor([1, 1, 0]) > 0,
     }
     for q_filter, expected in (("true", 0.25 / 2), ("false", (0.25 + 0.0625) / 2)):
-        with assembled(PENDULUM, f"algo=td3 algo.q_filter={q_filter}") as (run, _):
+        with assembled(PENDULUM, f"algo=td3 algo.cloning_weight=1 algo.q_filter={q_filter}") as (
+            run,
+            _,
+        ):
             learner = run.trainers["algo"].learner
             learner.critics.q = lambda x, action, member: action[:, 0]
-            assert float(learner.cloning_loss(None, torch.zeros(3, 1), batch)) == approx(expected)
+            assert float(learner.with_other_losses(0, None, torch.zeros(3, 1), batch)) == approx(
+                expected
+            )
 
 
 @pytest.mark.parametrize("algo", ["td3_bc", "iql"])

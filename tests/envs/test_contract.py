@@ -6,6 +6,7 @@ import random
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from contract_envs import Dice, Licensed, Scripted
 from gymnasium import spaces
 from support import SMALL_OFF_POLICY, assembled, fill, resume, train, train_until, weights
@@ -117,7 +118,7 @@ def relabelled(*settings, steps=200):
 def test_reward_wrappers_apply_to_relabelled_rewards_and_to_the_value_range():
     run, batch, _, arrived = relabelled("env=contract_envs:Rescaled-v0 algo.task_units=false")
     assert batch["reward"].tolist() == np.where(arrived, 5, 3).tolist()
-    assert run.trainers["algo"].learner.target_range[1] == 5 / (1 - 0.5)
+    assert run.trainers["algo"].learner.clipped.high == 5 / (1 - 0.5)
 
 
 def test_a_mismatch_in_every_step_is_refused_before_training(tmp_path):
@@ -162,7 +163,7 @@ def test_relabelling_can_keep_a_steps_reward_beyond_compute_reward():
     run, batch, position, arrived = relabelled(BENT + "mud env.on_mismatch=keep")
     assert (position > 1).any()
     assert batch["reward"].tolist() == (arrived - 7 * (position > 1)).tolist()
-    assert run.trainers["algo"].learner.target_range == (-np.inf, np.inf)
+    assert run.trainers["algo"].learner.clipped(torch.tensor([-1e9, 1e9])).tolist() == [-1e9, 1e9]
 
 
 def test_a_mismatch_can_be_a_warning(caplog):
@@ -196,7 +197,10 @@ def test_a_reward_that_is_wrong_for_some_batches_is_asked_row_by_row(how):
 def test_a_reward_with_state_turns_hindsight_off_and_says_why(env, caplog):
     with assembled(GOALS, env) as (run, _):
         assert "relabel" not in run.checkpointed
-        assert run.trainers["algo"].learner.target_range == (-np.inf, np.inf)
+        assert run.trainers["algo"].learner.clipped(torch.tensor([-1e9, 1e9])).tolist() == [
+            -1e9,
+            1e9,
+        ]
     assert "depends on the environment's state" in caplog.text
 
 

@@ -27,7 +27,7 @@ def test_only_marked_transitions_are_cloned():
         "leads_to_goal": torch.tensor([True, False]),
     }
     with assembled(PLANE) as (run, _):
-        loss = run.trainers["algo"].learner.with_cloning(3.0, None, torch.zeros(2, 2), batch)
+        loss = run.trainers["algo"].learner.with_other_losses(3.0, None, torch.zeros(2, 2), batch)
     assert float(loss) == 3 + 0.5 * (0.5 + 0) / 2
 
 

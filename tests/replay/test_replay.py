@@ -1,10 +1,19 @@
 import numpy as np
 import pytest
-from support import SMALL_OFF_POLICY, assembled, fill, resume, train, train_until
+from support import (
+    SMALL_MODEL,
+    SMALL_OFF_POLICY,
+    assembled,
+    fill,
+    resume,
+    train,
+    train_until,
+    write_random_demos,
+)
 
 from rl_train.core.protocols import Explore, TimeStep
 from rl_train.nets.exploration import Noise
-from rl_train.replay.episodes import energy_gained, moved
+from rl_train.replay.episodes import energy_gained
 from rl_train.replay.loader import Stage
 from rl_train.replay.mirrors import Mirrors
 
@@ -89,7 +98,8 @@ def test_a_task_that_goes_on_at_the_goal_is_never_terminated():
 )
 def test_value_bounds_come_from_the_task(env, bounds):
     with assembled(LINE, env, "algo.gamma=0.9") as (run, _):
-        assert run.trainers["algo"].learner.target_range == pytest.approx(bounds)
+        clip = run.trainers["algo"].learner.clipped
+        assert (clip.low, clip.high) == pytest.approx(bounds)
 
 
 @pytest.mark.parametrize("quirk", ["tolls=true", "batches=false"])
@@ -151,14 +161,8 @@ def test_a_nudge_within_the_radius_of_success_earns_no_energy(recipe, nudge_coun
     assert weigh(push) == 0.5
 
 
-def test_movement_weights():
-    slid, lifted = np.array([[0, 0, 0], [0.03, 0, 0]]), np.array([[0, 0, 0], [0, 0, 0.04]])
-    assert [moved(path, 0.02, False) for path in (slid / 2, slid, lifted)] == [0, 1, 1]
-    assert [moved(path, 0.02, True) for path in (slid / 2, slid, lifted)] == [0, 1, 5]
-
-
 def test_weighted_episodes_fill_their_share_and_evicted_ones_lose_their_weight():
-    settings = "replay.moved_share=0.5 replay.moved_distance=1 replay.capacity=100"
+    settings = "replay=energy replay.share=0.5 replay.min_movement=1 replay.capacity=100"
     with assembled(LINE, settings, "algo.learning_starts=1000") as (run, sampler):
         fill(run, sampler, 3)
         assert set(run.trainers["algo"].loader.selector.pick(1, 64)[0].ravel()) == {0, 1, 2}
@@ -170,6 +174,20 @@ def test_weighted_episodes_fill_their_share_and_evicted_ones_lose_their_weight()
         rows = run.trainers["algo"].loader.selector.pick(20, 100)[0]
     assert set(rows.ravel()) <= live
     assert set(rows[:, :50].ravel()) & set(np.concatenate(episodes)) == far & live
+
+
+def test_transforms_keep_the_columns_that_they_do_not_know():
+    write_random_demos("FetchPush-v4", steps=100)
+    given = "algo=td3 env=FetchPush demos=demos.npz rollouts=model", SMALL_OFF_POLICY, SMALL_MODEL
+    with assembled(*given) as (run, sampler):
+        loader = run.trainers["algo"].loader
+        loader.transforms.insert(0, (Stage.RELABEL, lambda b: {**b, "own": 1.0 + b["row"]}))
+        fill(run, sampler, 50)
+        for trainer in run.trainers.values():
+            trainer.catch_up(run.clock)
+        batch = next(loader.batches(1))
+    assert {-1} < set(batch["row"].tolist())  # so some are the run's own, and some are not
+    assert batch["own"].tolist() == (1.0 + batch["row"]).tolist()
 
 
 def test_priorities_set_the_odds_and_weights_undo_them():

@@ -3,6 +3,6 @@
     env: {features: false, mirrors: false}
     device: {precision: fp32}
 
-- when: {bonus: auto}
+- when: {objects: auto}
   set:
-    bonus: {weight: 0.0}
+    objects: {bonus: 0.0, replay_share: 0.0, filters: false}

@@ -17,16 +17,13 @@
   set:
     algo: {gamma: 0.95}
 
-# A falling learning rate and quieter exploration steady the final policy. The lasso stops a critic
-# from memorising the few early contacts by inputs that do not matter; too much removes them all.
+# A falling learning rate and quieter exploration steady the final policy.
 - when: {family: low_utd, goal_task: true}
   set:
     algo:
       lr: 2e-3
       lr_schedule: linear
       batch_size: 128
-      input_lasso: 0.02
-      lasso_needs_object: true
       explore: {final_scale: 0.5}
       n_step: 3
       n_step_end: 0.8
@@ -34,6 +31,12 @@
       round_steps: 200
       policy_delay: 1
       target_every: 1
+
+# The lasso stops a critic from memorising the few early contacts by inputs that do not matter. Too
+# much removes them all.
+- when: {family: low_utd, goal_task: true, objects: auto}
+  set:
+    objects: {lasso: 0.02}
 
 - when: {family: deterministic_policy, goal_task: true}
   set:
@@ -56,7 +59,7 @@
     family: low_utd
     env: &plain [Plane, Ford, ThreeLinkReacher, HalfCheetahTargetSpeed, HandReach]
   set:
-    algo: {lr: 1e-3, lr_schedule: constant, batch_size: 256, input_lasso: 0.0, explore: {final_scale: 1.0}}
+    algo: {lr: 1e-3, lr_schedule: constant, batch_size: 256, explore: {final_scale: 1.0}}
 
 - when: {family: td3, env: *plain}
   set:
@@ -65,15 +68,6 @@
 - when: {family: deterministic_policy, env: *plain}
   set:
     algo: {action_penalty: 0.05}
-
-# These two do nothing where the agent itself is the achieved goal.
-- when: {goal_task: true, replay: uniform}
-  set:
-    replay: {movement_share: 0.7}
-
-- when: {goal_task: true, relabel: [auto, her]}
-  set:
-    relabel: {object_filters: true}
 
 - when: {family: off_policy_actor_critic, env: Fetch*}
   set:
@@ -117,7 +111,11 @@
 # It must also be precise. With the usual action penalty and lasso, the puck stops short.
 - when: {family: td3, env: FetchSlide*}
   set:
-    algo: {lr: 1.5e-3, batch_size: 256, updates_per_step: 0.6, action_penalty: 0.05, input_lasso: 0.004}
+    algo: {lr: 1.5e-3, batch_size: 256, updates_per_step: 0.6, action_penalty: 0.05}
+
+- when: {family: td3, env: FetchSlide*, objects: auto}
+  set:
+    objects: {lasso: 0.004}
 
 - when: {family: off_policy_actor_critic, env: Hand*}
   set:

@@ -60,7 +60,7 @@
 
 # Their episodes last 100 steps. Far from a goal values hardly differ, so the usual action penalty
 # would leave the arm idle, and a lasting lasso would hide where the walls are.
-- when: {family: low_utd, env: [FetchPick*Obstacle, FetchPushLabyrinth, FetchPickAndThrow]}
+- when: {family: low_utd, env: &far [FetchPick*Obstacle, FetchPushLabyrinth, FetchPickAndThrow]}
   set:
     steps: 500_000
     eval: {every: 20_000}
@@ -69,8 +69,11 @@
       lr: 1.2e-3
       batch_size: 256
       action_penalty: 0.05
-      lasso_steps: 40_000
       explore: {final_scale: 0.25}
+
+- when: {family: low_utd, env: *far, objects: auto}
+  set:
+    objects: {lasso_steps: 40_000}
 
 # Over so long a way, one action changes the value by less than the critic's error.
 - when: {family: low_utd, env: [FetchPushLabyrinth, PointMazeCorner], relabel: [auto, her]}

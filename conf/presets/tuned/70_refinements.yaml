@@ -11,7 +11,7 @@
 
 - when: {family: td7}
   set:
-    algo: {tau: 1.0, target_every: 50, input_lasso: 0.0, hidden: [128, 128]}
+    algo: {tau: 1.0, target_every: 50, hidden: [128, 128]}
 
 # An update costs three of SAC's, and half as many still learn more from each step.
 - when: {family: td7, env: [HalfCheetah, Hopper, Walker2d, Ant, Swimmer, Humanoid]}
@@ -36,9 +36,9 @@
   set:
     algo: {lr: 3e-4, critic_warmup: 200}
 
-- when: {bonus: auto, warm_start: true}
+- when: {objects: auto, warm_start: true}
   set:
-    bonus: {weight: 0.0}
+    objects: {bonus: 0.0}
 
 # By the end of a run, the task's reward alone decides which policy is best.
 - when: {family: [off_policy_actor_critic, uvd]}

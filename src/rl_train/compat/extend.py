@@ -38,7 +38,7 @@ class Algo(AlgoConfig):
     """A config with the builders' helpers as methods, for a subclass that writes `attach`."""
 
     def input_layout(self, run: Wiring) -> dict[str, Any]:
-        return networks.input_layout(self, run)
+        return networks.input_layout(self, NetworkConfig(), run)
 
     def place(self, run: Wiring, policy: networks.PolicyT) -> networks.PolicyT:
         return networks.place(policy, self, run)

@@ -32,6 +32,7 @@ PART_GROUPS = (
     "goals",
     "replay",
     "relabel",
+    "objects",
     "reward",
     "bonus",
     "represent",

@@ -24,7 +24,13 @@ class OwnModule(Settings):
         return self
 
 
-class NetworkConfig(OwnModule):
+class KeysConfig(Settings):
+    keys: Annotated[list[str], Field(min_length=1)] | Literal["all"] | None = None
+    """The entries of a Dict observation that it reads. null: all, but a network that acts does
+    without `critic` and `privileged_state`."""
+
+
+class NetworkConfig(OwnModule, KeysConfig):
     hidden: Widths | None = None
     """Widths of the hidden layers. null: `algo.hidden`."""
     norm: Norm = "none"

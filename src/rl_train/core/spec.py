@@ -36,6 +36,7 @@ class Observations:
         observes_mask: bool = False,
     ) -> None:
         self.space, pixels = space, pixels or Pixels()
+        self.settings = pixels
         found = _images(space, pixels)
         split = {"/".join(map(str, path)): (path, part) for path, part in _split(space, found)}
         self.paths = {key: path for key, (path, _) in split.items()}
@@ -86,6 +87,14 @@ class Observations:
                 frames[:-1] = previous[: self.pixels].reshape(self.stack, -1)[1:]
         return flat
 
+    def only(self, keys: Collection[str] | None) -> "Observations":
+        """Of just these entries of a Dict. None: all of them."""
+        if keys is None:
+            return self
+        assert isinstance(self.space, spaces.Dict)
+        space = spaces.Dict([(key, part) for key, part in self.space.items() if key in keys])
+        return Observations(space, self.settings, self.mask_size, self.observed_mask is not None)
+
     def allowed(self, obs: Any) -> Any:
         """The boolean action masks of an array or tensor of observations; None without masks."""
         # From the end, since a replay buffer may hold latents in place of the images.
@@ -98,6 +107,13 @@ class Observations:
         if isinstance(space, spaces.Box | spaces.MultiBinary):
             return flat.reshape(len(flat), *space.shape).astype(space.dtype)
         return np.array([spaces.unflatten(space, row) for row in flat])
+
+    def columns_of(self, part: "Observations") -> list[int]:
+        """Where this flat observation holds each entry of one with fewer keys."""
+        where, older = range(self.size), [n * self.frame_size for n in reversed(range(self.stack))]
+        frames = [i - back for back in older for key in part.images for i in where[self.keys[key]]]
+        others = [i for key in part.keys if key not in part.images for i in where[self.keys[key]]]
+        return [*frames, *others, *where[self.mask]]
 
     def _mask_entry(self) -> slice:
         """Where the flat observation has the mask; the newest, if the task stacks observations."""
@@ -221,6 +237,9 @@ class Spec:
             self._json["layout"] = 2
         if self.obs.images:
             self._json["pixels"] = self.pixels.model_dump(mode="json")
+
+    def only(self, keys: Collection[str] | None) -> "Spec":
+        return Spec(self.obs.only(keys).space, self.action.space, self.pixels, self.masked)
 
     def to_json(self) -> dict[str, Any]:
         return self._json

@@ -48,5 +48,6 @@ TRAITS = {
     "curriculum": Trait("goals", "a goal curriculum"),
     "replaced_reward": Trait("reward", "a reward in place of the task's own"),
     "intrinsic_reward": Trait("bonus", "an intrinsic reward"),
+    "any_bonus": Trait("bonus", "leave for any part to add an intrinsic reward"),
     "encoded": Trait("represent", "an auxiliary loss that trains an encoder"),
 }

@@ -44,5 +44,5 @@ class DemoShare:
         if count := int(is_demo.sum()):
             demos = {**self.loader.columns(count), "row": NOT_STORED, "weight": 1.0}
             for name, column in mixed.items():
-                column[is_demo] = demos[name]
+                column[is_demo] = demos.get(name, 0)
         return {**mixed, "is_demo": is_demo}

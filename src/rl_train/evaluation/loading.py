@@ -8,6 +8,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from gymnasium import spaces
+
 from rl_train.config.catalogue import Catalogue
 from rl_train.config.checked import check_node
 from rl_train.config.compose import make_importable
@@ -125,6 +127,9 @@ def bind_env(policy: SavedPolicy, settings: EnvConfig, env: AnyEnv | None = None
 
 def require_same_spaces(policy: SavedPolicy, env: AnyEnv, name: str = "the environment") -> None:
     ours, theirs = policy.spec, Spec(env.observation_space, env.action_space, policy.spec.pixels)
+    if isinstance(ours.obs.space, spaces.Dict) and isinstance(theirs.obs.space, spaces.Dict):
+        keys = ours.obs.space.keys()
+        theirs = theirs.only(keys) if keys <= theirs.obs.space.keys() else theirs
     # Observation bounds play no part in acting, and differ between variants of a task.
     same_obs = (ours.obs.mask.start, ours.obs.keys) == (theirs.obs.size, theirs.obs.keys)
     if not same_obs or ours.to_json()["action"] != theirs.to_json()["action"]:

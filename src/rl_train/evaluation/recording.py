@@ -9,6 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from rl_train.core.errors import InputError, RunError
 from rl_train.core.protocols import Array, Episode, Start
+from rl_train.core.spec import Spec
 from rl_train.demos.episode import DemoEpisode, at_path, leaves
 from rl_train.demos.npz import write_npz
 from rl_train.envs.config import EnvConfig
@@ -22,6 +23,8 @@ class Recording:
 
     def __init__(self, path: Path, env: FlatEnv, successes_only: bool, with_actions: bool) -> None:
         self.path, self.env = path, env
+        # With the entries that the policy does not read: a critic may.
+        self.spec = Spec(env.env.observation_space, env.env.action_space, env.spec.pixels)
         self.successes_only, self.with_actions = successes_only, with_actions
         self.is_npz = path.suffix.lower() == ".npz"
         self._require_unused()
@@ -48,7 +51,7 @@ class Recording:
         spec = self.env.spec
         observations = {
             at: np.array([at_path(seen, at) for seen in self.seen], space.dtype)
-            for at, space in leaves(spec.obs.space)
+            for at, space in leaves(self.spec.obs.space)
         }
         actions = np.array([spec.action.native(action) for action, _ in self.steps])
         rewards = np.array([outcome.reward for _, outcome in self.steps])
@@ -68,7 +71,7 @@ class Recording:
             return
         from rl_train.demos.minari_folder import write_minari
 
-        write_minari(self.path, self.episodes, self.env.spec, _recipe(self.env))
+        write_minari(self.path, self.episodes, self.spec, _recipe(self.env))
 
     def _require_unused(self) -> None:
         if self.path.exists() or self.path.is_symlink():

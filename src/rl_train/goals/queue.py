@@ -17,7 +17,7 @@ from rl_train.goals.geometry import Geometry
 from rl_train.goals.pace import Pace
 from rl_train.goals.picture import draw_goals
 from rl_train.replay.buffer import ReplayBuffer
-from rl_train.replay.movement import track_movement
+from rl_train.wiring.interfaces import GoalField
 from rl_train.wiring.wiring import Wiring
 
 CYCLES_DRAWN = 30
@@ -53,8 +53,8 @@ class GoalQueue(Stateful):
         run.hooks.on_insert.append(self.observe)
         run.hooks.reporters.append(self.report)
         # The way round an obstacle leaves the box of starts and goals.
-        if self.is_paced and len(self.geometry.obstacles) and (movement := track_movement(run)):
-            movement.include(self.geometry.low, self.geometry.high)
+        if self.is_paced and len(self.geometry.obstacles):
+            run.provide(GoalField, GoalField(self.geometry.low, self.geometry.high))
 
     def observe(self, inserted: InsertResult) -> None:
         # A round that an earlier release had collected ahead does not say whose its goals were.

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rl_train.core.errors import InputError
 from rl_train.core.noise import Noise
 from rl_train.core.protocols import Batch, Columns, Explore, PolicyOutput, TimeStep
 from rl_train.core.spec import Spec
@@ -36,6 +37,13 @@ from rl_train.wiring.wiring import Wiring
 def build(config: ShootingConfig, run: Wiring) -> None:
     control, ensemble, rules = run.require(Control), run.require(Simulator).ensemble, run.task.goals
     require_rewards_without_info(run.task, f"planner={config.name}")
+    if control.actor is not None and (
+        control.actor.inputs.columns is not None or hasattr(control.critics, "inputs")
+    ):
+        raise InputError(
+            f"planner={config.name} acts on the whole observation. Set algo.actor.keys=all and "
+            "algo.critic.keys=all, or planner=none."
+        )
     reward = "learned" if rules is None else "distance" if rules.reward_range else "task"
     settings = config.model_dump(exclude={"name"})
     layout = config.method, settings, reward, ensemble.layout, Planner.describe(control)

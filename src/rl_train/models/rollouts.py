@@ -79,14 +79,16 @@ class ModelRollouts(Learner):
             rows = self.rng.integers(min(self.written, self.config.capacity), size=shape)
             added = {name: column[rows] for name, column in self.ring.items()}
             added.update(row=np.full(shape, NOT_STORED), weight=np.ones(shape, np.float32))
-            added = self.augment({**added, "leads_to_goal": np.zeros(shape, bool)})
+            added = self.augment(added)
         else:
             rows = self.rng.integers(len(real["row"]), size=shape)
             added = {name: column[rows] for name, column in real.items()}
         mixed = {}
-        for name in (name for name in real if name in added):
-            grouped = real[name].reshape(batches, self.real_size, *real[name].shape[1:])
-            mixed[name] = np.concatenate([grouped, added[name]], 1).reshape(-1, *grouped.shape[2:])
+        for name, column in real.items():
+            entry = column.shape[1:]
+            modelled = added[name] if name in added else np.zeros((*shape, *entry), column.dtype)
+            grouped = column.reshape(batches, self.real_size, *entry)
+            mixed[name] = np.concatenate([grouped, modelled], 1).reshape(-1, *entry)
         return mixed
 
     def _keep(self, **step: torch.Tensor) -> None:

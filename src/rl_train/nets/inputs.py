@@ -17,13 +17,14 @@ OBSERVE_EVERY = 10
 
 
 class Inputs(nn.Module):
-    """Drops `ignored` and any mask, normalises, and applies the encoder if there is one.
+    """Takes `keys`, drops `ignored` of those and any mask, normalises, and applies any encoder.
 
     With `goal_offset`, the achieved goal gives way to the desired goal minus the achieved one.
     Where there are images the encoder takes those alone, and the other entries follow its latent.
     """
 
     kept: Tensor
+    columns: Tensor | None
 
     def __init__(
         self,
@@ -34,8 +35,12 @@ class Inputs(nn.Module):
         ignored: Sequence[int] = (),
         goal_offset: bool = False,
         encoder: dict[str, Any] | None = None,
+        keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__()
+        whole, obs = obs, obs.only(keys)
+        columns = torch.tensor(whole.columns_of(obs)) if obs.size < whole.size else None
+        self.register_buffer("columns", columns, persistent=False)
         self.pixels, self.others = obs.pixels, obs.size - obs.pixels
         self.achieved, self.desired = (
             slice(max(goal.start - obs.pixels, 0), max(goal.stop - obs.pixels, 0))
@@ -71,14 +76,14 @@ class Inputs(nn.Module):
 
     def observe(self, obs: Tensor) -> None:
         if self.normaliser is not None and (self.pixels or not self.frozen):
-            self.normaliser.observe(self._entries(obs))
+            self.normaliser.observe(self._entries(self._chosen(obs)))
 
     def forward(self, obs: Tensor) -> Tensor:
         return self.encode(self.prepare(obs))
 
     def prepare(self, obs: Tensor) -> Tensor:
         """The part of `forward` that has no weights."""
-        x = self._entries(obs)
+        x = self._entries(obs := self._chosen(obs))
         x = x if self.normaliser is None else self.normaliser.forward(x)
         return torch.cat([obs[..., : obs.shape[-1] - self.others], x], -1) if self.pixels else x
 
@@ -119,6 +124,9 @@ class Inputs(nn.Module):
             after = self.encode(after, target)
         return self.encode(now), after
 
+    def _chosen(self, obs: Tensor) -> Tensor:
+        return obs if self.columns is None else obs.index_select(-1, self.columns)
+
     def _entries(self, obs: Tensor) -> Tensor:
         if self.pixels:
             obs = obs[..., obs.shape[-1] - self.others :]
@@ -126,6 +134,11 @@ class Inputs(nn.Module):
         if self.goal_offset:
             x = torch.cat([x, obs[..., self.desired] - obs[..., self.achieved]], -1)
         return x
+
+
+def inputs_of(critic: Any, actor: Any) -> Inputs:
+    """A critic has inputs of its own if it reads other keys. Otherwise the two share them."""
+    return getattr(critic, "inputs", actor.inputs)
 
 
 def suits_variants(inputs: Inputs, optimiser: Optimiser) -> bool:

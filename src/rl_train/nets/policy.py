@@ -63,6 +63,11 @@ class SavedPolicy(Policy):
         self.layout = layout
         self.register_buffer("anchor", torch.zeros(0), persistent=False)
 
+    @property
+    def own_spec(self) -> Spec:
+        """With just the entries that it reads, which are all that its file asks for."""
+        return self.spec.only((self.layout.get("inputs") or {}).get("keys"))
+
     def greedy(self, obs: Tensor) -> Tensor:
         """The greedy action, in torch alone. Enough for a policy without memory."""
         raise NotImplementedError

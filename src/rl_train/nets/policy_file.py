@@ -25,7 +25,7 @@ def save_policy(path: Path, policy: SavedPolicy, env: dict[str, Any], step: int)
     tree = {
         "kind": policy.kind,
         "layout": policy.layout,
-        "spaces": policy.spec.to_json(),
+        "spaces": policy.own_spec.to_json(),
         "env": env,
         "step": step,
         "weights": weights,

@@ -47,11 +47,12 @@ def _require_same_actions(policy: SavedPolicy) -> None:
     name = type(policy).__name__
     try:
         with torch.random.fork_rng(devices=[]):
-            expected = _actions(for_acting(policy))
+            obs = np.random.default_rng(0).random((PROBES, policy.spec.obs.size), np.float32)
+            expected = _actions(for_acting(policy), obs)
             layout = json.loads(json.dumps(policy.layout))
-            loaded = registered_class(policy.kind)(policy.spec, **layout)
+            loaded = registered_class(policy.kind)(policy.own_spec, **layout)
             loaded.load_state_dict(policy.state_dict())
-            actions = _actions(loaded)
+            actions = _actions(loaded, obs[:, policy.spec.obs.columns_of(loaded.spec.obs)])
     except Exception as error:
         raise InputError(
             f"{name} cannot be saved, loaded and played ({describe(error)}). {REMEDY}"
@@ -61,7 +62,6 @@ def _require_same_actions(policy: SavedPolicy) -> None:
 
 
 @torch.no_grad()
-def _actions(policy: SavedPolicy) -> Array:
-    obs = np.random.default_rng(0).random((PROBES, policy.spec.obs.size), np.float32)
+def _actions(policy: SavedPolicy, obs: Array) -> Array:
     timestep = TimeStep(obs, np.ones(PROBES, bool), np.zeros(PROBES, np.float32))
     return policy.act(timestep, policy.initial(PROBES), None).action

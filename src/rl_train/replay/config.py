@@ -14,19 +14,6 @@ class ReplayConfig(Part):
     """With `demos=` and an off-policy learner, the share of each batch from the demonstrations."""
 
 
-class UniformConfig(ReplayConfig):
-    builder = "rl_train.replay.episodes:build_uniform"
-
-    movement_share: Fraction = 0.0
-    """The share of each batch from transitions in which a task's object moves, or soon will."""
-    moved_share: Fraction = 0.0
-    """In place of that, the share of each batch from whole episodes whose achieved goal moved."""
-    moved_distance: Positive = 0.02
-    """How far the achieved goal must go to count as moved."""
-    favour_lifts: bool = False
-    """Among those episodes, favour the ones whose third coordinate rose."""
-
-
 class EnergyConfig(ReplayConfig):
     builder = "rl_train.replay.episodes:build_energy"
 
@@ -94,9 +81,6 @@ class HerConfig(Part):
     margin: NonNegative | None = None
     """A new goal this far outside the box of starts and goals, such as where an object lands after
     falling off the table, is always skipped. null: no limit."""
-    object_filters: bool = False
-    """Where the achieved goal is an object, give `trivial_distance` and `margin`, if they are not
-    set, values in proportion to the task's success radius."""
 
     def needs(self) -> set[str]:
         return {"transitions", "goals"} | ({"box_goals"} if self.noise else set())

@@ -1,7 +1,6 @@
 """Replaying some transitions more than others, by what happened to their achieved goal."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -9,46 +8,24 @@ from rl_train.core.protocols import Array, InsertResult
 from rl_train.envs.goal_scale import success_radius
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.build import use_selector
-from rl_train.replay.config import EnergyConfig, UniformConfig
-from rl_train.replay.movement import track_movement
+from rl_train.replay.config import EnergyConfig
 from rl_train.replay.selector import Selector
 from rl_train.replay.sum_tree import SumTree
 from rl_train.wiring.wiring import Wiring
 
 GRAVITY = 9.81
-HIGHEST_LIFT = 6  # in units of the distance that counts as a move
 POSE_SIZE = 7  # a position and a unit quaternion
-
-
-def build_uniform(config: UniformConfig, run: Wiring) -> None:
-    if config.moved_share and {"goals", "replay"} <= run.traits:
-        weigh = partial(moved, distance=config.moved_distance, favour_lifts=config.favour_lifts)
-        buffer, rng = run.require(ReplayBuffer), run.rng("replay")
-        use_selector(run, PathWeighted(buffer, rng, weigh, config.moved_share))
-        kind = "moved, lifts first" if config.favour_lifts else "moved"
-        run.hooks.notes.append(f"{config.moved_share:.0%} of each batch from episodes that {kind}")
-    elif config.movement_share and "replay" in run.traits and (movement := track_movement(run)):
-        buffer, rng = run.require(ReplayBuffer), run.rng("replay")
-        use_selector(run, PathWeighted(buffer, rng, movement.priorities, config.movement_share))
 
 
 def build_energy(config: EnergyConfig, run: Wiring) -> None:
     min_movement = success_radius(run.task) if config.min_movement is None else config.min_movement
 
     def weigh(path: Array) -> float:
-        energy = energy_gained(path, config.step_seconds, config.max_gain)
-        return moved(path, min_movement, favour_lifts=False) * energy
+        moved = np.linalg.norm(path - path[0], axis=-1).max() > min_movement
+        return energy_gained(path, config.step_seconds, config.max_gain) if moved else 0.0
 
     buffer, rng = run.require(ReplayBuffer), run.rng("replay")
     use_selector(run, PathWeighted(buffer, rng, weigh, config.share, config.exponent))
-
-
-def moved(path: Array, distance: float, favour_lifts: bool) -> float:
-    """1 if the achieved goal went further than `distance`; more the higher it was lifted."""
-    weight = float(np.linalg.norm(path - path[0], axis=-1).max() > distance)
-    if favour_lifts and path.shape[1] >= 3:
-        weight *= 1 + min((path[:, 2].max() - path[0, 2]) / distance, HIGHEST_LIFT) ** 2
-    return float(weight)
 
 
 def energy_gained(path: Array, step_seconds: float, max_gain: float) -> float:

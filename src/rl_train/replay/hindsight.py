@@ -1,5 +1,7 @@
 """Hindsight experience replay (Andrychowicz et al. 2017), applied as batches are sampled."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from rl_train.core.errors import InputError
@@ -11,7 +13,6 @@ from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.build import side_loaders
 from rl_train.replay.config import HerConfig
 from rl_train.replay.loader import BatchLoader, Stage
-from rl_train.replay.movement import TRIVIAL, Movement, track_movement
 from rl_train.wiring.wiring import Wiring
 
 
@@ -29,7 +30,8 @@ class Hindsight(Stateful):
         # Where compute_terminated is missing or never true, only examples show whether the task
         # ends at the goal.
         self.ended_at_goal = self.went_on_at_goal = False
-        self.movement: Movement | None = None  # with `object_filters`
+        # Of new goals: which lie within bounds, and how near one is trivial. Settings come first.
+        self.default_filters: Callable[[Array], tuple[Array | bool, float]] | None = None
         self.noise = 0.0  # the config's, in the goals' own units
         self.marks = False  # whether batches get the `leads_to_goal` column
 
@@ -64,10 +66,10 @@ class Hindsight(Stateful):
         starts = batch["row"][0]
         chosen = self.rng.random(len(starts)) < c.probability
         trivial = c.trivial_distance
-        if self.movement is not None and self.movement.has_object:
-            trivial = trivial or TRIVIAL * self.movement.radius
-            if c.margin is None:
-                chosen &= self.movement.in_bounds(goals)
+        if self.default_filters is not None:
+            in_bounds, near = self.default_filters(goals)
+            trivial = trivial or near
+            chosen &= in_bounds if c.margin is None else True
         if trivial or self.marks:
             far = np.linalg.norm(goals - batch["obs"][0, :, self.achieved], axis=-1) > trivial
         if trivial:
@@ -130,8 +132,6 @@ def build(config: HerConfig, run: Wiring) -> None:
 
 
 def add_relabelling(run: Wiring, hindsight: Hindsight) -> None:
-    if hindsight.config.object_filters:
-        hindsight.movement = track_movement(run)
     if hindsight.config.noise:
         hindsight.noise = hindsight.config.noise * success_radius(run.task)
     run.provide(Hindsight, hindsight)

@@ -6,7 +6,8 @@ from rl_train.core.protocols import Columns
 from rl_train.core.schedule import Clock, fading
 from rl_train.ops.returns import n_step_return
 
-OF_FIRST_STEP = ("obs", "action", "row", "weight", "leads_to_goal")
+# What `reward` and `discount` stand in for. Every other column is the first step's.
+FOLDED = ("terminated", "truncated", "valid")
 
 
 class NStepReturn:
@@ -22,7 +23,7 @@ class NStepReturn:
             batch["reward"], batch["terminated"], batch["valid"], self.gamma
         )
         at_last = last, np.arange(len(last))
-        folded: Columns = {name: batch[name][0] for name in OF_FIRST_STEP if name in batch}
+        folded: Columns = {name: column[0] for name, column in batch.items() if name not in FOLDED}
         return {
             **folded,
             "reward": self.reward_scale * reward,

@@ -8,34 +8,11 @@ from rl_train.core.schedule import Decay
 from rl_train.core.settings import Count, Fraction, NonNegative, Part, Positive
 
 
-class MovementConfig(Part):
-    builder = "rl_train.rewards.movement:build"
-
-    weight: NonNegative = 0.7
-    """The initial bonus, in units of how much more a step at the goal is rewarded."""
-    fade_fraction: Annotated[float, Field(gt=0, le=1)] = 0.5
-    """The share of the run over which the bonus falls linearly to 0."""
-    max_fade_steps: Count = 60_000
-    """It has reached 0 by this step, however long the run."""
-
-    def needs(self) -> set[str]:
-        return {"transitions", "goals", "box_goals"}
+class AutoBonusConfig(Part):
+    """Leaves any intrinsic reward to the other parts."""
 
     def gives(self) -> set[str]:
-        return {"intrinsic_reward"}
-
-
-class AutoBonusConfig(MovementConfig):
-    def needs(self) -> set[str]:
-        return set()
-
-    def gives(self) -> set[str]:
-        return set()
-
-    def resolve(self, traits: set[str]) -> Part:
-        movement = MovementConfig(**{**self.model_dump(), "name": "movement"})
-        fits = movement.needs() <= traits and not {"replaced_reward", "offline"} & traits
-        return movement if fits and self.weight else Part(name="none")
+        return {"any_bonus"}
 
 
 class CuriosityConfig(Part):

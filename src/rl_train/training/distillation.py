@@ -40,10 +40,11 @@ def distil(teacher: Any, student: Any, task: Task, rng: np.random.Generator) -> 
 def _visit(policy: Any, task: Task, rng: np.random.Generator) -> Tensor:
     """Observations from the policy's own episodes, with some noise on its actions."""
     seen: list[Tensor] = []
+    columns = task.spec.obs.columns_of(policy.spec.obs)
     while len(seen) < STATES:
         obs = task.spare.reset(Start(draw_seed(rng)))
         for _ in range(MAX_EPISODE_STEPS):
-            seen.append(torch.from_numpy(obs))
+            seen.append(torch.from_numpy(obs[columns]))
             action = policy.greedy(seen[-1][None])[0].numpy()
             noise = ACTION_NOISE * rng.standard_normal(action.shape, np.float32)
             obs, _, terminated, truncated, _ = task.spare.step(action + noise)

@@ -26,7 +26,7 @@ from rl_train.wiring.wiring import MAIN
 # Choices that leave the weights' meaning as it is.
 SEARCH = ("simulations", "candidates", "gamma", "plan")
 HARMLESS = ("init", "output_scale", "log_std", "dropout", *SEARCH)
-HARMLESS_INPUTS = ("clip", "min_std", "shift", "sub_pixel")
+HARMLESS_INPUTS = ("keys", "clip", "min_std", "shift", "sub_pixel")
 # What a learner keeps besides its policy that is worth taking over.
 CARRIED = ("critic", "critics", "v", "state_value", "reward_scaler", "popart")
 ACTS_BY_VALUES = ("action_values", "muzero")
@@ -63,12 +63,13 @@ def warm_start(run: Run, source: Path) -> str:
 
 def _require_same_spaces(source: Path, theirs: SavedPolicy, ours: SavedPolicy) -> None:
     def observed(policy: SavedPolicy) -> tuple[Any, ...]:
-        return policy.spec.obs.keys, policy.spec.obs.mask.start  # bounds play no part in acting
+        obs = policy.own_spec.obs
+        return obs.keys, obs.mask.start  # bounds play no part in acting
 
     if observed(theirs) != observed(ours):
         raise InputError(
             f"init={source} has the observation space {theirs.spec.obs.space}, and this task has "
-            f"{ours.spec.obs.space}. They must match, and env.pixels too."
+            f"{ours.own_spec.obs.space}. They must match, and env.pixels and algo.actor.keys too."
         )
     if theirs.spec.to_json()["action"] != ours.spec.to_json()["action"]:
         raise InputError(

@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from rl_train.core.protocols import Array
+from rl_train.nets.network import Network
+from rl_train.nets.optimiser import Optimiser
 
 
 class Rounds(NamedTuple):
@@ -27,6 +29,17 @@ class ValueBounds(NamedTuple):
 class AllowExtraReturn(Protocol):
     def __call__(self, extra: float, /) -> None:
         """Raises the upper clip of a learner's TD targets, to make room for an intrinsic reward."""
+
+
+class TrainedNetworks(list[tuple[Network, int, Optimiser]]):
+    """Each with its optimiser, and the number of its first inputs that come from observations."""
+
+
+class GoalField(NamedTuple):
+    """A box that the way to a goal may lead through."""
+
+    low: Array
+    high: Array
 
 
 class GoalDistance(Protocol):

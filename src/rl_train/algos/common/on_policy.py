@@ -10,15 +10,17 @@ from torch import Tensor
 from rl_train.algos.common import minibatches
 from rl_train.algos.common.networks import (
     hidden_widths,
+    make_critic_inputs,
     make_optimiser,
     make_policy,
     network_options,
+    with_inputs,
 )
 from rl_train.algos.common.on_policy_config import OnPolicyConfig, PolicyGradientConfig
 from rl_train.core.protocols import Array, Batch, Learner, Update, UpdateFn
 from rl_train.core.schedule import Clock, PerRound
 from rl_train.nets.factory import make_network
-from rl_train.nets.inputs import EncoderOwner, suits_variants
+from rl_train.nets.inputs import EncoderOwner, inputs_of, suits_variants
 from rl_train.nets.network import Network
 from rl_train.nets.scaling import RewardScaler
 from rl_train.nets.stochastic import StochasticActor
@@ -43,11 +45,14 @@ def make_actor(config: PolicyGradientConfig, run: Wiring, **recurrence: Any) -> 
 
 
 def make_critic(
-    config: PolicyGradientConfig, run: Wiring, features: int, members: int | None = None
+    config: PolicyGradientConfig, run: Wiring, actor: StochasticActor, members: int | None = None
 ) -> Network:
+    """It reads the actor's memory too."""
+    own = make_critic_inputs(config, run, actor)
+    features = (own or actor.inputs).size + actor.feature_size - actor.inputs.size
     sizes = [features, *hidden_widths(config, config.critic), 1]
     options = network_options(config, config.critic, output_scale=1.0)
-    return run.device.place(make_network(sizes, members, **options))
+    return with_inputs(run.device.place(make_network(sizes, members, **options)), own)
 
 
 class OnPolicyLearner(Learner):
@@ -66,6 +71,8 @@ class OnPolicyLearner(Learner):
     ) -> None:
         self.config, self.actor, self.critic = config, actor, critic
         self.distribution, self.accelerator = actor.distribution, accelerator
+        self.critic_inputs = inputs_of(critic, actor)
+        self.shares_inputs = self.critic_inputs is actor.inputs
         self.optimiser = make_optimiser(config, self.optimised())
         self.reward_scaler = RewardScaler(config.gamma, config.reward_clip)
         self.trust_region = TrustRegion(actor, self.distribution.step_size, config.trust_region)
@@ -75,7 +82,7 @@ class OnPolicyLearner(Learner):
         sees = {"sees_action": config.previous_action, "sees_reward": config.previous_reward}
         recurrence = {"memory": config.memory, **sees} if config.recurrent else {}
         run.policy = run.behaviour = actor = make_actor(config, run, **recurrence)
-        critic = make_critic(config, run, actor.feature_size, cls.signal_count)
+        critic = make_critic(config, run, actor, cls.signal_count)
         learner = cls(config, actor, critic, Accelerator(run.device.where))
         loader = BatchLoader(add_buffer(run, config.rollout), run.device.where)
         run.trainers[MAIN] = Trainer(learner, run.provide(BatchLoader, loader), PerRound())
@@ -88,11 +95,12 @@ class OnPolicyLearner(Learner):
     @property
     def names_variants(self) -> bool:
         on_host = self.config.recurrent or self.config.trust_region or not self.steps_alike
-        return not on_host and suits_variants(self.actor.inputs, self.optimiser)
+        inputs = self.actor.inputs, self.critic_inputs
+        return not on_host and all(suits_variants(each, self.optimiser) for each in inputs)
 
     @property
     def cuda_graphs(self) -> bool:
-        return self.actor.inputs.encoder is None
+        return self.actor.inputs.encoder is None and self.critic_inputs.encoder is None
 
     @property
     def gradient_steps(self) -> int:
@@ -107,6 +115,16 @@ class OnPolicyLearner(Learner):
     def signals(self, batch: Batch, goes_on: Array) -> list[Array]:
         reward = batch["reward"].cpu().numpy()
         return [self.reward_scaler(reward, goes_on) if self.config.normalise_reward else reward]
+
+    def critic_column(self, obs: Tensor) -> Batch:
+        return {} if self.shares_inputs else {"critic_x": self.critic_inputs.prepare(obs)}
+
+    def critic_features(self, features: Tensor, columns: Batch) -> Tensor:
+        """From the actor's, whose memory it keeps, and the `critic_column`."""
+        if self.shares_inputs:
+            return features
+        own = self.critic_inputs.encode(columns["critic_x"])
+        return torch.cat([own, features[..., self.actor.inputs.size :]], -1)
 
     def values(self, features: Tensor) -> Tensor:
         return self.critic.forward(features).squeeze(-1).movedim(0, -1)
@@ -125,7 +143,9 @@ class OnPolicyLearner(Learner):
             previous = actor.previous(actor.action_code(batch["action"]), batch["reward"])
             following, _ = actor.features(following, previous, state)
 
-        value = self.values(now)
+        rollout |= self.critic_column(batch["obs"])
+        value = self.values(self.critic_features(now, rollout))
+        following = self.critic_features(following, self.critic_column(batch["next_obs"]))
         terminated = batch["terminated"].cpu().numpy()
         goes_on = ~(terminated | batch["truncated"].cpu().numpy())
         estimated = generalised_advantage(
@@ -162,12 +182,16 @@ class OnPolicyLearner(Learner):
     def predict(self, minibatch: Batch) -> tuple[Tensor, Tensor]:
         """The policy's parameters and the values, as they are now."""
         features = minibatches.features(self.actor, minibatch)
-        return self.actor.params(features, allowed=minibatch.get("allowed")), self.values(features)
+        params = self.actor.params(features, allowed=minibatch.get("allowed"))
+        return params, self.values(self.critic_features(features, minibatch))
 
     def policy_and_value(self, x: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         if self.actor.memory is not None:
             x, _ = self.actor.features(x, batch["previous"], batch["memory"])
-        return self.distribution.summary(self.actor.params(x)), self.values(x)[..., 0]
+        policy = self.distribution.summary(self.actor.params(x))
+        return policy, self.values(self.critic_features(x, self.critic_column(batch["obs"])))[
+            ..., 0
+        ]
 
     def gradient_step(
         self,
@@ -193,7 +217,8 @@ class OnPolicyLearner(Learner):
     def finish(self, batch: Batch, rollout: Batch, metrics: Metrics) -> Update:
         metrics = {**metrics, **self._diagnostics(rollout)}
         # Only now, so that learning saw the inputs on which the policy acted.
-        self.actor.inputs.observe(batch["obs"])
+        for inputs in dict.fromkeys([self.actor.inputs, self.critic_inputs]):
+            inputs.observe(batch["obs"])
         return Update(metrics)
 
     @torch.no_grad()

@@ -34,12 +34,6 @@ class QActorCriticConfig(OffPolicyConfig):
     """Clone only the demonstrated actions that the critic rates above the actor's."""
     hindsight_cloning: NonNegative = 0.0
     """With HER, the weight of the squared error from the actions that led to hindsight goals."""
-    input_lasso: NonNegative = 0.0
-    """The strength of a group lasso on each observation entry's first-layer weights."""
-    lasso_needs_object: bool = False
-    """On a goal task, leave the lasso out if the agent itself is the achieved goal."""
-    lasso_steps: Count | None = None
-    """After this many steps, the lasso fades as the inverse square of the steps. null: never."""
     trust_region: Positive | None = None
     """TRAC's limit on the actor's step, for each action dimension. null: none."""
     clip_to_task: bool = True

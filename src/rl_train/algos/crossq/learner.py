@@ -11,8 +11,9 @@ class CrossQLearner(SACLearner):
     def update(self, batch: Batch, clock: Clock) -> Update:
         alpha = self.log_alpha.detach().exp()
         x, next_x = self.features(batch)
+        actor_x, next_actor_x = self.actor_features(batch, x, next_x)
         with torch.no_grad():
-            draw = self.actor.draw(next_x)
+            draw = self.actor.draw(next_actor_x)
 
         # In one pass, so that both halves are normalised by the same statistics.
         both = self.critics.q(torch.cat([x, next_x]), torch.cat([batch["action"], draw.action]))
@@ -27,5 +28,5 @@ class CrossQLearner(SACLearner):
         metrics = {"critic_loss": critic_loss, "q": q, "critic_grad_norm": norm}
 
         if self.actor_is_due:
-            metrics |= self.update_actor(x.detach(), batch, clock)
+            metrics |= self.update_actor(x.detach(), batch, clock, actor_x)
         return Update(metrics, write_back={"priority": td_error.detach().abs().mean(0)})

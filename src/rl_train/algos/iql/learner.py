@@ -11,6 +11,7 @@ from rl_train.algos.common.q_actor_critic import QActorCritic, make_state_value
 from rl_train.algos.iql.config import IQLConfig
 from rl_train.core.protocols import Batch, Update
 from rl_train.core.schedule import Clock
+from rl_train.nets.inputs import inputs_of
 from rl_train.nets.network import Network
 from rl_train.nets.protocols import Actor, Critic
 from rl_train.nets.targets import polyak_update
@@ -37,7 +38,7 @@ class IQLLearner(QActorCritic):
 
     @classmethod
     def from_networks(cls, config: Any, run: Wiring, actor: Any, critics: Critic) -> "IQLLearner":
-        value = make_state_value(config, run, actor.inputs.size)
+        value = make_state_value(config, run, inputs_of(critics, actor).size)
         return cls(config, actor, critics, value, run.spec.action.size)
 
     def join(self, run: Wiring) -> None:
@@ -46,6 +47,7 @@ class IQLLearner(QActorCritic):
     def update(self, batch: Batch, clock: Clock) -> Update:
         c = self.config
         x, next_x = self.features(batch)
+        actor_x, _ = self.actor_features(batch, x, next_x)
 
         with torch.no_grad():
             data_q = self.target_critics.q(x, batch["action"]).amin(0)
@@ -68,11 +70,11 @@ class IQLLearner(QActorCritic):
             if c.normalise_advantage:
                 advantage = advantage / (advantage.std(correction=0) + 1e-8)
             weight = (c.inverse_temperature * advantage).exp().clamp(max=c.max_weight)
-            mean, log_std = self.actor.best(x), self.log_std.clamp(*LOG_STD_RANGE)
+            mean, log_std = self.actor.best(actor_x), self.log_std.clamp(*LOG_STD_RANGE)
             noise = (batch["action"] - mean) / log_std.exp()
             actor_loss = -(weight * (standard_normal_log_prob(noise) - log_std.sum())).mean()
             actor_loss = self.regularised(actor_loss, x, mean, batch)
-            metrics |= self.step_actor(x, actor_loss, clock)
+            metrics |= self.step_actor(actor_x, actor_loss, clock)
 
         if self.targets_are_due:
             polyak_update(self.target_critics, self.critics, c.tau)

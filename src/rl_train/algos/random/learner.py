@@ -6,6 +6,7 @@ from rl_train.algos.common.networks import (
     place,
 )
 from rl_train.algos.random.config import RandomConfig
+from rl_train.core.network_config import KeysConfig
 from rl_train.core.protocols import Batch, Learner, Update
 from rl_train.core.schedule import Clock, PerStep
 from rl_train.nets.inputs import EncoderOwner, Inputs
@@ -25,7 +26,9 @@ def build(config: RandomConfig, run: Wiring) -> None:
         run.policy = run.behaviour = RandomPolicy(run.spec)
         run.provide(BatchLoader, BatchLoader(add_buffer(run, config.round_steps), run.device.where))
         return
-    policy = place(RandomPolicy(run.spec, input_layout(config, run)), config, run)
+    policy = place(
+        RandomPolicy(run.spec, input_layout(config, KeysConfig(keys="all"), run)), config, run
+    )
     run.policy = run.behaviour = policy
     add_buffer(run, config.round_steps, run.replay_capacity)
     assert policy.inputs is not None

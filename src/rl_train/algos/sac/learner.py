@@ -36,9 +36,10 @@ class SACLearner(QActorCritic):
     def update(self, batch: Batch, clock: Clock) -> Update:
         c, alpha = self.config, self.log_alpha.detach().exp()
         x, next_x = self.features(batch)
+        actor_x, next_actor_x = self.actor_features(batch, x, next_x)
 
         with torch.no_grad():
-            draw = self.actor.draw(next_x)
+            draw = self.actor.draw(next_actor_x)
             next_value = self.min_target_q(next_x, draw.action) - alpha * self.log_prob_ratio(draw)
             target = self.clipped(self.td_target(batch, next_value))
 
@@ -49,20 +50,23 @@ class SACLearner(QActorCritic):
         metrics = {"critic_loss": critic_loss, "q": q, "critic_grad_norm": norm}
 
         if self.actor_is_due:
-            metrics |= self.update_actor(x.detach(), batch, clock)
+            metrics |= self.update_actor(x.detach(), batch, clock, actor_x)
 
         if self.targets_are_due:
             polyak_update(self.target_critics, self.critics, c.tau)
         return Update(metrics, write_back={"priority": td_error.detach().abs().mean(0)})
 
-    def update_actor(self, x: Tensor, batch: Batch, clock: Clock) -> dict[str, Any]:
+    def update_actor(
+        self, x: Tensor, batch: Batch, clock: Clock, actor_x: Tensor
+    ) -> dict[str, Any]:
         """And then the temperature. Returns metrics."""
         c, alpha = self.config, self.log_alpha.detach().exp()
-        draw = self.actor.draw(x, c.reparameterise)
+        draw = self.actor.draw(actor_x, c.reparameterise)
         soft_value = self.online_q(x, draw.action) - alpha * self.log_prob_ratio(draw)
         loss = self.actor_loss(draw, soft_value)
-        loss = self.with_cloning(loss, x, draw.mean.tanh(), batch)
-        return {**self.step_actor(x, loss, clock), "alpha": alpha, "entropy": self.step_alpha(draw)}
+        loss = self.with_other_losses(loss, x, draw.mean.tanh(), batch)
+        metrics = self.step_actor(actor_x, loss, clock)
+        return {**metrics, "alpha": alpha, "entropy": self.step_alpha(draw)}
 
     def actor_loss(self, draw: Draw, soft_value: Tensor, baseline: Tensor | None = None) -> Tensor:
         """E[alpha log pi - Q], or a score-function surrogate with the same gradient."""

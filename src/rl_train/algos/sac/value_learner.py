@@ -11,6 +11,7 @@ from rl_train.algos.sac.learner import SACLearner
 from rl_train.core.protocols import Batch, Update
 from rl_train.core.schedule import Clock
 from rl_train.core.state import Stateful
+from rl_train.nets.inputs import inputs_of
 from rl_train.nets.network import Network
 from rl_train.nets.protocols import Critic, GaussianActor
 from rl_train.nets.targets import make_target, polyak_update
@@ -37,11 +38,13 @@ class SACVLearner(SACLearner):
 
     @classmethod
     def from_networks(cls, config: Any, run: Wiring, actor: Any, critics: Critic) -> "SACVLearner":
-        return cls(config, actor, critics, make_state_value(config, run, actor.inputs.size))
+        value = make_state_value(config, run, inputs_of(critics, actor).size)
+        return cls(config, actor, critics, value)
 
     def update(self, batch: Batch, clock: Clock) -> Update:
         c, alpha = self.config, self.log_alpha.detach().exp()
         x, next_x = self.features(batch)
+        actor_x, _ = self.actor_features(batch, x, next_x)
 
         with torch.no_grad():
             target = self.clipped(self.td_target(batch, self.v.target.forward(next_x).squeeze(-1)))
@@ -51,7 +54,7 @@ class SACVLearner(SACLearner):
 
         x = x.detach()
         with torch.set_grad_enabled(self.actor_is_due):
-            draw = self.actor.draw(x, c.reparameterise)
+            draw = self.actor.draw(actor_x, c.reparameterise)
             soft_value = self.online_q(x, draw.action) - alpha * self.log_prob_ratio(draw)
         value = self.v.network.forward(x).squeeze(-1)
         value_loss = squared_td_loss(value - soft_value.detach())
@@ -61,8 +64,8 @@ class SACVLearner(SACLearner):
 
         if self.actor_is_due:
             loss = self.actor_loss(draw, soft_value, value.detach())
-            loss = self.with_cloning(loss, x, draw.mean.tanh(), batch)
-            metrics |= self.step_actor(x, loss, clock)
+            loss = self.with_other_losses(loss, x, draw.mean.tanh(), batch)
+            metrics |= self.step_actor(actor_x, loss, clock)
             metrics |= {"alpha": alpha, "entropy": self.step_alpha(draw)}
 
         if self.targets_are_due:

@@ -29,9 +29,10 @@ class TD3Learner(QActorCritic):
     def update(self, batch: Batch, clock: Clock) -> Update:
         c = self.config
         x, next_x = self.features(batch)
+        actor_x, next_actor_x = self.actor_features(batch, x, next_x)
 
         with torch.no_grad():
-            next_action = self.actor.to_action(self.target_actor.forward(next_x))
+            next_action = self.actor.to_action(self.target_actor.forward(next_actor_x))
             if c.target_noise:  # target policy smoothing
                 noise = c.target_noise * torch.randn_like(next_action)
                 noise = noise.clamp(-c.target_noise_clip, c.target_noise_clip)
@@ -47,12 +48,12 @@ class TD3Learner(QActorCritic):
 
         if self.actor_is_due:
             x = x.detach()
-            action, penalty = action_and_penalty(self.actor, x, c.output_penalty)
+            action, penalty = action_and_penalty(self.actor, actor_x, c.output_penalty)
             value = self.critics.q(x, action, member=0, frozen=True)
             actor_loss = self.actor_loss(value, action, batch)
             actor_loss = self.regularised(actor_loss, x, action, batch)
             actor_loss = actor_loss + self.penalty_scale * penalty
-            metrics |= self.step_actor(x, actor_loss, clock)
+            metrics |= self.step_actor(actor_x, actor_loss, clock)
 
         if self.targets_are_due:
             polyak_update(self.target_critics, self.critics, c.tau)

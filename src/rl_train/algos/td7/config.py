@@ -1,7 +1,3 @@
-from typing import Annotated
-
-from pydantic import Field
-
 from rl_train.algos.td3.config import TD3Config
 from rl_train.core.network_config import Activation
 from rl_train.core.settings import Count, Fraction
@@ -18,8 +14,6 @@ class TD7Config(TD3Config):
     """The size of the embeddings, and the width of their encoders."""
     critic_activation: Activation = "elu"
     """Of the critics and the encoders. `activation` is the actor's."""
-    input_lasso: Annotated[float, Field(ge=0, le=0)] = 0.0
-    """There is none, since every input also enters through the embeddings."""
     checkpoints: bool = False
     """Hold the policy still for whole episodes, and save the one whose worst return is best."""
 

@@ -3,7 +3,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rl_train.algos.common.config import AlgoConfig, InputConfig
-from rl_train.core.network_config import Activation
+from rl_train.core.network_config import Activation, KeysConfig
 from rl_train.core.settings import (
     MAX_PLANNED_STEPS,
     Count,
@@ -51,6 +51,7 @@ class TDMPC2Config(AlgoConfig):
     builder = "rl_train.algos.tdmpc2.learner:TDMPC2Learner.build"
     family = "tdmpc2"
 
+    actor: KeysConfig = KeysConfig()
     lr: Positive = 1e-3
     gamma: Fraction | None = None  # type: ignore[assignment]
     """The discount factor. null: 1 - 5 / an episode's max steps, kept within 0.95 and 0.995."""

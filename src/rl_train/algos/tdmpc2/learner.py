@@ -55,7 +55,14 @@ class TDMPC2Learner(Learner):
         c = config
         gamma = discount_for(run.task.horizon) if c.gamma is None else c.gamma
         heads = {"atoms": c.atoms, "critics": c.critics, "dropout": c.critic_dropout}
-        layout = input_layout(c, run), c.hidden, c.state_size, heads, gamma, c.plan.model_dump()
+        layout = (
+            input_layout(c, c.actor, run),
+            c.hidden,
+            c.state_size,
+            heads,
+            gamma,
+            c.plan.model_dump(),
+        )
         mlp = c.model_dump(include={"activation", "init", "output_scale", "norm"})
         run.policy = policy = place(LatentPlanner(run.spec, *layout, **mlp), c, run)
         noise = Noise(random_steps=0 if "pretrained" in run.traits else c.learning_starts)

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from rl_train.algos.common.networks import make_policy
+from rl_train.algos.common.networks import make_critic_inputs, make_policy
 from rl_train.algos.common.q_actor_critic import make_q_critics
 from rl_train.algos.sac.learner import SACLearner
 from rl_train.algos.tqc.config import TQCConfig
@@ -26,14 +26,16 @@ class TQCLearner(SACLearner):
     @classmethod
     def make_networks(cls, config: Any, run: Wiring) -> tuple[DeterministicActor, QNetwork]:
         actor = make_policy(cls.actor_class, config, config.actor, run)
-        return actor, make_q_critics(config, run, actor.inputs.size, config.quantiles)
+        own = make_critic_inputs(config, run, actor)
+        return actor, make_q_critics(config, run, actor, own, config.quantiles)
 
     def update(self, batch: Batch, clock: Clock) -> Update:
         c, alpha = self.config, self.log_alpha.detach().exp()
         x, next_x = self.features(batch)
+        actor_x, next_actor_x = self.actor_features(batch, x, next_x)
 
         with torch.no_grad():
-            draw = self.actor.draw(next_x)
+            draw = self.actor.draw(next_actor_x)
             pooled = self.target_critics.forward(torch.cat([next_x, draw.action], -1))
             pooled = pooled.transpose(0, 1).flatten(1).sort().values
             kept = pooled[:, : c.critics * (c.quantiles - c.dropped)]
@@ -47,7 +49,7 @@ class TQCLearner(SACLearner):
         metrics = {"critic_loss": critic_loss, "q": q, "critic_grad_norm": norm}
 
         if self.actor_is_due:
-            metrics |= self.update_actor(x.detach(), batch, clock)
+            metrics |= self.update_actor(x.detach(), batch, clock, actor_x)
 
         if self.targets_are_due:
             polyak_update(self.target_critics, self.critics, c.tau)

@@ -17,7 +17,7 @@ class TRPOLearner(OnPolicyLearner):
     config: TRPOConfig
 
     def optimised(self) -> list[Tensor]:
-        # An encoder learns with the critic: the natural gradient moves the policy's head alone.
+        # A shared encoder learns with the critic, and any encoder by a representation loss.
         return [*self.critic.parameters(), *self.actor.inputs.parameters()]
 
     def update(self, batch: Batch, clock: Clock) -> Update:
@@ -25,7 +25,9 @@ class TRPOLearner(OnPolicyLearner):
         metrics = self._step_policy(self.whole(rollout))
 
         def step_critic(minibatch: Batch, clock: Clock) -> Update:
-            value = self.values(self.actor.inputs.encode(minibatch["x"]))
+            value = self.values(
+                self.critic_inputs.encode(minibatch.get("critic_x", minibatch["x"]))
+            )
             loss = 0.5 * (value - minibatch["target"]).square().mean()
             norm = self.optimiser.minimise(loss, clock.progress)
             return Update({"critic_loss": loss, "grad_norm": norm})
@@ -36,9 +38,13 @@ class TRPOLearner(OnPolicyLearner):
 
     def _step_policy(self, batch: Batch) -> Metrics:
         c, named = self.config, self.actor.named_parameters()
-        parameters = [parameter for name, parameter in named if not name.startswith("inputs.")]
+        parameters = [
+            parameter
+            for name, parameter in named
+            if parameter.requires_grad and not (self.shares_inputs and name.startswith("inputs."))
+        ]
         allowed = batch.get("allowed")
-        with torch.no_grad():
+        with torch.set_grad_enabled(not self.shares_inputs):
             x = self.actor.inputs.encode(batch["x"])
         params = self.actor.params(x, twice_differentiable=True, allowed=allowed)
         old_params = params.detach()
@@ -58,6 +64,7 @@ class TRPOLearner(OnPolicyLearner):
             origin = _flat(parameters)
             for fraction in [*(c.backtrack_ratio**tries for tries in range(c.backtracks)), 0.0]:
                 _assign(parameters, origin + fraction * step if fraction else origin)
+                x = x if self.shares_inputs else self.actor.inputs.encode(batch["x"])
                 moved = self.actor.params(x, twice_differentiable=True, allowed=allowed)
                 new_surrogate, new_kl = self._surrogate_and_kl(moved, old_params, batch)
                 if new_kl < c.max_kl and new_surrogate > surrogate:

@@ -7,9 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from rl_train.algos.common.networks import (
-    make_policy,
-)
+from rl_train.algos.common.actor_options import add_actor_options
+from rl_train.algos.common.networks import make_critic_inputs, make_policy
 from rl_train.algos.common.off_policy import train_from_replay
 from rl_train.algos.common.q_actor_critic import make_q_critics
 from rl_train.algos.td3.learner import TD3Learner
@@ -18,9 +17,11 @@ from rl_train.algos.value_density.density import DensityLearner, train_density
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Batch, Update
 from rl_train.core.schedule import Clock
+from rl_train.core.spec import Spec
 from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.device import Device
 from rl_train.nets.flows import Flow
+from rl_train.nets.inputs import Inputs
 from rl_train.nets.protocols import Actor, Critic
 from rl_train.replay.build import (
     side_loaders,
@@ -38,12 +39,12 @@ class GoalDensity(DensityLearner):
     cuda_graphs = False
 
     def __init__(
-        self, config: UVDConfig, actor: DeterministicActor, unit: float, device: Device
+        self, config: UVDConfig, inputs: Inputs, spec: Spec, unit: float, device: Device
     ) -> None:
-        d, obs = config.density, actor.spec.obs
-        self.inputs, self.obs, self.unit = actor.inputs, obs, unit
+        d, obs = config.density, spec.obs
+        self.inputs, self.obs, self.unit = inputs, obs, unit
         size = len(range(obs.size)[obs.desired][: config.goal_dimensions])
-        self.flow = Flow(size, actor.inputs.size + actor.spec.action.size, d.couplings, d.hidden)
+        self.flow = Flow(size, inputs.size + spec.action.size, d.couplings, d.hidden)
         super().__init__(d, self.flow.to(device.where))
 
     def log_density(self, goal: Tensor, obs: Tensor, action: Tensor, blur: bool = False) -> Tensor:
@@ -72,7 +73,7 @@ class UVDLearner(TD3Learner):
         self, config: UVDConfig, actor: Actor, critics: Critic, density: GoalDensity
     ) -> None:
         super().__init__(config, actor, critics)
-        self.density, self.target_range = density, (0.0, math.inf)
+        self.density, self.clipped.low, self.clipped.high = density, 0.0, math.inf
         self.diagnostics: dict[str, Tensor] = {}  # from `td_target` to `update`
 
     @classmethod
@@ -85,10 +86,11 @@ class UVDLearner(TD3Learner):
             )
         unit = config.goal_scale or float(env.get_wrapper_attr("distance_threshold"))
         actor = make_policy(DeterministicActor, config, config.actor, run)
-        density = GoalDensity(config, actor, unit, run.device)
-        critics = make_q_critics(config, run, actor.inputs.size)
-        learner = cls(config, actor, critics, density)
+        own = make_critic_inputs(config, run, actor)
+        density = GoalDensity(config, own or actor.inputs, run.spec, unit, run.device)
+        learner = cls(config, actor, make_q_critics(config, run, actor, own), density)
         learner.clock = run.clock
+        add_actor_options(learner, config, run)
         train_from_replay(config, run, actor, learner)
         side_loaders(run).mirrored.append(train_density(config, run, density, config.gamma))
 

@@ -4,18 +4,21 @@ import torch
 from torch import Tensor, nn
 
 from rl_train.algos.common.networks import (
+    hidden_widths,
     make_optimiser,
     make_policy,
+    network_options,
 )
 from rl_train.algos.common.off_policy import train_from_replay
 from rl_train.algos.common.output_penalty import action_and_penalty
-from rl_train.algos.common.q_actor_critic import make_q_critics
 from rl_train.algos.value_density.density import DensityLearner, train_density
 from rl_train.algos.vdi.config import VDIConfig
+from rl_train.core.errors import InputError
 from rl_train.core.protocols import Batch, Learner, Update
 from rl_train.core.schedule import Clock
 from rl_train.demos.build import open_demos
 from rl_train.nets.actors import DeterministicActor
+from rl_train.nets.critics import make_critics
 from rl_train.nets.device import Device
 from rl_train.nets.flows import Flow
 from rl_train.nets.protocols import Critic
@@ -95,10 +98,17 @@ class VDILearner(Learner):
 
     @classmethod
     def build(cls, config: VDIConfig, run: Wiring) -> None:
+        if isinstance(config.critic.keys, list):
+            raise InputError("algo=vdi matches whole observations, so its critic reads every key.")
         actor = make_policy(DeterministicActor, config, config.actor, run)
         demos = open_demos(config.demos, run, set())
         density = StateDensity(config, actor, actor.tensor(demos.columns["obs"]), run.device)
-        critics = make_q_critics(config, run, 2 * run.spec.obs.size)
+        sizes = [
+            2 * run.spec.obs.size + run.spec.action.size,
+            *hidden_widths(config, config.critic),
+        ]
+        options = network_options(config, config.critic)
+        critics = run.device.place(make_critics([*sizes, 1], config.critics, **options))
         train_from_replay(config, run, actor, cls(config, actor, critics, density))
         # The loss is a mean over dimensions, so the discount counts once for each.
         train_density(config, run, density, config.gamma**run.spec.obs.size)

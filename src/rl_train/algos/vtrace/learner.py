@@ -10,7 +10,7 @@ from rl_train.algos.common.on_policy import make_actor, make_critic
 from rl_train.algos.vtrace.config import VTraceConfig
 from rl_train.core.protocols import Batch, Learner, Update
 from rl_train.core.schedule import Clock, PerStep
-from rl_train.nets.inputs import EncoderOwner
+from rl_train.nets.inputs import EncoderOwner, inputs_of
 from rl_train.nets.network import Network
 from rl_train.nets.stochastic import StochasticActor
 from rl_train.ops.policy_losses import capped_ratio, explained_variance
@@ -29,11 +29,14 @@ class VTraceLearner(Learner):
 
     def __init__(self, config: VTraceConfig, actor: StochasticActor, critic: Network) -> None:
         self.config, self.actor, self.critic = config, actor, critic
+        self.inputs = inputs_of(critic, actor)
+        self.shares_inputs = self.inputs is actor.inputs
         trained = [*actor.parameters(), *self.critic.parameters()]
         self.actor_optimiser = None
         if config.critic_warmup or config.policy_delay > 1:
             # A shared optimiser's momentum would move the actor between its updates.
-            trained = [*actor.inputs.parameters(), *self.critic.parameters()]
+            shared = actor.inputs.parameters() if self.shares_inputs else ()
+            trained = [*shared, *self.critic.parameters()]
             own = [p for p in actor.parameters() if all(p is not other for other in trained)]
             self.actor_optimiser = make_optimiser(config, own)
         self.optimiser = make_optimiser(config, trained)
@@ -42,22 +45,26 @@ class VTraceLearner(Learner):
     @classmethod
     def build(cls, config: VTraceConfig, run: Wiring) -> None:
         run.policy = run.behaviour = actor = make_actor(config, run)
-        learner = cls(config, actor, make_critic(config, run, actor.feature_size))
+        learner = cls(config, actor, make_critic(config, run, actor))
         add_buffer(run, config.round_steps, run.replay_capacity)
         loader = add_replay_loader(run, config.batch_size, config.n_step, across_episodes=True)
         schedule = PerStep(config.updates_per_step, config.learning_starts)
         run.trainers[MAIN] = Trainer(learner, loader, schedule)
-        owner = EncoderOwner(actor.inputs, learner.optimiser, learner.policy_and_value)
+        own = None if learner.shares_inputs else learner.actor_optimiser
+        owner = EncoderOwner(actor.inputs, own or learner.optimiser, learner.policy_and_value)
         run.provide(EncoderOwner, owner)
 
     def policy_and_value(self, x: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        return self.actor.distribution.summary(self.actor.params(x)), self.critic(x).squeeze(-1)
+        value = self.critic(x if self.shares_inputs else self.inputs(batch["obs"])).squeeze(-1)
+        return self.actor.distribution.summary(self.actor.params(x)), value
 
     def update(self, batch: Batch, clock: Clock) -> Update:
         c, distribution, valid = self.config, self.actor.distribution, batch["valid"]
         self.updates += 1
-        x, next_x = self.actor.inputs.of_transitions(batch, self.updates)
+        x, next_x = self.inputs.of_transitions(batch, self.updates)
         actor_x = x if self.actor_optimiser is None else x.detach()
+        if not self.shares_inputs:
+            actor_x, _ = self.actor.inputs.of_transitions(batch, self.updates)
         params = self.actor.params(actor_x, allowed=self.actor.spec.obs.allowed(batch["obs"]))
         value = self.critic.forward(x).squeeze(-1)
         log_prob = distribution.log_prob(params, batch["action"])

@@ -10,12 +10,12 @@ from support import SMALL_OFF_POLICY, assembled, fill, metrics, train, weights
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.goal_scale import reward_gap, success_radius
 from rl_train.envs.task import Task
-from rl_train.nets.lasso import InputLasso
 from rl_train.nets.mlp import Mlp
-from rl_train.rewards.movement import MovementBonus
+from rl_train.objects.bonus import MovementBonus
+from rl_train.objects.lasso import InputLasso
 
 SCRIPTED = f"env=object_envs:Scripted-v0 {SMALL_OFF_POLICY} algo.round_steps=200 algo.n_step=1"
-PLAIN_BATCHES = "relabel=none algo.batch_size=500 replay.movement_share=0"
+PLAIN_BATCHES = "relabel=none algo.batch_size=500 objects.replay_share=0"
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_a_tasks_scales_are_measured(env_id, kwargs, radius, gap):
 
 @pytest.mark.parametrize("unit", [1, 1000])
 def test_the_bonus_rewards_movement_within_bounds_and_fades(unit):
-    settings = f"+env.kwargs.unit={unit} steps=1000 bonus.fade_fraction=0.8 bonus.weight=1"
+    settings = f"+env.kwargs.unit={unit} steps=1000 objects.fade_fraction=0.8 objects.bonus=1"
     with assembled(SCRIPTED, PLAIN_BATCHES, settings) as (run, sampler):
         trainer = run.trainers["algo"]
         for bonus, max_target in (1.5, 114), (1.0, 114), (0.5, 114), (0.0, 100):
@@ -63,19 +63,21 @@ def test_a_knocked_object_is_still_one_and_a_slow_or_stuck_agent_is_not(env, is_
 
 
 def test_no_reported_return_has_the_bonus():
-    lines = metrics(train(SCRIPTED, "steps=400 eval.every=200 bonus.fade_fraction=1").run_dir)
+    lines = metrics(train(SCRIPTED, "steps=400 eval.every=200 objects.fade_fraction=1").run_dir)
     assert [line["train/bonus/weight"] for line in lines] == approx([0.7, 0])
     assert {line[tag] for line in lines for tag in ("train/return", "eval/return")} == {0}
 
 
 def test_nothing_changes_where_every_episode_moves_the_achieved_goal():
-    settings = f"{SCRIPTED} +env.kwargs.always_moves=true steps=400 bonus.fade_fraction=1"
-    off = "bonus.weight=0 replay.movement_share=0 relabel.object_filters=false"
-    assert weights(train(settings).run_dir) == weights(train(settings, off).run_dir)
+    settings = f"{SCRIPTED} +env.kwargs.always_moves=true steps=400 objects.fade_fraction=1"
+    off = "objects=none"
+    assert weights(train(settings).run_dir) == weights(
+        train(settings.replace("objects.fade_fraction=1", off)).run_dir
+    )
 
 
 def test_replay_favours_the_transitions_that_lead_to_a_movement():
-    settings = "replay.movement_share=1 algo.batch_size=20000"
+    settings = "objects.replay_share=1 algo.batch_size=20000"
     with assembled(SCRIPTED, PLAIN_BATCHES, settings) as (run, sampler):
         fill(run, sampler, 200)
         time = next(run.trainers["algo"].loader.batches(1))["obs"][:, 0].long()
@@ -95,12 +97,15 @@ def test_a_movement_to_where_the_object_seldom_goes_weighs_more():
     obs = np.zeros((3, run.task.spec.obs.size), np.float32)
     obs[:, movement.achieved] = path
     batch = {"obs": obs[:-1], "next_obs": obs[1:], "reward": np.zeros(2, np.float32)}
-    assert MovementBonus(movement, 1, 400, run.clock, None)(batch)["reward"] == approx([1.5, 0.5])
+    movement.fade_steps = 400
+    assert MovementBonus(movement, {False: 1}, run.clock, None)(batch)["reward"] == approx(
+        [1.5, 0.5]
+    )
 
 
 def test_hindsight_skips_goals_where_the_object_has_fallen():
     def goals(filters):
-        settings = f"algo.batch_size=500 relabel.object_filters={filters}"
+        settings = f"algo.batch_size=500 objects.filters={filters}"
         with assembled(SCRIPTED, settings) as (run, sampler):
             fill(run, sampler, 200)
             return next(run.trainers["algo"].loader.batches(1))["obs"][:, 2]
@@ -121,16 +126,19 @@ def test_the_lasso_shortens_each_inputs_weights_and_leaves_the_actions():
 @pytest.mark.parametrize(
     ("settings", "bonus", "lasso"),
     [
-        ("algo=td3", "movement", True),
-        ("algo=sac", "movement", True),
-        ("algo=td3 recipe=paper", "none", False),
-        ("algo=td3 bonus=rnd", "rnd", True),
-        ("algo=ppo", "none", False),
+        ("algo=td3", True, True),
+        ("algo=sac", True, True),
+        ("algo=td3 recipe=paper", False, False),
+        ("algo=td3 objects=none", False, False),
+        ("algo=td3 bonus=none", False, True),
+        ("algo=td3 bonus=rnd", False, True),
+        ("algo=ppo", False, False),
     ],
 )
 def test_a_users_goal_task_gets_both_by_default(settings, bonus, lasso):
     with assembled("env=object_envs:Scripted-v0", settings) as (run, _):
-        assert run.parts["bonus"].name == bonus
+        transforms = run.trainers["algo"].loader.transforms
+        assert any(isinstance(each, MovementBonus) for _, each in transforms) == bonus
         optimiser = getattr(run.trainers["algo"].learner, "critic_optimiser", None)
         assert bool(optimiser and optimiser.proximal_steps) == lasso
 
@@ -140,17 +148,17 @@ def test_the_lasso_acts_only_where_there_is_an_object(env, has_effect):
     run = f"algo=td3 env={env} {SMALL_OFF_POLICY} env.max_episode_steps=8 steps=120"
     default, without = (
         load_file(train(run, lasso).run_dir / "policy.safetensors")
-        for lasso in ("", "algo.input_lasso=0")
+        for lasso in ("", "objects.lasso=0")
     )
     assert any((default[name] != without[name]).any() for name in default) == has_effect
 
 
 @pytest.mark.parametrize(("steps", "scale"), [(200, 1), (400, 1), (800, 1 / 4), (2000, 1 / 25)])
 def test_the_lasso_fades_as_the_inverse_square_of_the_steps(steps, scale):
-    with assembled("algo=td3", SCRIPTED, "algo.lasso_steps=400") as (run, sampler):
+    with assembled("algo=td3", SCRIPTED, "objects.lasso_steps=400") as (run, sampler):
         fill(run, sampler, steps)
-        list(run.trainers["algo"].loader.batches(1))
-        lassos = run.trainers["algo"].learner.lassos
+        learner = run.trainers["algo"].learner
+        lassos = learner.actor_optimiser.proximal_steps + learner.critic_optimiser.proximal_steps
     assert [float(lasso.scale) for lasso in lassos] == approx([scale] * 2)
 
 

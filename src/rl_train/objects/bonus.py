@@ -1,13 +1,13 @@
-"""`bonus=movement`: a fading reward for moving a goal task's object."""
+"""A fading reward for moving a goal task's object."""
 
 import numpy as np
 
 from rl_train.core.protocols import Columns, Report
 from rl_train.core.schedule import Clock
 from rl_train.envs.goal_scale import reward_gap
+from rl_train.objects.config import ObjectsConfig
+from rl_train.objects.movement import Movement
 from rl_train.replay.loader import BatchLoader, Stage
-from rl_train.replay.movement import Movement, track_movement
-from rl_train.rewards.bonus_config import MovementConfig
 from rl_train.wiring.interfaces import AllowExtraReturn
 from rl_train.wiring.wiring import Wiring
 
@@ -16,14 +16,13 @@ MAX_BONUSES = 7
 MAX_RARITY = 3.0  # the most by which a movement to an unusual place multiplies the bonus
 
 
-def build(config: MovementConfig, run: Wiring) -> None:
-    movement, rules = track_movement(run), run.task.goals
-    assert movement is not None
+def add_bonus(config: ObjectsConfig, movement: Movement, run: Wiring) -> None:
+    rules = run.task.goals
     assert rules is not None
     movement.fade_steps = min(config.fade_fraction * run.clock.budget, config.max_fade_steps)
     movement.ends = rules.can_end
     # Where episodes end, a bonus for each step is also a reason not to finish.
-    weights = {ends: config.weight * reward_gap(rules, ends) for ends in (False, True)}
+    weights = {ends: config.bonus * reward_gap(rules, ends) for ends in (False, True)}
     bonus = MovementBonus(movement, weights, run.clock, run.find(AllowExtraReturn))
     run.require(BatchLoader).add(Stage.BONUS, bonus)
     run.hooks.reporters.append(bonus.report)

@@ -1,16 +1,10 @@
-"""Noticing when a goal task's object moves. Lengths are in units of the task's success radius.
-
-Early in an object task the object moves in few transitions, and only those teach anything about
-reaching goals. The movement bonus, `replay.movement_share` and HER's filters all make more of them.
-"""
+"""Noticing when a goal task's object moves. Lengths are in radii of success."""
 
 import numpy as np
 
 from rl_train.core.protocols import Array, InsertResult
 from rl_train.core.state import Stateful
-from rl_train.envs.goal_scale import success_radius
 from rl_train.replay.buffer import ReplayBuffer
-from rl_train.wiring.wiring import Wiring
 
 MIN_STEP = 0.04  # a step that moves the achieved goal further counts as movement
 MARGIN = 1.6  # around the box of starts and goals; beyond it, the object has fallen or been lost
@@ -73,6 +67,9 @@ class Movement(Stateful):
         margin = MARGIN * self.radius
         return np.all((goals >= self.low - margin) & (goals <= self.high + margin), axis=-1)
 
+    def goal_filters(self, goals: Array) -> tuple[Array | bool, float]:
+        return (self.in_bounds(goals), TRIVIAL * self.radius) if self.has_object else (True, 0.0)
+
     def moved(self, before: Array, after: Array) -> Array:
         """Whether each step between two achieved goals was a movement, and stayed in bounds."""
         steps = np.linalg.norm(after - before, axis=-1)
@@ -95,14 +92,3 @@ class Movement(Stateful):
     def _bins(self, goals: Array) -> tuple[Array, Array]:
         cells = np.floor(goals / self.radius).astype(np.int64) % BINS
         return np.arange(goals.shape[-1]), cells
-
-
-def track_movement(run: Wiring) -> Movement | None:
-    """The run's one tracker; None unless its goals are points."""
-    if (movement := run.find(Movement)) is None and "box_goals" in run.traits:
-        movement = Movement(run.require(ReplayBuffer), success_radius(run.task))
-        if (field := getattr(run.task.spare.env.unwrapped, "goal_field", None)) is not None:
-            movement.include(*np.array(field, np.float32))
-        run.provide(Movement, run.keep("movement", movement))
-        run.hooks.on_insert.append(movement.observe)
-    return movement

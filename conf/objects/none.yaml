@@ -1,0 +1,4 @@
+# @package _global_
+# No such measures
+defaults:
+  - /schema@objects: rl_train.core.settings.Part
