@@ -23,10 +23,10 @@ from replay_export import export_replay
 from results_page import is_short, verdict, write_page
 
 from rl_train.api import train_observed
-from rl_train.core.folder import holds_run
-from rl_train.core.machine import processor_name, usable_cores
 from rl_train.evaluation.scoring import Record, score_policy
 from rl_train.report.runs import read_runs
+from rl_train.storage.folder import holds_run
+from rl_train.system.machine import processor_name, usable_cores
 from rl_train.training.display import Observer
 
 SCORING_SEED, DEMO_SEED = 1_000_000, 2_000_000

@@ -11,8 +11,6 @@ import torch
 
 import rl_train
 from rl_train.config.saved import saved_job
-from rl_train.core.checkpoint_file import load_checkpoint
-from rl_train.core.folder import METRICS
 from rl_train.core.protocols import Batch, Start
 from rl_train.envs.task import Task
 from rl_train.replay.buffer import ReplayBuffer
@@ -20,6 +18,8 @@ from rl_train.replay.loader import ReplayLoader
 from rl_train.replay.selector import Selector
 from rl_train.sampling.collector import CollectorSpec
 from rl_train.sampling.sampler import InlineSampler
+from rl_train.storage.checkpoint_file import load_checkpoint
+from rl_train.storage.folder import METRICS
 from rl_train.tasks.ford import BRIDGE_FROM_X
 from rl_train.training.build import build_run
 from rl_train.training.run import Run

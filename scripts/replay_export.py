@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from gymnasium import spaces
 
-from rl_train.core.checkpoint_file import load_checkpoint
-from rl_train.core.folder import CHECKPOINTS
 from rl_train.evaluation.loading import open_policy
 from rl_train.replay.buffer import ReplayBuffer
+from rl_train.storage.checkpoint_file import load_checkpoint
+from rl_train.storage.folder import CHECKPOINTS
 
 
 def export_replay(run_dir: Path, path: Path) -> None:

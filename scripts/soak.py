@@ -26,7 +26,7 @@ import psutil
 from safetensors.numpy import load_file
 
 from rl_train.api import train_observed
-from rl_train.core.folder import numbered_files
+from rl_train.storage.folder import numbered_files
 from rl_train.training.display import Observer
 
 STEPS = 6_000

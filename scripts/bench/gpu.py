@@ -5,9 +5,9 @@ import time
 import torch
 from rate import WORKS
 
+from rl_train.accel.cuda_graphs import CudaGraphs
 from rl_train.config.compose import Composer
 from rl_train.envs.task import Task
-from rl_train.ops.cuda_graphs import CudaGraphs
 from rl_train.training.build import build_run
 from rl_train.training.samplers import open_sampler
 

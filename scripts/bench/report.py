@@ -15,8 +15,8 @@ import numpy as np
 import yaml
 
 import rl_train
-from rl_train.core.folder import METRICS, SAVED_CONFIG, SUMMARY
-from rl_train.core.machine import processor_name
+from rl_train.storage.folder import METRICS, SAVED_CONFIG, SUMMARY
+from rl_train.system.machine import processor_name
 
 GROUPS, SEEDS = 20, 10
 LINES, LOG_EVERY, LINES_PER_EVALUATION = 1000, 1000, 10

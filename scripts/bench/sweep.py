@@ -9,7 +9,7 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
-from rl_train.core.machine import processor_name, usable_cores
+from rl_train.system.machine import processor_name, usable_cores
 
 JOB = ["algo=td3", "env=Pendulum", "device=cpu", "device.threads=1"]
 SEEDS = ["1", "2", "3", "4"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from rl_train.core.machine import processor_name
+from rl_train.system.machine import processor_name
 
 SWEEP = ["algo=td3,sac", "env=Pendulum", "seed=range(500)", "launcher.jobs=1"]
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from rate import WORKS, measure
 
-from rl_train.core.machine import processor_name, usable_cores
+from rl_train.system.machine import processor_name, usable_cores
 
 
 def peer(python: str, library: str, name: str, threads: int) -> tuple[float, float]:
@@ -59,8 +59,8 @@ def fill_cache(name: str, contenders: dict[str, str], cache: str) -> list[str]:
 
 
 def main() -> None:
+    from rl_train.accel.code_cache import why_unavailable
     from rl_train.nets.device import has_native_bf16
-    from rl_train.ops.code_cache import why_unavailable
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers_python", help="a Python that has stable-baselines3 and sbx-rl")

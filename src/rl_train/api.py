@@ -98,7 +98,7 @@ def _train(
     from rl_train.config.compose import Composer
     from rl_train.config.overrides import value_of
     from rl_train.config.saved import resumed_job
-    from rl_train.core.machine import limit_spinning, usable_cores
+    from rl_train.system.machine import limit_spinning, usable_cores
     from rl_train.training.spare_workers import SpareWorkers
 
     resume = value_of(overrides, "resume") not in (None, "null")

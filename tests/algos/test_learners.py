@@ -10,8 +10,8 @@ import rl_train
 from rl_train.algos.cppo.config import CPPOConfig
 from rl_train.algos.cppo.learner import PidMultiplier
 from rl_train.algos.vmpo.learner import PopArt
-from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.nets.mlp import Mlp
+from rl_train.storage.checkpoint_file import load_checkpoint
 
 SCORED = "eval.episodes=10 algo.hidden=[32,32] algo.gamma=0.3"
 OFF = "algo.learning_starts=200 algo.batch_size=64 algo.updates_per_step=0.5 algo.lr=5e-3 steps=800"

@@ -9,11 +9,11 @@ from support import SMALL, assembled, fill, train, write_random_demos
 from torch.nn import functional
 
 from rl_train import InputError
-from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.core.protocols import InsertResult
 from rl_train.nets.norms import WARM_UP_BATCHES, BatchRenorm
 from rl_train.nets.optimiser import Optimiser
 from rl_train.ops.losses import expectile_loss, quantile_huber_loss
+from rl_train.storage.checkpoint_file import load_checkpoint
 
 LINEAR = "env=Pendulum algo.hidden=[] algo.inputs.normalise=false algo.policy_delay=1"
 BATCH = {

@@ -20,7 +20,7 @@ from support import TESTS, metrics, resume, summary, train, weights
 import rl_train
 from rl_train import InputError
 from rl_train.cli import evaluate, report
-from rl_train.core.tree_file import read_tree, write_tree
+from rl_train.storage.tree_file import read_tree, write_tree
 
 FORMAT_1 = TESTS / "fixtures" / "format1"
 PLAYED = json.loads((FORMAT_1 / "played.json").read_text())

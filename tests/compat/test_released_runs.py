@@ -20,8 +20,8 @@ from support import TESTS, metrics, resume, summary
 
 import rl_train
 from rl_train.cli import evaluate, report
-from rl_train.core.tree_file import read_tree, write_tree
 from rl_train.evaluation.loading import open_policy
+from rl_train.storage.tree_file import read_tree, write_tree
 
 RELEASED = TESTS / "fixtures" / "released_runs"
 FAMILIES = ["goals", "sac", "ppo", "recurrent", "c51", "vtrace", "pets", "gail", "pixels"]

@@ -186,7 +186,7 @@ def within_a_wrapper(call):
         within_a_wrapper(
             {"_target_": "numpy.array", "object": {"_target_": "os.mkdir", "path": "made"}}
         ),
-        {"_target_": "rl_train.core.files.write_text", "text": "made"},
+        {"_target_": "rl_train.storage.files.write_text", "text": "made"},
         {"_target_": "filelock.SoftFileLock"},
         "this.s",
     ],

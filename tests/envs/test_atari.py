@@ -10,7 +10,7 @@ import torch
 from support import SMALL, assembled
 
 from rl_train.config.compose import Composer
-from rl_train.envs.atari import SeededGame
+from rl_train.envs.adapters.atari import SeededGame
 from rl_train.envs.stock import make_stock_env
 from rl_train.evaluation.video import EvaluationVideo
 

@@ -12,7 +12,7 @@ import rl_train
 from rl_train import InputError, RunError
 from rl_train.config.catalogue import Catalogue
 from rl_train.envs import make
-from rl_train.envs.fetch_stepper import FetchStepper, with_fast_steps
+from rl_train.envs.adapters.fetch_stepper import FetchStepper, with_fast_steps
 
 TD3 = f"algo=td3 {SMALL_OFF_POLICY} steps=100"
 PPO = f"algo=ppo {SMALL} algo.rollout=40 algo.epochs=1 steps=80"

@@ -26,10 +26,10 @@ import rl_train
 from rl_train import InputError
 from rl_train.cli import evaluate
 from rl_train.config.compose import Composer
-from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.core.protocols import Start
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.task import Task
+from rl_train.storage.checkpoint_file import load_checkpoint
 
 CLOCK = f"env=robot_envs:Clock-v0 {SMALL_OFF_POLICY} steps=60"
 WRAPPERS = "env.wrappers=[robot_envs.Shift,{_target_:robot_envs.Scale,by:3}]"

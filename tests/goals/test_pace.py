@@ -13,8 +13,8 @@ from rl_train import InputError
 from rl_train.core.protocols import Explore, Start, TimeStep
 from rl_train.core.spec import Spec
 from rl_train.envs.episode import TrainingEnv
+from rl_train.envs.goals.stall import StallLimit
 from rl_train.envs.make import make_env
-from rl_train.envs.stall import StallLimit
 from rl_train.goals.config import HggConfig
 from rl_train.goals.geometry import Geometry
 from rl_train.goals.graph import GraphDistance, roomiest_graph

@@ -6,8 +6,8 @@ import torch
 from pytest import approx  # noqa: PT013
 from support import SMALL_MODEL, assembled, fill
 
+from rl_train.accel import code_cache
 from rl_train.core.protocols import TimeStep
-from rl_train.ops import code_cache
 
 SEARCH = "{0}.horizon=2 {0}.candidates=16 {0}.iterations=2"
 PETS = f"algo=pets {SMALL_MODEL} planner.sample=true {SEARCH.format('planner')} planner.compile="

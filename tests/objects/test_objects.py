@@ -8,7 +8,7 @@ from safetensors.numpy import load_file
 from support import SMALL_OFF_POLICY, assembled, fill, metrics, train, weights
 
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.goal_scale import reward_gap, success_radius
+from rl_train.envs.goals.scale import reward_gap
 from rl_train.envs.task import Task
 from rl_train.nets.mlp import Mlp
 from rl_train.objects.bonus import MovementBonus
@@ -30,7 +30,7 @@ PLAIN_BATCHES = "relabel=none algo.batch_size=500 objects.replay_share=0"
 )
 def test_a_tasks_scales_are_measured(env_id, kwargs, radius, gap):
     task = Task(EnvConfig(id=env_id, kwargs=kwargs), 0)
-    assert (success_radius(task), reward_gap(task.goals, False)) == approx((radius, gap), rel=1e-3)
+    assert (task.success_radius, reward_gap(task.goals, False)) == approx((radius, gap), rel=1e-3)
 
 
 @pytest.mark.parametrize("unit", [1, 1000])

@@ -19,7 +19,7 @@ from support import (
 
 from rl_train import RunError
 from rl_train.config.compose import Composer
-from rl_train.core import machine
+from rl_train.system import machine
 from rl_train.training import plan
 from rl_train.training.display import Observer
 

@@ -17,8 +17,8 @@ from support import (
     worker_processes,
 )
 
-from rl_train.core import machine
 from rl_train.sampling.process_link import ProcessLink
+from rl_train.system import machine
 from rl_train.training import plan
 from rl_train.training.display import Observer
 

@@ -6,7 +6,7 @@ import pytest
 from support import SMALL, SMALL_OFF_POLICY, assembled, fill, metrics, resume, train
 
 from rl_train import InputError
-from rl_train.envs.atari import AtariFrames
+from rl_train.envs.adapters.atari import AtariFrames
 from rl_train.sampling.backlog import MAX_LEAD, Backlog
 
 MODES = ["NextStep", "SameStep", "Disabled"]

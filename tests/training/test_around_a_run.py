@@ -23,8 +23,8 @@ import rl_train
 from rl_train import InputError, RunError
 from rl_train.cli import report
 from rl_train.config.compose import Composer
-from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.extend import Callback
+from rl_train.storage.checkpoint_file import load_checkpoint
 from rl_train.training import trackers
 
 TD3 = f"algo=td3 env=robot_envs:Clock-v0 {SMALL_OFF_POLICY} steps=120 log.every=40"

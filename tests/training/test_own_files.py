@@ -23,9 +23,9 @@ from rl_train import InputError
 from rl_train.api import train_observed
 from rl_train.cli import evaluate, export
 from rl_train.config.compose import Composer
-from rl_train.core import folder
 from rl_train.core.errors import Interrupted
-from rl_train.core.tree_file import DamagedFile, read_tree
+from rl_train.storage import folder
+from rl_train.storage.tree_file import DamagedFile, read_tree
 from rl_train.sweeps.run_folders import mark_failed
 from rl_train.training.display import Observer
 from rl_train.training.logs import Logs

@@ -22,7 +22,7 @@ from support import (
 
 from rl_train import RunError
 from rl_train.cli.train import main
-from rl_train.core.signals import STOP_SIGNALS
+from rl_train.system.signals import STOP_SIGNALS
 
 RUN = (
     f"algo=td3 env=quitting_envs:Quitter-v0 {SMALL_OFF_POLICY} steps=200 log.every=20 "

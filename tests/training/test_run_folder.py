@@ -22,7 +22,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import rl_train
 from rl_train import InputError, RunError
 from rl_train.cli import evaluate
-from rl_train.core import folder, tree_file
+from rl_train.storage import folder, tree_file
 
 RUN = f"algo=td3 env=Pendulum {SMALL_OFF_POLICY} steps=300 log.every=20 checkpoint.every=100"
 

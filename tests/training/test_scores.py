@@ -14,7 +14,7 @@ import rl_train
 from rl_train.cli.report import main as report
 from rl_train.compat.scores import best_evaluation
 from rl_train.core.fingerprint import fingerprint
-from rl_train.core.tree_file import POLICY_FORMAT, read_tree
+from rl_train.storage.tree_file import POLICY_FORMAT, read_tree
 from rl_train.training.display import Display, Observer
 
 TINY = f"algo=ppo {SMALL} env.num_envs=1 algo.rollout=16 algo.epochs=1 eval.every=16"

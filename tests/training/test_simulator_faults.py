@@ -34,10 +34,10 @@ from rl_train import InputError, RunError
 from rl_train.api import train_observed
 from rl_train.cli.train import main
 from rl_train.config.saved import saved_job
-from rl_train.core import stuck
 from rl_train.core.errors import Interrupted
 from rl_train.envs.episode import TrainingEnv
 from rl_train.nets.exploration import Exploring
+from rl_train.system import stuck
 from rl_train.training import checkpoints, loop, plan
 from rl_train.training.display import Observer
 
@@ -52,7 +52,8 @@ INLINE, WORKER = f"{TD3} sampler=inline", f"{TD3} sampler=process"
 IMPATIENT = """
 import sys
 from rl_train.cli.train import main
-from rl_train.core import signals, stuck
+from rl_train.system import signals
+from rl_train.system import stuck
 stuck.PATIENCE_SECONDS = signals.UNWIND_SECONDS = 0.5
 sys.exit(main())
 """

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rl_train.cli.exits import exit_status
 from rl_train.core.errors import InputError
-from rl_train.core.files import strict_json
+from rl_train.storage.files import strict_json
 
 
 def main(argv: Sequence[str] | None = None) -> int:

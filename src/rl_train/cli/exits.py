@@ -7,9 +7,9 @@ import traceback
 from collections.abc import Callable
 
 from rl_train.core.errors import InputError, Interrupted, describe
-from rl_train.core.output import printing_warnings, unfailing_output
 from rl_train.core.redaction import redacted
-from rl_train.core.text import printable
+from rl_train.system.output import printing_warnings, unfailing_output
+from rl_train.system.text import printable
 
 
 def exit_status(program: str, command: Callable[[], int | None]) -> int:

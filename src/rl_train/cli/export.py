@@ -9,7 +9,7 @@ from typing import Any
 
 from rl_train.cli.exits import exit_status
 from rl_train.core.errors import InputError, missing_extra
-from rl_train.core.files import not_ours
+from rl_train.storage.files import not_ours
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rl_train.cli.exits import exit_status
 from rl_train.core.errors import InputError
-from rl_train.core.text import printable
+from rl_train.system.text import printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -15,7 +15,7 @@ from rl_train.config.spelling import nearest_key, require_well_formed
 from rl_train.config.trees import flatten
 from rl_train.config.yaml_files import yaml_files
 from rl_train.core.errors import InputError, nearest
-from rl_train.core.text import printable
+from rl_train.system.text import printable
 
 USAGE = """\
 Train a reinforcement-learning agent. Settings are Hydra overrides.

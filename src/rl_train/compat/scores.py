@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from rl_train.core.scores import as_result, logged_evaluations
 from rl_train.core.secrets import is_reference
+from rl_train.storage.scores import as_result, logged_evaluations
 
 
 def best_evaluation(stored: Any, run_dir: Path) -> Any:

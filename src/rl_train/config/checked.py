@@ -18,8 +18,8 @@ from rl_train.config.trees import flatten as flatten
 from rl_train.core.errors import InputError
 from rl_train.core.secrets import has_reference
 from rl_train.core.settings import Part, Settings
-from rl_train.core.targets import require_importable
 from rl_train.envs.config import EnvConfig
+from rl_train.storage.targets import require_importable
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from rl_train.config.trees import flatten
 from rl_train.core.errors import InputError
-from rl_train.core.folder import LATEST_POLICY
+from rl_train.storage.folder import LATEST_POLICY
 
 INPUTS = ("inputs.normalise", "inputs.clip", "inputs.min_std", "inputs.goal_offset")
 INHERITED = ("hidden", "activation", "dueling", *INPUTS)
@@ -15,7 +15,7 @@ def inherited_settings(init: Any, algo: dict[str, Any]) -> dict[str, Any]:
     """By dotted name, as far as `algo` has them. They beat presets, and yield to the user."""
     if init is None:
         return {}
-    from rl_train.core.tree_file import POLICY_FORMAT, read_tree  # brings in torch
+    from rl_train.storage.tree_file import POLICY_FORMAT, read_tree  # brings in torch
 
     source = Path(str(init)).expanduser()
     path = source / LATEST_POLICY if source.is_dir() else source

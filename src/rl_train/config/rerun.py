@@ -9,7 +9,7 @@ from rl_train.config.overrides import key_of, value_of
 from rl_train.config.stored import as_meant
 from rl_train.config.yaml_files import read_yaml
 from rl_train.core.errors import InputError
-from rl_train.core.folder import SAVED_CONFIG
+from rl_train.storage.folder import SAVED_CONFIG
 
 # These say where a run happens, so the new one may choose again.
 FREE_GROUPS = ("device", "sampler", "launcher", "search")

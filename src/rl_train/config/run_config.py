@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from rl_train.core.machine import MAX_THREADS
 from rl_train.core.settings import Count, CountOrZero, Positive, Settings, UserPath
-from rl_train.core.targets import Target
+from rl_train.storage.targets import Target
+from rl_train.system.machine import MAX_THREADS
 
 # Networks of these sizes gain nothing from more.
 MAX_AUTO_THREADS = 4

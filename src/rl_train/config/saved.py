@@ -19,16 +19,16 @@ from rl_train.config.stored import as_meant
 from rl_train.config.trees import overlay
 from rl_train.config.yaml_files import read_yaml
 from rl_train.core.errors import InputError
-from rl_train.core.files import write_text
-from rl_train.core.folder import (
+from rl_train.core.secrets import has_reference, is_reference
+from rl_train.storage.files import write_text
+from rl_train.storage.folder import (
     SAVED_CONFIG,
     holds_run,
     read_summary,
     require_unused,
     write_summary,
 )
-from rl_train.core.machine import versions
-from rl_train.core.secrets import has_reference, is_reference
+from rl_train.system.machine import versions
 
 # None of these changes what is learned, apart from the budget and the way past a mismatch.
 CHANGEABLE = (

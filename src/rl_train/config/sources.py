@@ -12,8 +12,8 @@ from rl_train.config.trees import flatten, nested
 from rl_train.config.yaml_files import locate
 from rl_train.core.errors import InputError, describe, did_you_mean, nearest
 from rl_train.core.settings import Settings
-from rl_train.core.targets import TARGET as TARGET
-from rl_train.core.targets import require_importable
+from rl_train.storage.targets import TARGET as TARGET
+from rl_train.storage.targets import require_importable
 
 SCHEMA_GROUP = "schema"
 PRESET = "preset"  # an empty entry of the defaults list, which marks where presets come in

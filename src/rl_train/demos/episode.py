@@ -7,8 +7,8 @@ from typing import Any
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
-from rl_train.core.memory import memory_limit
 from rl_train.core.protocols import Array, Columns
+from rl_train.system.memory import memory_limit
 
 DEMO_FORMAT = 1
 MAX_MEMORY_SHARE = 0.5

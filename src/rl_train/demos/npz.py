@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from rl_train.core.errors import InputError
-from rl_train.core.files import replacing
 from rl_train.core.protocols import Array
 from rl_train.demos.episode import DEMO_FORMAT, DemoEpisode, require_room
 from rl_train.demos.table import Stored
+from rl_train.storage.files import replacing
 
 
 def write_npz(path: Path, episodes: Sequence[DemoEpisode], with_actions: bool) -> None:

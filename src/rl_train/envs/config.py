@@ -6,7 +6,7 @@ from pydantic import field_validator, model_validator
 
 from rl_train.core.images import Pixels
 from rl_train.core.settings import Count, CountOrZero, Part, Settings
-from rl_train.core.targets import Target, require_importable
+from rl_train.storage.targets import Target, require_importable
 
 
 class Entries(Settings):

@@ -8,15 +8,15 @@ import numpy as np
 from rl_train.core.errors import RunError
 from rl_train.core.protocols import Array, Start
 from rl_train.core.spec import Spec
+from rl_train.envs.adapters.normalised import RewardNormalisers
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.contract import ObservationCheck, checked_reset, checked_step, number
 from rl_train.envs.generators import OwnGenerators
-from rl_train.envs.goal_setting import GoalSetter
+from rl_train.envs.goals.setting import GoalSetter
+from rl_train.envs.goals.stall import Stall, StallLimit
 from rl_train.envs.make import AnyEnv
 from rl_train.envs.masks import fill_mask, offered_mask
-from rl_train.envs.normalised import RewardNormalisers
 from rl_train.envs.single_instance import Turn
-from rl_train.envs.stall import Stall, StallLimit
 from rl_train.envs.totals import NEW_EPISODE, with_step
 from rl_train.envs.vector import every_layer
 

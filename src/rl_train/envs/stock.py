@@ -11,11 +11,10 @@ from gymnasium.vector import VectorEnv
 
 from rl_train.core.errors import InputError
 from rl_train.core.secrets import revealed
-from rl_train.core.targets import instantiate, path_of
-from rl_train.envs.atari import make_atari
-from rl_train.envs.atari_vector import is_batched_atari, make_atari_vector
+from rl_train.envs.adapters.atari import make_atari
+from rl_train.envs.adapters.atari_vector import is_batched_atari, make_atari_vector
+from rl_train.envs.adapters.fetch_stepper import with_fast_steps
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.fetch_stepper import with_fast_steps
 from rl_train.envs.generators import OwnGenerators, cached_normal_kept
 from rl_train.envs.make import AnyEnv, closed_on_error, make_env, make_vector
 from rl_train.envs.masks import with_masks_in_info
@@ -23,6 +22,7 @@ from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.rendered import Rendered
 from rl_train.envs.single_instance import Turn
 from rl_train.envs.vector import OneOfVector
+from rl_train.storage.targets import instantiate, path_of
 
 
 def make_stock_env(settings: EnvConfig, seed: int = 0, /, **kwargs: Any) -> AnyEnv:

@@ -14,15 +14,19 @@ from rl_train.core.images import Pixels
 from rl_train.core.protocols import Array, Columns, Start
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.spec import MASK_KEY, Masked, Spec
+from rl_train.envs.adapters.hand_poses import correct_batched_distance
+from rl_train.envs.adapters.normalised import (
+    refuse_normalised_members,
+    refuse_normalised_observations,
+)
 from rl_train.envs.config import Entries, EnvConfig, Knowledge
 from rl_train.envs.contract import NEEDED_API, BrokenContract, OldInterface
 from rl_train.envs.episode import FlatEnv, Outcome
 from rl_train.envs.generators import OwnGenerators, cached_normal_kept
-from rl_train.envs.goal_rules import GoalRules
-from rl_train.envs.hand_poses import correct_batched_distance
+from rl_train.envs.goals.rules import GoalRules
+from rl_train.envs.goals.scale import success_radius
 from rl_train.envs.make import AnyEnv, closed_on_error
 from rl_train.envs.masks import offered_mask
-from rl_train.envs.normalised import refuse_normalised_members, refuse_normalised_observations
 from rl_train.envs.stock import make_stock_env
 
 TRIAL_EPISODES = 8
@@ -100,6 +104,11 @@ class Task:
         with OwnGenerators():
             keeps = self.settings.on_mismatch == "keep"
             return GoalRules(self.spare.env, self.spec.obs, self._trial, keeps)
+
+    @cached_property
+    def success_radius(self) -> float:
+        assert self.goals is not None
+        return success_radius(self.goals, self.spare.env)
 
     def traits(self) -> set[str]:
         action = self.spec.action
@@ -228,7 +237,7 @@ class Task:
             own_goal = self.spare.reset(Start(seed))[obs.desired]
             rules.look_for_state()
             if not may_be_set:
-                return setter.is_parking
+                return setter.adapter is not None
             place = setter.find_attribute()
             before = getattr(*place) if place else None
             # The attribute may be a mere record, so see whether the task follows it.

@@ -17,15 +17,15 @@ from rl_train.config.overrides import as_override_value, key_of, override_as_tre
 from rl_train.config.saved import saved_job
 from rl_train.config.trees import overlay
 from rl_train.core.errors import InputError, describe
-from rl_train.core.folder import LATEST_POLICY, SAVED_CONFIG
 from rl_train.core.spec import Spec
-from rl_train.core.targets import TARGET
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.make import AnyEnv
 from rl_train.envs.task import Task
 from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.policy_file import PolicyFile, read_policy
 from rl_train.nets.registry import NotRegistered, registered_name
+from rl_train.storage.folder import LATEST_POLICY, SAVED_CONFIG
+from rl_train.storage.targets import TARGET
 
 NETWORK_KEYS = ("algo.actor.module", "algo.critic.module", "algo.encoder.module")
 # These shape what the policy sees and does, so they stay when it plays another task.

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from rl_train.core.errors import RunError, describe
-from rl_train.core.files import not_ours
 from rl_train.core.protocols import Array, Episode, Report
 from rl_train.core.rng import draw_seed, stream
 from rl_train.envs.config import EnvConfig
 from rl_train.evaluation.camera import MIN_WIDTH, Camera, Captions
 from rl_train.nets.policy import SavedPolicy
+from rl_train.storage.files import not_ours
 
 MAX_CLIP_FRAMES = 128
 OUTCOME_FOLDERS = {True: "success", False: "failure", None: ""}

@@ -17,11 +17,11 @@ from gymnasium import spaces
 from onnx_ir.passes import common as passes
 
 from rl_train.core.errors import InputError, RunError, describe
-from rl_train.core.files import replacing
 from rl_train.core.protocols import Columns
 from rl_train.evaluation.player import Player
 from rl_train.export.graph import MASK, NEXT_STATE, REWARD, STATE, Graph
 from rl_train.nets.policy import RandomPolicy, SavedPolicy
+from rl_train.storage.files import replacing
 
 OPSET = 18
 CHECKED_EPISODES, CHECKED_STEPS = 8, 8

@@ -8,7 +8,6 @@ from gymnasium import spaces
 
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array
-from rl_train.envs.goal_scale import success_radius
 from rl_train.envs.task import Task
 from rl_train.goals.config import GoalCurriculumConfig
 
@@ -55,7 +54,7 @@ def geometry_of(task: Task, config: GoalCurriculumConfig) -> Geometry:
     if (low >= high).any():
         raise InputError(f"goals.field_low ({low}) must be below goals.field_high ({high}).")
     owner = env if hasattr(env, "distance_threshold") else getattr(env, "task", None)  # panda-gym
-    radius = config.radius or getattr(owner, "distance_threshold", None) or success_radius(task)
+    radius = config.radius or getattr(owner, "distance_threshold", None) or task.success_radius
     return Geometry(low, high, obstacles, radius)
 
 

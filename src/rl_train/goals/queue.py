@@ -9,7 +9,7 @@ import numpy as np
 from rl_train.core.protocols import Array, Curriculum, InsertResult, Report, Start
 from rl_train.core.rng import draw_seed
 from rl_train.core.state import Stateful
-from rl_train.envs.stall import StallLimit
+from rl_train.envs.goals.stall import StallLimit
 from rl_train.envs.task import Task
 from rl_train.goals.config import GoalCurriculumConfig
 from rl_train.goals.distances import task_distance

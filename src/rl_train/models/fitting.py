@@ -10,7 +10,7 @@ from torch.nn import functional
 from rl_train.core.protocols import Batch, Columns, Learner, Update
 from rl_train.core.rng import stream
 from rl_train.core.schedule import Clock, Every
-from rl_train.envs.goal_rules import GoalRules
+from rl_train.envs.goals.rules import GoalRules
 from rl_train.models.config import ModelConfig
 from rl_train.models.ensemble import Ensemble, Output
 from rl_train.models.simulator import Simulator

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rl_train.accel.compiled_function import CompiledFunction
 from rl_train.core.errors import InputError
 from rl_train.core.noise import Noise
 from rl_train.core.protocols import Batch, Columns, Explore, PolicyOutput, TimeStep
 from rl_train.core.spec import Spec
-from rl_train.envs.goal_rules import GoalRules
+from rl_train.envs.goals.rules import GoalRules
 from rl_train.envs.task import Task
 from rl_train.models.config import SEARCHES, CemConfig, SequenceSearchConfig, ShootingConfig
 from rl_train.models.ensemble import Draws, Ensemble
@@ -30,7 +31,6 @@ from rl_train.nets.exploration import Exploring
 from rl_train.nets.policy import SavedPolicy, acting_rng
 from rl_train.nets.registry import registered_class
 from rl_train.ops import trajectory_search as search
-from rl_train.ops.compiled_function import CompiledFunction
 from rl_train.wiring.wiring import Wiring
 
 

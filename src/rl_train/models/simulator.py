@@ -11,7 +11,7 @@ from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Explore, Report, TimeStep
 from rl_train.core.schedule import Clock
 from rl_train.core.spec import Observations
-from rl_train.envs.goal_rules import GoalRules
+from rl_train.envs.goals.rules import GoalRules
 from rl_train.envs.task import Task
 from rl_train.models.ensemble import Draws, Ensemble
 from rl_train.nets.control import Control

@@ -14,13 +14,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from rl_train.accel.tracing import is_tracing
 from rl_train.core.errors import InputError
 from rl_train.core.network_config import Activation, Init, Norm
 from rl_train.core.protocols import Array
 from rl_train.nets.mlp_backward import NONLINEARITIES, Backprop, Layers, propagate, stacked_affine
 from rl_train.nets.network import Network
 from rl_train.nets.norms import NORMS
-from rl_train.ops.tracing import is_tracing
 
 # Acting is a few rows at a time: it stays in fp32, and so matches the saved policy exactly.
 MIN_BF16_ROWS = 32

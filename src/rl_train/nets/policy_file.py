@@ -7,9 +7,9 @@ import torch
 
 from rl_train.core.errors import InputError, RunError, describe
 from rl_train.core.spec import Spec
-from rl_train.core.tree_file import POLICY_FORMAT, read_tree, write_tree
 from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.registry import NotRegistered, registered_class
+from rl_train.storage.tree_file import POLICY_FORMAT, read_tree, write_tree
 
 
 class PolicyFile(NamedTuple):

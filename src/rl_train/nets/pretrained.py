@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from rl_train.core.errors import InputError
-from rl_train.core.tree_file import POLICY_FORMAT, read_tree
 from rl_train.nets.inputs import Inputs
+from rl_train.storage.tree_file import POLICY_FORMAT, read_tree
 
 
 def load_encoder(inputs: Inputs, path: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, overload
 from torch import nn
 
 from rl_train.core.errors import InputError, describe
-from rl_train.core.targets import require_importable
+from rl_train.storage.targets import require_importable
 
 ClassT = TypeVar("ClassT", bound=type[nn.Module])
 

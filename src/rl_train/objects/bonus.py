@@ -4,7 +4,7 @@ import numpy as np
 
 from rl_train.core.protocols import Columns, Report
 from rl_train.core.schedule import Clock
-from rl_train.envs.goal_scale import reward_gap
+from rl_train.envs.goals.scale import reward_gap
 from rl_train.objects.config import ObjectsConfig
 from rl_train.objects.movement import Movement
 from rl_train.replay.loader import BatchLoader, Stage

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rl_train.envs.goal_scale import success_radius
 from rl_train.objects.bonus import add_bonus
 from rl_train.objects.config import ObjectsConfig
 from rl_train.objects.lasso import add_lassos
@@ -18,7 +17,7 @@ from rl_train.wiring.wiring import Wiring
 
 def build(config: ObjectsConfig, run: Wiring) -> None:
     buffer = run.require(ReplayBuffer)
-    movement = run.keep("movement", Movement(buffer, success_radius(run.task)))
+    movement = run.keep("movement", Movement(buffer, run.task.success_radius))
     for field in getattr(run.task.spare.env.unwrapped, "goal_field", None), run.find(GoalField):
         if field is not None:
             movement.include(*np.array(field, np.float32))

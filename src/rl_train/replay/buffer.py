@@ -8,11 +8,11 @@ where the true last one lives in a side table.
 import numpy as np
 
 from rl_train.core.errors import InputError
-from rl_train.core.memory import memory_limit
 from rl_train.core.protocols import Array, Columns, InsertResult
 from rl_train.core.spec import Spec
 from rl_train.core.state import State
 from rl_train.replay.packing import Packing, packing_of
+from rl_train.system.memory import memory_limit
 
 # Reward, flags, episode bounds and a selector's weights.
 BOOKKEEPING_BYTES = 32

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from rl_train.core.protocols import Array, InsertResult
-from rl_train.envs.goal_scale import success_radius
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.build import use_selector
 from rl_train.replay.config import EnergyConfig
@@ -18,7 +17,7 @@ POSE_SIZE = 7  # a position and a unit quaternion
 
 
 def build_energy(config: EnergyConfig, run: Wiring) -> None:
-    min_movement = success_radius(run.task) if config.min_movement is None else config.min_movement
+    min_movement = run.task.success_radius if config.min_movement is None else config.min_movement
 
     def weigh(path: Array) -> float:
         moved = np.linalg.norm(path - path[0], axis=-1).max() > min_movement

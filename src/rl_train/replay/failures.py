@@ -3,7 +3,7 @@
 import numpy as np
 
 from rl_train.core.protocols import Columns
-from rl_train.envs.goal_rules import GoalRules
+from rl_train.envs.goals.rules import GoalRules
 
 
 class AbsorbingFailures:

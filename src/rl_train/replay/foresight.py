@@ -3,7 +3,7 @@
 import numpy as np
 
 from rl_train.core.protocols import Columns
-from rl_train.envs.goal_rules import GoalRules
+from rl_train.envs.goals.rules import GoalRules
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.config import ForesightConfig
 from rl_train.replay.hindsight import Hindsight, add_relabelling

@@ -7,8 +7,7 @@ import numpy as np
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns, InsertResult, Transform
 from rl_train.core.state import Stateful
-from rl_train.envs.goal_rules import GoalRules
-from rl_train.envs.goal_scale import success_radius
+from rl_train.envs.goals.rules import GoalRules
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.build import side_loaders
 from rl_train.replay.config import HerConfig
@@ -133,7 +132,7 @@ def build(config: HerConfig, run: Wiring) -> None:
 
 def add_relabelling(run: Wiring, hindsight: Hindsight) -> None:
     if hindsight.config.noise:
-        hindsight.noise = hindsight.config.noise * success_radius(run.task)
+        hindsight.noise = hindsight.config.noise * run.task.success_radius
     run.provide(Hindsight, hindsight)
     run.require(BatchLoader).add(Stage.RELABEL, run.keep("relabel", hindsight))
     for loader in side_loaders(run).relabelled:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rl_train.core.protocols import Array
-from rl_train.core.scores import ENTRIES, may_be_rate
 from rl_train.report import statistics
 from rl_train.report.groups import Group, group_runs, split_by_task
 from rl_train.report.runs import Run
+from rl_train.storage.scores import ENTRIES, may_be_rate
 
 # The best groups of a task are drawn and compared in pairs. More could not be told apart.
 LEADERS = 10

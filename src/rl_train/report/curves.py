@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from rl_train.core.protocols import Array
-from rl_train.core.text import printable
 from rl_train.report.compare import LEADERS, Curve, TaskComparison
 from rl_train.report.statistics import interquartile_mean, interval
+from rl_train.system.text import printable
 
 AXES = {"steps": "environment steps", "seconds": "wall-clock seconds"}
 POINTS = 100

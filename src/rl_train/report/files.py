@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from rl_train.core.errors import InputError
-from rl_train.core.files import replacing
 from rl_train.report.compare import Comparison
 from rl_train.report.curves import AXES, plot
 from rl_train.report.tables import (
@@ -21,6 +20,7 @@ from rl_train.report.tables import (
     pairs_table,
     scores_table,
 )
+from rl_train.storage.files import replacing
 
 PAGE = """\
 <!doctype html>

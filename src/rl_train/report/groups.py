@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from rl_train.config.task_settings import DEFAULTS, task_settings
-from rl_train.core.scores import common_step
 from rl_train.report.runs import Run
+from rl_train.storage.scores import common_step
 
 # These say where a run happens or how it is watched, not what it learns.
 INCIDENTAL_GROUPS = (

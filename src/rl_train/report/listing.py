@@ -3,8 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from rl_train.core.text import printable
 from rl_train.report.runs import SCORED, Run
+from rl_train.system.text import printable
 
 COLUMNS = ("name", "algo", "env", "seed", "steps", "return_mean", "success_rate", "folder")
 

@@ -18,8 +18,8 @@ from rl_train.config.sources import TARGET, settings_class
 from rl_train.config.stored import as_meant
 from rl_train.config.trees import flatten, overlay
 from rl_train.core.errors import InputError, describe
-from rl_train.core.folder import SAVED_CONFIG, SUMMARY, holds_run, read_summary
-from rl_train.core.scores import logged_evaluations, require_numbers
+from rl_train.storage.folder import SAVED_CONFIG, SUMMARY, holds_run, read_summary
+from rl_train.storage.scores import logged_evaluations, require_numbers
 
 # The C parser is ten times faster, but not every PyYAML is built with it.
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

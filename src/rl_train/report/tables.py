@@ -11,9 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from rl_train.core.protocols import Array
-from rl_train.core.text import printable
 from rl_train.report.compare import Comparison, Standing, TaskComparison
 from rl_train.report.statistics import MIN_SEEDS, improvement
+from rl_train.system.text import printable
 
 Record = dict[str, Any]
 REPORT_FORMAT = 1

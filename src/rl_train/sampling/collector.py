@@ -19,7 +19,7 @@ from rl_train.core.spec import Spec
 from rl_train.core.state import State, Stateful
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import TrainingEnv
-from rl_train.envs.stall import StallLimit
+from rl_train.envs.goals.stall import StallLimit
 from rl_train.envs.stock import make_training_env
 from rl_train.nets.exploration import STAYS_AT_GOAL
 from rl_train.nets.policy import Policy

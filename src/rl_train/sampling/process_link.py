@@ -15,9 +15,9 @@ from multiprocessing.connection import Connection
 from typing import IO, Any
 
 from rl_train.core.errors import RunError, WorkerDied, describe
-from rl_train.core.output import unfailing_output
 from rl_train.core.redaction import redacted
-from rl_train.core.signals import STOP_SIGNALS, stop_signals_blocked
+from rl_train.system.output import unfailing_output
+from rl_train.system.signals import STOP_SIGNALS, stop_signals_blocked
 
 CLOSING_SECONDS = 2
 # Kills the worker's process group once our end of its input closes, as it does when we are killed.

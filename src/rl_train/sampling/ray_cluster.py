@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 from rl_train.core.errors import InputError, describe, missing_extra
-from rl_train.core.machine import usable_cores
+from rl_train.system.machine import usable_cores
 
 # Despite its name, this switch keeps Ray on loopback on every system.
 MANY_MACHINES = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"

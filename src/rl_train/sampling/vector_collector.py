@@ -18,11 +18,11 @@ from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
 from rl_train.core.spec import MASK_KEY, Spec
 from rl_train.core.state import State, Stateful
+from rl_train.envs.adapters.normalised import RewardNormalisers
 from rl_train.envs.contract import BrokenContract, Described, ObservationCheck
 from rl_train.envs.episode import is_known
 from rl_train.envs.generators import OwnGenerators
 from rl_train.envs.masks import fill_mask
-from rl_train.envs.normalised import RewardNormalisers
 from rl_train.envs.stock import make_vector_env
 from rl_train.envs.totals import NEW_EPISODE, keys_read, with_step
 from rl_train.envs.vector import MAX_SEED, autoreset_mode, batched, final_step, info_of

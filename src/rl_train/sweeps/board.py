@@ -13,9 +13,9 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from rl_train.core.scores import merit
-from rl_train.core.text import printable
+from rl_train.storage.scores import merit
 from rl_train.sweeps.mailbox import Progress
+from rl_train.system.text import printable
 from rl_train.training.display import PLAIN_LINE_SECONDS, score_text
 
 LIVE_SECONDS = 0.5

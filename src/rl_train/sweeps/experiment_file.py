@@ -10,7 +10,7 @@ from rl_train.config.checked import FRONT_END_KEYS
 from rl_train.config.compose import Composed, Composer, plain
 from rl_train.config.overrides import key_of
 from rl_train.config.trees import without
-from rl_train.core.files import write_text
+from rl_train.storage.files import write_text
 
 ALWAYS_NAMED = ("algo", "env")
 

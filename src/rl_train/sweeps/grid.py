@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rl_train.core.errors import InputError
-from rl_train.core.folder import holds_run, read_summary
+from rl_train.storage.folder import holds_run, read_summary
 from rl_train.sweeps.board import Row
 from rl_train.sweeps.jobs import Sweep, SweepJob
 from rl_train.sweeps.mailbox import Progress

@@ -14,10 +14,10 @@ from typing import Any
 
 import psutil
 
-from rl_train.core.machine import limit_spinning, usable_cores
-from rl_train.core.signals import STOP_SIGNALS, request_stop
 from rl_train.sweeps.launcher import Handle, Launcher, children_ignoring
 from rl_train.sweeps.worker import Order, run_job
+from rl_train.system.machine import limit_spinning, usable_cores
+from rl_train.system.signals import STOP_SIGNALS, request_stop
 
 # On macOS, a process that has loaded system frameworks cannot safely fork.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"

@@ -14,10 +14,10 @@ from unittest.mock import patch
 
 from rl_train.core.errors import InputError, missing_extra
 from rl_train.core.secrets import is_reference
-from rl_train.core.signals import request_stop
 from rl_train.sweeps.config import SlurmLauncherConfig
 from rl_train.sweeps.launcher import Handle, children_ignoring
 from rl_train.sweeps.worker import Order, run_job
+from rl_train.system.signals import request_stop
 
 SQUEUE_SECONDS = 10.0
 # Slurm pre-empts with SIGTERM, and sends the signal to requeue some time after it.

@@ -20,7 +20,7 @@ from sqlalchemy import URL
 
 from rl_train.config.overrides import key_of
 from rl_train.core.errors import InputError
-from rl_train.core.scores import merit
+from rl_train.storage.scores import merit
 from rl_train.sweeps.board import Row
 from rl_train.sweeps.config import OptunaConfig
 from rl_train.sweeps.experiment_file import write_experiment

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rl_train.core.scores import Merit, as_result, common_step, logged_evaluations, merit
+from rl_train.storage.scores import Merit, as_result, common_step, logged_evaluations, merit
 from rl_train.sweeps.board import Row
 
 History = list[list[float]]  # for each evaluation, its step and then its `Merit`

@@ -9,11 +9,8 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 
 from rl_train.config.checked import check_node
-from rl_train.core import folder
 from rl_train.core.errors import InputError, Interrupted, missing_extra
-from rl_train.core.memory import memory_limit
-from rl_train.core.signals import StopRequest
-from rl_train.core.text import printable
+from rl_train.storage import folder
 from rl_train.sweeps.board import Board
 from rl_train.sweeps.config import (
     MAX_LOCAL_JOBS_AT_ONCE,
@@ -31,6 +28,9 @@ from rl_train.sweeps.on_ray import ray_launcher
 from rl_train.sweeps.on_slurm import SlurmLauncher
 from rl_train.sweeps.plan import Plan
 from rl_train.sweeps.supervisor import Supervisor, cores_of
+from rl_train.system.memory import memory_limit
+from rl_train.system.signals import StopRequest
+from rl_train.system.text import printable
 
 OWN_FILES = ".sweep"
 # Where a scheduler shares out the cores. A search learns nothing from trials that are running.

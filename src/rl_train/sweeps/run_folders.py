@@ -6,8 +6,8 @@ from pathlib import Path
 from rl_train.config.compose import Composed
 from rl_train.config.saved import require_same_settings, save_unstarted, saved_job
 from rl_train.config.task_settings import evaluated_as
-from rl_train.core import folder
 from rl_train.core.errors import InputError
+from rl_train.storage import folder
 from rl_train.sweeps.mailbox import Progress
 
 

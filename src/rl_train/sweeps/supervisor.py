@@ -10,13 +10,13 @@ from pathlib import Path
 from rl_train.config.compose import Composed
 from rl_train.config.presets import overlay
 from rl_train.config.saved import saved_job
-from rl_train.core.signals import StopRequest
 from rl_train.sweeps.board import Board, Row
 from rl_train.sweeps.launcher import Handle, Launcher
 from rl_train.sweeps.mailbox import Mailbox
 from rl_train.sweeps.plan import Plan
 from rl_train.sweeps.run_folders import has_trained, mark_failed, mark_interrupted
 from rl_train.sweeps.worker import Order
+from rl_train.system.signals import StopRequest
 from rl_train.training.plan import learner_threads, optional_workers, required_workers
 
 POLL_SECONDS = 0.1

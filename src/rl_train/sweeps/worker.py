@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from rl_train.config.compose import Composed
-from rl_train.core import folder
 from rl_train.core.errors import Interrupted, describe
-from rl_train.core.machine import limit_spinning
 from rl_train.core.redaction import redacted
-from rl_train.core.signals import request_stop
+from rl_train.storage import folder
 from rl_train.sweeps.mailbox import Mailbox, Progress
 from rl_train.sweeps.run_folders import mark_pruned
+from rl_train.system.machine import limit_spinning
+from rl_train.system.signals import request_stop
 from rl_train.training.display import Observer
 from rl_train.training.spare_workers import SpareWorkers
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rl_train.core.errors import InputError, RunError, describe
 from rl_train.core.protocols import Report
-from rl_train.core.targets import Target, instantiate
+from rl_train.storage.targets import Target, instantiate
 
 
 class Callback:

@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 
 from rl_train.config.run_config import Checkpoints
-from rl_train.core.checkpoint_file import CHECKPOINT_FORMAT
-from rl_train.core.folder import CHECKPOINTS, leftovers, numbered, numbered_files, step_of
 from rl_train.core.state import State
-from rl_train.core.tree_file import write_tree
+from rl_train.storage.checkpoint_file import CHECKPOINT_FORMAT
+from rl_train.storage.folder import CHECKPOINTS, leftovers, numbered, numbered_files, step_of
+from rl_train.storage.tree_file import write_tree
 from rl_train.training.snapshot import Snapshot
 
 # Checkpoints by the clock lie at least this many times as far apart as one takes to write.

@@ -3,13 +3,13 @@
 import logging
 import math
 
+from rl_train.accel.code_cache import why_unavailable
+from rl_train.accel.compiled import CompiledUpdates
+from rl_train.accel.cuda_graphs import CudaGraphs
 from rl_train.config.checked import Config
 from rl_train.core.errors import InputError
 from rl_train.core.schedule import Clock
 from rl_train.core.state import State
-from rl_train.ops.code_cache import why_unavailable
-from rl_train.ops.compiled import CompiledUpdates
-from rl_train.ops.cuda_graphs import CudaGraphs
 from rl_train.training.own_code import own_code
 from rl_train.training.run import Run
 

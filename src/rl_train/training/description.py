@@ -7,7 +7,7 @@ import torch
 
 from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
-from rl_train.core import machine
+from rl_train.system import machine
 from rl_train.training.compiling import is_compiled
 from rl_train.training.run import Run
 

@@ -10,8 +10,8 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from rl_train.core.scores import merit
-from rl_train.core.text import printable
+from rl_train.storage.scores import merit
+from rl_train.system.text import printable
 
 PLAIN_LINE_SECONDS = 10.0
 

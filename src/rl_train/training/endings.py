@@ -8,10 +8,10 @@ from pathlib import Path
 
 from rl_train.config.compose import Composed
 from rl_train.config.saved import save_unstarted
-from rl_train.core import folder
 from rl_train.core.errors import InputError, Interrupted, RunError, WorkerDied, describe
-from rl_train.core.signals import StopRequest
-from rl_train.core.stuck import Stuck
+from rl_train.storage import folder
+from rl_train.system.signals import StopRequest
+from rl_train.system.stuck import Stuck
 from rl_train.training.loop import Loop
 
 log = logging.getLogger(__name__)

@@ -11,14 +11,14 @@ import torch
 from rl_train.compat.scores import best_evaluation
 from rl_train.config.run_config import RunConfig
 from rl_train.config.task_settings import evaluated_as
-from rl_train.core import folder
 from rl_train.core.errors import RunError, describe
 from rl_train.core.protocols import Episode
 from rl_train.core.rng import draw_seed, stream
-from rl_train.core.scores import is_complete, merit
 from rl_train.core.state import State, Stateful
 from rl_train.evaluation.evaluator import Evaluator, statistics, summarise
 from rl_train.nets.policy import SavedPolicy
+from rl_train.storage import folder
+from rl_train.storage.scores import is_complete, merit
 from rl_train.training.policies import PolicyFiles
 from rl_train.training.run import Run
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from rl_train.core.folder import FAULT
+from rl_train.storage.folder import FAULT
 
 TRAINING, EVALUATION = "training", "evaluation"
 LINE = 48

@@ -5,8 +5,7 @@ import numpy as np
 from rl_train.config.checked import Config
 from rl_train.core.errors import InputError, RunError
 from rl_train.core.settings import Part
-from rl_train.envs.goal_check import GoalCheck, Reliance
-from rl_train.envs.goal_scale import success_radius
+from rl_train.envs.goals.check import GoalCheck, Reliance
 from rl_train.envs.task import Task
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.wiring.interfaces import ValueBounds
@@ -25,7 +24,7 @@ def require_precision(task: Task) -> None:
     if (rules := task.goals) is None or getattr(rules.obs.goal_space, "dtype", None) != np.float64:
         return
     size = np.abs(rules.trial["obs"][:, rules.obs.desired]).max()
-    if (spacing := np.spacing(size)) > MAX_ROUNDING * (success_radius(task) or 1.0):
+    if (spacing := np.spacing(size)) > MAX_ROUNDING * (task.success_radius or 1.0):
         raise InputError(
             f"env={task.settings.name} has goals near {size:.3g}. Observations are stored in "
             f"float32, whose precision there is {spacing:.2g}: too coarse to tell success. "

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from rl_train.core.folder import write_summary
 from rl_train.core.protocols import Episode
 from rl_train.core.state import State, Stateful
 from rl_train.evaluation.evaluator import statistics
+from rl_train.storage.folder import write_summary
 from rl_train.training.compiling import is_compiled
 from rl_train.training.logs import Logs, Writer
 from rl_train.training.run import Run

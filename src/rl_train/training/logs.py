@@ -16,9 +16,9 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from rl_train.core.files import strict_json, write_text
-from rl_train.core.folder import EVENTS, METRICS, matching
 from rl_train.core.protocols import Array, Report
+from rl_train.storage.files import strict_json, write_text
+from rl_train.storage.folder import EVENTS, METRICS, matching
 
 
 class Writer(Protocol):

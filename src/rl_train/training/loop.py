@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from rl_train.config.run_config import RunConfig
 from rl_train.core.errors import Interrupted
 from rl_train.core.protocols import Episode
-from rl_train.core.signals import StopRequest
 from rl_train.core.state import State
-from rl_train.core.stuck import PATIENCE_SECONDS, Stuck
 from rl_train.evaluation.evaluator import statistics
 from rl_train.sampling.collector import Rollout
 from rl_train.sampling.sampler import Sampler
+from rl_train.system.signals import StopRequest
+from rl_train.system.stuck import PATIENCE_SECONDS, Stuck
 from rl_train.training import plan
 from rl_train.training.callbacks import Callbacks
 from rl_train.training.checkpoints import Checkpointer

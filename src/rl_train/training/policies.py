@@ -5,12 +5,12 @@ import itertools
 import shutil
 from pathlib import Path
 
-from rl_train.core import folder
 from rl_train.core.errors import InputError
-from rl_train.core.files import replacing
-from rl_train.core.tree_file import POLICY_FORMAT, read_tree
 from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.policy_file import save_policy
+from rl_train.storage import folder
+from rl_train.storage.files import replacing
+from rl_train.storage.tree_file import POLICY_FORMAT, read_tree
 from rl_train.training.checkpoints import keep_newest
 from rl_train.training.run import Run
 

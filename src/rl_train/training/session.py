@@ -15,19 +15,19 @@ import torch
 from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
 from rl_train.config.saved import save_settings
-from rl_train.core import folder
 from rl_train.core.errors import RunError, describe
-from rl_train.core.machine import usable_cores
-from rl_train.core.output import unfailing_output
-from rl_train.core.signals import StopRequest, stop_is_due
-from rl_train.core.stuck import Stuck
-from rl_train.envs.normalised import refuse_normalised_observations
+from rl_train.envs.adapters.normalised import refuse_normalised_observations
 from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.sharing import check_separate_instances
 from rl_train.envs.task import Task
 from rl_train.evaluation.evaluator import Evaluator, evaluation_envs
 from rl_train.evaluation.loading import require_same_spaces
 from rl_train.evaluation.video import EvaluationVideo
+from rl_train.storage import folder
+from rl_train.system.machine import usable_cores
+from rl_train.system.output import unfailing_output
+from rl_train.system.signals import StopRequest, stop_is_due
+from rl_train.system.stuck import Stuck
 from rl_train.training import compiling, description, resuming, trackers
 from rl_train.training.build import build_run
 from rl_train.training.callbacks import Callback, Callbacks

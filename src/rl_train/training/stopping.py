@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from rl_train.core.schedule import Clock
-from rl_train.core.scores import may_be_rate, merit
 from rl_train.core.state import Stateful
+from rl_train.storage.scores import may_be_rate, merit
 
 log = logging.getLogger(__name__)
 

@@ -18,9 +18,9 @@ import numpy as np
 from filelock import FileLock
 
 from rl_train.core.errors import describe, missing_extra
-from rl_train.core.folder import read_summary, write_summary
 from rl_train.core.protocols import Report
 from rl_train.core.redaction import remember
+from rl_train.storage.folder import read_summary, write_summary
 
 PROJECT = "rl-train"
 # Unless the user has set them, these keep each package from reporting to its makers.

@@ -9,9 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from rl_train.config.overrides import as_override_value
-from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.core.errors import InputError
-from rl_train.core.folder import CHECKPOINTS
 from rl_train.core.network_config import NetworkConfig
 from rl_train.core.rng import stream
 from rl_train.evaluation.loading import open_policy
@@ -19,6 +17,8 @@ from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.mlp import Mlp
 from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.stochastic import StochasticActor
+from rl_train.storage.checkpoint_file import load_checkpoint
+from rl_train.storage.folder import CHECKPOINTS
 from rl_train.training.distillation import distil
 from rl_train.training.run import Run
 from rl_train.wiring.wiring import MAIN

@@ -6,11 +6,11 @@ from typing import Protocol
 
 import torch
 
+from rl_train.accel.cuda_graphs import Accelerator
 from rl_train.core.errors import RunError
 from rl_train.core.protocols import Batch, Learner
 from rl_train.core.schedule import Clock, Schedule
 from rl_train.core.state import Stateful
-from rl_train.ops.cuda_graphs import Accelerator
 
 
 class Loader(Protocol):

@@ -8,9 +8,7 @@ from torch import Tensor, nn
 
 from rl_train.algos.bco.config import BCOConfig
 from rl_train.algos.common.networks import make_optimiser
-from rl_train.core.checkpoint_file import load_checkpoint
 from rl_train.core.errors import InputError
-from rl_train.core.folder import CHECKPOINTS
 from rl_train.core.protocols import Array, Batch, Columns, Learner, Report, Update
 from rl_train.core.schedule import Clock
 from rl_train.demos.dataset import Demonstrations
@@ -22,6 +20,8 @@ from rl_train.ops.actions import action_loss
 from rl_train.ops.distributions import Categorical
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.held_out import is_held_out
+from rl_train.storage.checkpoint_file import load_checkpoint
+from rl_train.storage.folder import CHECKPOINTS
 
 HELD_OUT_ONE_IN, MAX_VALIDATED = 10, 2000
 STEP = ("obs", "action", "next_obs")

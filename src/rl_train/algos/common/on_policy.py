@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rl_train.accel.cuda_graphs import Accelerator
 from rl_train.algos.common import minibatches
 from rl_train.algos.common.networks import (
     hidden_widths,
@@ -25,7 +26,6 @@ from rl_train.nets.network import Network
 from rl_train.nets.scaling import RewardScaler
 from rl_train.nets.stochastic import StochasticActor
 from rl_train.nets.trust_region import TrustRegion
-from rl_train.ops.cuda_graphs import Accelerator
 from rl_train.ops.policy_losses import explained_variance, standardised
 from rl_train.ops.returns import generalised_advantage
 from rl_train.replay.build import (

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from rl_train.algos.common.q_actor_critic_config import QActorCriticConfig
-from rl_train.envs.goal_scale import goal_distance, reward_gap
+from rl_train.envs.goals.scale import goal_distance, reward_gap
 from rl_train.ops.returns import value_bounds
 from rl_train.wiring.interfaces import AllowExtraReturn, ValueBounds
 from rl_train.wiring.wiring import Wiring

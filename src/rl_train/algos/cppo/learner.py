@@ -6,6 +6,7 @@ import math
 import torch
 from torch import Tensor
 
+from rl_train.accel.cuda_graphs import Accelerator
 from rl_train.algos.common.on_policy_config import OnPolicyConfig
 from rl_train.algos.cppo.config import CPPOConfig
 from rl_train.algos.ppo.learner import PPOLearner
@@ -15,7 +16,6 @@ from rl_train.core.state import Stateful
 from rl_train.nets.network import Network
 from rl_train.nets.optimiser import gradient_norm
 from rl_train.nets.stochastic import StochasticActor
-from rl_train.ops.cuda_graphs import Accelerator
 from rl_train.ops.policy_losses import capped_ratio, clipped_surrogate_loss
 from rl_train.wiring.wiring import Wiring
 

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rl_train.accel.compiled_function import CompiledFunction
 from rl_train.algos.tdmpc2.config import LatentSearchConfig
 from rl_train.core.protocols import Batch, Columns, Explore, PolicyOutput, TimeStep
 from rl_train.core.spec import Spec
@@ -15,7 +16,6 @@ from rl_train.nets.control import normal
 from rl_train.nets.policy import SavedPolicy, acting_rng
 from rl_train.nets.world_model import PolicyPrior, WorldModel
 from rl_train.ops import trajectory_search as search
-from rl_train.ops.compiled_function import CompiledFunction
 
 MIN_STD, MAX_STD = 0.05, 2.0
 

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from rl_train.accel.cuda_graphs import Accelerator
 from rl_train.algos.common.on_policy import OnPolicyLearner
 from rl_train.algos.vmpo.config import VMPOConfig
 from rl_train.core.protocols import Batch, Update
@@ -12,7 +13,6 @@ from rl_train.nets.mlp import Mlp
 from rl_train.nets.network import Network
 from rl_train.nets.optimiser import Optimiser
 from rl_train.nets.stochastic import StochasticActor
-from rl_train.ops.cuda_graphs import Accelerator
 from rl_train.ops.distributions import Gaussian
 from rl_train.ops.policy_losses import constraint_loss, weighted_likelihood_losses
 

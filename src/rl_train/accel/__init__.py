@@ -1,0 +1,1 @@
+"""Compiling and CUDA graphs. The only package that touches torch's private API."""

@@ -1,0 +1,1 @@
+"""What other people's tasks and wrappers need beyond Gymnasium's interface."""

@@ -1,0 +1,1 @@
+"""A goal task's own rules and scales, and setting its goal."""

@@ -1,0 +1,1 @@
+"""The process and its machine: signals, output, cores and memory."""

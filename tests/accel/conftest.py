@@ -1,0 +1,28 @@
+from contextlib import nullcontext
+from types import SimpleNamespace
+
+import pytest
+
+from rl_train.accel import code_cache, compiled
+from rl_train.accel.fusable import FUSABLE
+from rl_train.training import compiling
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Stands the interpreter in for Inductor, and lists the graph of each compiled call."""
+    made = []
+
+    def function_for(graph):
+        return lambda inputs: made.append(graph) or graph.run(inputs, FUSABLE)
+
+    monkeypatch.setattr(code_cache, "function_for", function_for)
+    monkeypatch.setattr(compiling, "why_unavailable", lambda: None)
+    return made
+
+
+@pytest.fixture
+def unguarded(monkeypatch):
+    """Leaves only the comparisons with eager calls to notice a change, as on CUDA."""
+    blind = SimpleNamespace(watching=nullcontext, scalars=list, holds=lambda update: True)
+    monkeypatch.setattr(compiled, "PythonState", lambda update: blind)

@@ -1,0 +1,294 @@
+"""Compiled updates against eager ones. Most cases run the traced graph in place of its C++."""
+
+import itertools
+import random
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from compiled_cases import CASES, ON_POLICY, TD3, as_a_round, assert_agree
+from support import (
+    assembled,
+    fill,
+    overrides,
+    resume,
+    train,
+    train_until,
+    weights,
+)
+
+from rl_train import InputError
+from rl_train.accel import code_cache
+from rl_train.accel.compiled import MAX_VARIANTS, CompiledUpdates
+from rl_train.accel.tracing import Graph, Untraceable
+from rl_train.algos.td3.learner import TD3Learner
+from rl_train.config.compose import Composer
+from rl_train.core.protocols import Update
+from rl_train.core.schedule import Clock
+from rl_train.nets.mlp import Mlp
+from rl_train.training import compiling
+
+
+@pytest.mark.sampled(2, always=["td3", "ppo", "own_sac"])
+@pytest.mark.parametrize("name", CASES)
+def test_the_traced_update_learns_what_the_eager_one_does(name, calls, caplog):
+    assert_agree(CASES[name])
+    assert len(calls) >= 5
+    assert "eagerly" not in caplog.text
+
+
+def test_bf16_copies_follow_compiled_updates(calls):
+    mlp, x = Mlp([4, 8, 1]), torch.ones(32, 4)
+    mlp.bf16 = True
+
+    @torch.no_grad()
+    def update(batch, clock):
+        mlp.flat.mul_(2)
+        return Update({"y": mlp(batch["x"])})
+
+    run = as_a_round(CompiledUpdates("algo", {}))
+    for _ in range(4):
+        compiled = run(update, {"x": x}, Clock(1)).metrics["y"]
+        torch.testing.assert_close(compiled, mlp(x))  # the last layer sums in another order
+    assert len(calls) == 3
+
+
+SCALE = 1.0
+
+
+class Toy:
+    """Adds to `total` whatever `amount` gives."""
+
+    default = 1.0
+
+    def __init__(self, amount):
+        self.amount, self.total = amount, torch.zeros(3)
+        self.tail = self.total[1:]
+        self.updates, self.rate, self.rates, self.log = 0, 1.0, {"a": [1.0]}, []
+        self.rng, self.array, self.counter = np.random.default_rng(0), np.ones(1), itertools.count()
+
+    def prepare(self):
+        global SCALE
+        self.updates += 1
+        self.rate = self.rates["a"][0] = self.array[0] = Toy.default = SCALE = 1 / self.updates
+
+    def update(self, batch, clock):
+        self.total += torch.rand(3)
+        self.tail += self.amount(self, batch, clock)
+        return Update({"total": self.total})
+
+    def totals(self, run):
+        torch.manual_seed(0)
+        random.seed(0)
+        clock, found = Clock(100), []
+        for clock.steps in range(6):
+            self.prepare()
+            batch = {"x": torch.arange(4.0) * clock.steps}
+            found += run(self.update, batch, clock).metrics["total"].tolist()
+        return found
+
+
+def counts_calls(toy, batch, clock):
+    toy.log.append(None)
+    return len(toy.log)
+
+
+def catches_everything(toy, batch, clock):
+    try:
+        return float(batch["x"].sum())
+    except Exception:
+        return 0.0
+
+
+AMOUNTS = {  # and the note, if it cannot stay compiled
+    "batch": (lambda toy, batch, clock: batch["x"].sum(), None),
+    "progress": (lambda toy, batch, clock: 1 - clock.progress, None),
+    "steps": (lambda toy, batch, clock: 0.5**clock.steps, None),
+    "literal": (lambda toy, batch, clock: torch.tensor([1.0, 2.0]).add_(1), None),
+    "data": (lambda toy, batch, clock: batch["x"].square().data[:2], None),
+    "branch": (lambda toy, batch, clock: 2 if clock.steps > 3 else 1, "clock"),
+    "updates": (lambda toy, batch, clock: toy.updates // 5, "updates"),
+    "attribute": (lambda toy, batch, clock: toy.rate, "rate"),
+    "getattr": (lambda toy, batch, clock: getattr(toy, "rate", 0), "rate"),
+    "nested": (lambda toy, batch, clock: toy.rates["a"][0], "rates"),
+    "class": (lambda toy, batch, clock: toy.default, "default"),
+    "global": (lambda toy, batch, clock: SCALE, "SCALE"),
+    "array": (lambda toy, batch, clock: torch.tensor(toy.array), "array"),
+    "generator": (lambda toy, batch, clock: toy.rng.random(), "rng"),
+    "random": (lambda toy, batch, clock: random.random() * 0, "random"),
+    "time": (lambda toy, batch, clock: time.time() * 0, "time"),
+    "write": (counts_calls, "changes log"),
+    "item": (catches_everything, "Python number"),
+    "numpy": (lambda toy, batch, clock: float(batch["x"].numpy().sum()), "numpy"),
+    "list": (lambda toy, batch, clock: batch["x"].tolist()[1], "tolist"),
+    "mask": (lambda toy, batch, clock: batch["x"][batch["x"] > 2].sum(), "size"),
+    "choice": (lambda toy, batch, clock: (batch["x"] + 1).multinomial(1), "multinomial"),
+}
+
+
+@pytest.mark.parametrize("name", AMOUNTS)
+def test_nothing_that_changes_is_frozen(name, calls, caplog):
+    amount, note = AMOUNTS[name]
+    ours = Toy(amount).totals(as_a_round(CompiledUpdates("algo", {}, compares=True)))
+    assert ours == pytest.approx(Toy(amount).totals(lambda update, *given: update(*given)))
+    if note is None:
+        assert (len(calls), caplog.messages) == (5, [])
+    else:
+        assert len(calls) <= 2
+        (message,) = caplog.messages
+        assert note in message
+
+
+def test_each_closure_is_held_to_its_own_values(calls):
+    def adding(amount):
+        return lambda batch, clock: Update({"sum": batch["x"] + amount})
+
+    run, amounts = as_a_round(CompiledUpdates("algo", {})), [1.0, 1.0, 1.0, 2.0, 1.0, 3.0, 4.0]
+    results = [run(adding(a), {"x": torch.zeros(())}, Clock(1)) for a in amounts]
+    assert [float(result.metrics["sum"]) for result in results] == amounts
+    assert len(calls) == 4
+
+
+def test_endless_variants_are_not_all_compiled(calls):
+    updates = CompiledUpdates("algo", {})
+    for variant in [*range(MAX_VARIANTS + 3)] * 2:
+        as_a_round(updates, variant)(lambda batch, clock: Update({}), {}, Clock(1))
+    assert len(calls) == MAX_VARIANTS
+
+
+def test_a_subclass_that_reads_the_count_of_updates_is_not_frozen(calls, caplog, monkeypatch):
+    def annealed(self, td_error, weight):
+        return td_error.square().mean() * 0.5**self.updates
+
+    monkeypatch.setattr(TD3Learner, "critic_loss", annealed)
+    assert_agree(TD3)
+    assert "it reads updates, which keeps changing" in caplog.text
+
+
+@pytest.mark.sampled(0, always=["drops2"])
+@pytest.mark.parametrize("drops", [(), (11,), (7, 11)])
+def test_resume_is_exact_and_keeps_the_choice(drops, calls, monkeypatch):
+    """It stops after 5 eager updates and 5 compiled ones. A second drop ends compiling."""
+    prepare = TD3Learner.prepare
+
+    def dropping(self):
+        self.critic_optimiser.lr = 1e-3 / (1 + sum(self.updates + 1 >= at for at in drops))
+        return prepare(self)
+
+    monkeypatch.setattr(TD3Learner, "prepare", dropping)
+    monkeypatch.setattr(compiling, "own_code", lambda *roots: None)
+    monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 20)
+    settings = TD3, "steps=120 algo.inputs.normalise=false"  # which would add a variant
+    alone = train(*settings)
+    assert len(calls) == (5 if len(drops) == 2 else 15)
+    train_until(80, *settings, folder=Path("stopped"))
+    monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 1000)
+    assert resume("stopped").summary["hardware"]["compiled"] == (len(drops) < 2)
+    assert len(calls) == (10 if len(drops) == 2 else 30)
+    assert weights("stopped") == weights(alone.run_dir)
+
+
+def test_an_eager_run_stays_eager_when_it_is_extended(calls, monkeypatch):
+    monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 10)
+    folder = train(TD3, "steps=60 algo.inputs.normalise=false").run_dir
+    assert not resume(folder, "steps=100").summary["hardware"]["compiled"]
+    assert not calls
+    assert resume(folder, "steps=140 device.compile=true").summary["hardware"]["compiled"]
+    assert len(calls) == 5
+
+
+@pytest.mark.sampled(3)
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        (f"{TD3} steps=160039", False),
+        (f"{TD3} steps=160040", True),
+        (f"{TD3} steps=160040 device.compile=false", False),
+        (f"{TD3} steps=160040 algo.trust_region=0.1", False),
+        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=52000", False),  # 1,300 rounds of 30
+        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=56000", True),
+    ],
+)
+def test_auto_counts_gradient_steps(settings, expected, calls):
+    config = Composer().compose(overrides("device=cpu", settings)).config()
+    with assembled(settings) as (run, _):
+        compiling.compile_updates(config, run)
+        assert bool(compiling.histories(run)) == expected
+
+
+def test_without_a_compiler_only_true_is_refused(monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 1)
+    assert not train(TD3, "steps=60").summary["hardware"]["compiled"]
+    with pytest.raises(InputError, match=r"device\.compile=true cannot be used, because"):
+        train(TD3, "steps=60 device.compile=true")
+
+
+@pytest.mark.sampled(0)
+def test_an_eager_run_imports_no_compiler():
+    script = (
+        "import sys, rl_train; rl_train.train(sys.argv[1:]);"
+        "assert not {'torch._inductor', 'torch._dynamo'} & set(sys.modules)"
+    )
+    given = overrides(TD3, "steps=60 device=cpu eval.episodes=1")
+    subprocess.run([sys.executable, "-c", script, *given], check=True)
+
+
+@pytest.fixture
+def builds(monkeypatch, tmp_path):
+    """Lists what is built. A library is its graph as text, and running it returns that."""
+    made = []
+
+    def build(graph, folder):
+        made.append(graph)
+        folder.mkdir()
+        (folder / "update.so").write_text(repr(graph))
+        return folder / "update.so"
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(code_cache, "_compile", build)
+    monkeypatch.setattr(code_cache, "_open", Path.read_text)
+    return made
+
+
+def test_concurrent_jobs_compile_once_and_damage_is_repaired(builds):
+    graph = Graph([], [], [])
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(code_cache.function_for, [graph] * 4)) == {repr(graph)}
+    assert len(builds) == 1
+    (library,) = Path("cache").rglob("*.so")
+    library.write_text("cut short")
+    assert code_cache.function_for(graph) == repr(graph)
+    assert len(builds) == 2
+
+
+def test_the_cache_is_shared_by_seeds_and_not_by_settings(builds, monkeypatch):
+    monkeypatch.setattr(code_cache, "_open", lambda library: builds[-1].run)
+    for settings, total in [("", 1), ("seed=5", 1), ("algo.lr=0.01", 2)]:
+        with assembled(TD3, "algo.policy_delay=1 algo.target_every=1", settings) as (run, sampler):
+            fill(run, sampler, 44 // run.buffer.envs)
+            run.trainers["algo"].accelerator.compiled = CompiledUpdates("algo", {})
+            run.trainers["algo"].catch_up(run.clock)
+        assert len(builds) == total
+
+
+def test_an_unusable_cache_costs_only_time(builds, caplog):
+    Path("cache").write_text("not a folder")
+    assert code_cache.function_for(Graph([], [], [])) == repr(builds[0])
+    assert "cannot be cached" in caplog.text
+
+
+def test_a_failed_compile_leaves_nothing_behind(builds, monkeypatch):
+    def fail(graph, folder):
+        folder.mkdir()
+        raise RuntimeError("no OpenMP")
+
+    monkeypatch.setattr(code_cache, "_compile", fail)
+    with pytest.raises(Untraceable, match="no OpenMP"):
+        code_cache.function_for(Graph([], [], []))
+    assert not any(path.is_dir() for path in code_cache.cache_folder().iterdir())
