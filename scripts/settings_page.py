@@ -54,10 +54,11 @@ def _tables(options: Options, prefix: str) -> Iterator[str]:
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)  # with each option's default
     for option, (cls, values) in options.items():
         defaults = dict(flatten(cls.model_construct().model_dump(), prefix))
-        for key, (description, annotation) in described_fields(cls, prefix).items():
+        for key, (description, annotation, limit) in described_fields(cls, prefix).items():
             if (not prefix or key != f"{prefix}name") and (description or key in defaults):
                 default = f"`{as_text(values.get(key, defaults[key]))}`" if key in defaults else ""
-                rows[key, _meaning(description, annotation)][option] = default
+                bound = f" At most {limit:,}." if limit else ""
+                rows[key, _meaning(description, annotation) + bound][option] = default
     tables: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for (key, meaning), by_option in rows.items():
         cells = (f"`{key}`", _defaults(by_option), meaning.replace("|", r"\|"))

@@ -16,6 +16,7 @@ class Setting(NamedTuple):
     parts: list  # everything in its annotation: types, containers, constraints
     is_in_list: bool
     description: str = ""
+    limit: int | None = None
 
     @property
     def types(self):
@@ -65,7 +66,10 @@ def _walk(cls, choice, prefix, is_in_list=False):
 def _described(cls, choice, prefix):
     fields = described_fields(cls, prefix)
     walked = _walk(cls, choice, prefix)
-    return [one._replace(description=fields[one.key].description) for one in walked]
+    return [
+        one._replace(description=fields[one.key].description, limit=fields[one.key].limit)
+        for one in walked
+    ]
 
 
 @cache

@@ -6,7 +6,12 @@ import pytest
 from schema_walk import every_setting
 from support import ROOT
 
-from rl_train.config.limits import LIMITS, PRODUCTS, excesses, limit_of
+from rl_train import InputError
+from rl_train.config.catalogue import Catalogue
+from rl_train.config.checked import PART_GROUPS
+from rl_train.config.compose import Composer
+from rl_train.config.sources import settings_class
+from rl_train.core.limits import products_of
 
 # Whole numbers that cost nothing more as they grow.
 NEED_NO_LIMIT = {
@@ -39,48 +44,54 @@ def matches(key, patterns):
     return any(fnmatchcase(key, pattern) for pattern in " ".join(patterns).split())
 
 
+def refusal(given):
+    try:
+        Composer().compose(given.split()).config()
+    except InputError as error:
+        return str(error)
+    return None
+
+
 def test_every_count_has_a_limit_or_a_reason_to_have_none():
-    counts = {
-        setting.key
+    counts = [
+        setting
         for setting in every_setting()
         if (int in setting.types or "_per_" in setting.key) and not setting.has_own_bound
-    }
+    ]
     assert len(counts) > 80
-    unbounded = {key for key in counts if limit_of(key) is None} - {"algo.entropy_per_dimension"}
+    unbounded = {one.key for one in counts if one.limit is None} - {"algo.entropy_per_dimension"}
     assert [key for key in unbounded if not matches(key, NEED_NO_LIMIT.values())] == []
 
 
-def test_every_limit_names_real_settings_and_is_documented():
-    keys = {setting.key for setting in every_setting()}
+def test_every_product_names_real_settings_and_is_documented():
+    keys, catalogue = {setting.key for setting in every_setting()}, Catalogue()
     page = (ROOT / "docs/configuration.md").read_text().splitlines()
-    for limit, patterns in LIMITS.items():
-        [row] = [line for line in page if line.startswith(f"| {limit:,} | `")]
-        for pattern in patterns.split():
-            assert any(fnmatchcase(key, pattern) for key in keys), pattern
-            assert f"`{pattern}`" in row
-    for product in PRODUCTS:
+    schemas = {catalogue.schema(g, name) for g in PART_GROUPS for name in catalogue.options(g)}
+    products = {product for schema in schemas for product in products_of(settings_class(schema))}
+    assert len(products) > 20
+    for product in products:
         assert set(product.factors.split()) <= keys
         assert any(f"| {product.limit:,} |" in r and product.counts in r.lower() for r in page)
 
 
 def test_a_limit_is_inclusive_and_a_product_is_counted():
-    assert not list(excesses({"eval.episodes": 100_000, "env.kwargs.width": 10**9}))
-    assert [key for key, _ in excesses({"eval.episodes": 100_001})] == ["eval.episodes"]
-    [(_, message)] = excesses({"algo.hidden": [10_000, 10_000], "algo.critics": 10})
-    assert "algo.critics=10: that is 1,000,100,000 weights" in message
-    assert "2,000 entries" in next(excesses({"algo.hidden": [1] * 2000}))[1]
+    assert refusal("eval.episodes=100000 +env.kwargs.width=1000000000") is None
+    assert "eval.episodes=100001 is over the limit" in refusal("eval.episodes=100001")
+    assert "batch_size=1000001 is over" in refusal("algo=ppo algo.batch_size=1000001")
+    wide = refusal("algo.hidden=[10000,10000] algo.critics=10")
+    assert "algo.critics=10: that is 1,000,100,000 weights" in wide
+    assert "1,100 entries" in refusal(f"algo.hidden=[{','.join('1' * 1100)}]")
 
 
 def test_a_networks_own_widths_count_in_place_of_the_shared_ones():
-    wide = {"algo.hidden": [10_000, 10_000], "algo.critics": 10}
-    assert not list(excesses({**wide, "algo.critic.hidden": [256]}))
-    [(key, _)] = excesses({"algo.hidden": [16_000] * 3, "algo.critic.hidden": [256]})
-    assert key == "algo.hidden"  # the actor still has them
+    own = "algo.critics=10 algo.critic.hidden=[256]"
+    assert refusal(f"algo.hidden=[10000,10000] {own}") is None
+    assert "algo.hidden=" in refusal(f"algo.hidden=[16000,16000,16000] {own}")  # the actor's
 
 
 def test_large_published_settings_are_within_the_limits():
-    large = {"steps": 10**10, "env.num_envs": 8192, "algo.batch_size": 32_768, "algo.critics": 10}
-    assert not list(excesses({**large, "algo.hidden": [1024] * 4, "algo.n_step": 20}))
+    large = "steps=1e10 env.num_envs=8192 algo.batch_size=32768 algo.critics=10 algo.n_step=20"
+    assert refusal(f"{large} algo.hidden=[1024,1024,1024,1024]") is None
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from rl_train.config.limits import excesses
 from rl_train.config.run_config import DeviceConfig, RunConfig, SamplerConfig, WorkerConfig
 from rl_train.config.sources import TARGET, settings_class
 from rl_train.config.spelling import nearest_key, without_commas
 from rl_train.config.trees import flatten as flatten
 from rl_train.core.errors import InputError
+from rl_train.core.limits import excesses
 from rl_train.core.secrets import has_reference
 from rl_train.core.settings import Part, Settings
 from rl_train.envs.config import EnvConfig
@@ -156,7 +156,9 @@ def _objections(config: Config) -> Iterator[tuple[str, str]]:
     for key, given in flatten(config.raw):
         if _is_boolean_as_number(given, settings.get(key)):
             yield key, f"{key}={str(given).lower()}: it should be a number, not true or false."
-    yield from excesses(settings)
+    yield from excesses(config.run, "", settings)
+    for group, part in {"env": config.env, "sampler": config.sampler, **config.parts}.items():
+        yield from excesses(part, f"{group}.", settings)
     yield from _ways_of_stepping(config)
 
 

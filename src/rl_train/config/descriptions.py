@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args
 
+from rl_train.core.limits import limit_of
 from rl_train.core.settings import Settings
 
 
 class Described(NamedTuple):
     description: str
     annotation: Any
+    limit: int | None
 
 
 def described_fields(cls: type[Settings], prefix: str = "") -> dict[str, Described]:
@@ -18,7 +20,7 @@ def described_fields(cls: type[Settings], prefix: str = "") -> dict[str, Describ
         bases = (base.model_fields for base in cls.__mro__ if issubclass(base, Settings))
         texts = (fields[name].description for fields in bases if name in fields)
         text = " ".join(next(filter(None, texts), "").split())
-        found[prefix + name] = Described(text, field.annotation)
+        found[prefix + name] = Described(text, field.annotation, limit_of(cls, name))
         for part in _type_parts(field.annotation):
             if isinstance(part, type) and issubclass(part, Settings):
                 found |= described_fields(part, f"{prefix}{name}.")

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from rl_train.core.limits import Limit
 from rl_train.core.settings import Count, CountOrZero, Positive, Settings, UserPath
 from rl_train.storage.targets import Target
 from rl_train.system.machine import MAX_THREADS
@@ -29,7 +30,7 @@ class SamplerConfig(Settings):
 
 
 class WorkerConfig(SamplerConfig):
-    workers: Count = 1
+    workers: Annotated[Count, Limit(1_024)] = 1
     """Worker processes, which share out `env.num_envs`."""
 
 
@@ -50,7 +51,7 @@ class EvaluationEnv(Settings):
 class Evaluation(Settings):
     every: CountOrZero = 10_000
     """Steps between evaluations. 0: only at the end."""
-    episodes: Count = 10
+    episodes: Annotated[Count, Limit(100_000)] = 10
     """Episodes in each evaluation."""
     deterministic: bool = True
     """false: sample the policy's actions."""
@@ -59,7 +60,7 @@ class Evaluation(Settings):
     """Stop once the success rate, or the return of a task without one, reaches this."""
     video: bool = False
     """Record videos of evaluations."""
-    max_steps: Count | None = None
+    max_steps: Annotated[Count | None, Limit(10**8)] = None
     """Ends an evaluation episode. null: the task's time limit, or 10,000 if it has none."""
     keep_policies: CountOrZero = 10
     """How many of the newest numbered policies stay in policies/."""
@@ -80,7 +81,7 @@ class Logging(Settings):
 
 
 class RunConfig(Settings):
-    steps: Count = 100_000
+    steps: Annotated[Count, Limit(10**12)] = 100_000
     """Environment steps in all, rounded up to a multiple of `env.num_envs`."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     """Seeds every random stream of the run."""

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rl_train.core.limits import Limit
 from rl_train.core.settings import Settings, Widths
 
 Activation = Literal["relu", "tanh", "leaky_relu", "elu", "gelu", "silu", "mish"]
@@ -31,7 +32,7 @@ class KeysConfig(Settings):
 
 
 class NetworkConfig(OwnModule, KeysConfig):
-    hidden: Widths | None = None
+    hidden: Annotated[Widths | None, Limit(16_384)] = None
     """Widths of the hidden layers. null: `algo.hidden`."""
     norm: Norm = "none"
     """LayerNorm, BatchNorm or batch renormalisation before each hidden activation."""

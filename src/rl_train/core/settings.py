@@ -1,6 +1,6 @@
 """The base of all settings: typed, range-checked, and importable without torch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from inspect import get_annotations
 from pathlib import Path
@@ -17,6 +17,7 @@ from pydantic import (
     field_validator,
 )
 
+from rl_train.core.limits import Limit, Product
 from rl_train.core.secrets import revealed
 
 Count = Annotated[int, Field(ge=1)]
@@ -24,7 +25,12 @@ CountOrZero = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
-Widths = list[Count]
+Width = Annotated[Count, Limit(16_384)]
+Widths = Annotated[list[Count], Limit(16_384)]
+BatchSize = Annotated[Count, Limit(10**6)]
+RoundSteps = Annotated[Count, Limit(10**7)]
+Horizon = Annotated[Count, Limit(10_000)]
+UpdateRatio = Annotated[Positive, Limit(10_000)]
 # Saved as an absolute path, so that a run can be resumed from any folder. YAML may read a number.
 UserPath = Annotated[
     Path, BeforeValidator(lambda p: str(p)), AfterValidator(lambda p: p.expanduser().resolve())
@@ -46,6 +52,7 @@ class Settings(BaseModel):
         defer_build=True,
         use_attribute_docstrings=True,
     )
+    products: ClassVar[Sequence[Product]] = ()  # added to those of its bases
 
     @field_validator("*")
     @classmethod

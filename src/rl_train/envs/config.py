@@ -1,10 +1,11 @@
 """Settings of the `env` group."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
 from rl_train.core.images import Pixels
+from rl_train.core.limits import Limit
 from rl_train.core.settings import Count, CountOrZero, Part, Settings
 from rl_train.storage.targets import Target, require_importable
 
@@ -49,7 +50,7 @@ class EnvConfig(Part):
     """Keyword arguments of `gymnasium.make`."""
     wrappers: list[Target] = []
     """Innermost first, for training and evaluation: import paths, or `{_target_: PATH, ...}`."""
-    num_envs: Count = 1
+    num_envs: Annotated[Count, Limit(16_384)] = 1
     """Environments stepped together. Updates per step do not depend on it."""
     max_episode_steps: Count | None = None
     """The time limit of an episode. null: the task's own."""

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rl_train.core.limits import Limit, Product, network_limits
 from rl_train.core.settings import Count, Fraction, NonNegative, Part, Positive, Settings, Widths
 
 
@@ -45,10 +46,11 @@ class GoalCurriculumConfig(Part):
 
 class HggConfig(GoalCurriculumConfig):
     builder = "rl_train.goals.hgg:build"
+    products = (Product("pairs to match", 10**8, "goals.episodes goals.pool"),)
 
-    episodes: Count = 50
+    episodes: Annotated[Count, Limit(100_000)] = 50
     """Goals chosen at a time: M in the paper."""
-    pool: Count = 1000
+    pool: Annotated[Count, Limit(10**6)] = 1000
     """Recent trajectories that goals are chosen from."""
     start_weight: NonNegative = 3.0
     """The weight of the distance between initial states in the matching: c in the paper."""
@@ -62,7 +64,7 @@ class HggConfig(GoalCurriculumConfig):
     """The share of goals on target that ends the curriculum for good. null: no such end."""
     distance: Literal["task", "graph", "route"] = "task"
     """Between goals: the task's own, the shortest path around obstacles, or along waypoints."""
-    grid: list[Annotated[int, Field(ge=2)]] | None = None
+    grid: Annotated[list[Annotated[int, Field(ge=2)]] | None, Limit(10_000)] = None
     """The graph's vertices on each axis. null: enough for the thinnest obstacle."""
     margin: NonNegative | None = 0.02
     """By how much the graph enlarges obstacles. null: about a radius, or less to keep ways open."""
@@ -81,13 +83,16 @@ class HggConfig(GoalCurriculumConfig):
 
 class MegaConfig(GoalCurriculumConfig):
     builder = "rl_train.goals.mega:build"
+    products = (
+        Product("kernel values", 10**8, "goals.candidates goals.density_samples goals.episodes"),
+    )
 
     paced: Literal[True] = True
-    episodes: Count = 4
+    episodes: Annotated[Count, Limit(100_000)] = 4
     """Goals chosen at a time."""
-    candidates: Count = 100
+    candidates: Annotated[Count, Limit(10**6)] = 100
     """Achieved goals from the replay buffer that each is chosen from."""
-    density_samples: Annotated[int, Field(ge=2)] = 5000
+    density_samples: Annotated[int, Field(ge=2), Limit(10**6)] = 5000
     """Achieved goals that the kernel density estimate is fitted to."""
     bandwidth: Positive = 0.1
     """Of its Gaussian kernel, in standard deviations of the achieved goals."""
@@ -100,10 +105,11 @@ class MegaConfig(GoalCurriculumConfig):
 
 class GoalGanConfig(GoalCurriculumConfig):
     builder = "rl_train.goals.goalgan:build"
+    products = network_limits("goals.hidden", "", "goals.new_goals")
 
-    new_goals: Count = 12
+    new_goals: Annotated[Count, Limit(100_000)] = 12
     """Generated in each round of the curriculum, which adds half as many from the archive."""
-    trials: Annotated[int, Field(ge=2)] = 3
+    trials: Annotated[int, Field(ge=2), Limit(10_000)] = 3
     """Episodes for each goal."""
     min_success: Fraction = 0.1
     """The min success rate of a goal of intermediate difficulty."""
@@ -113,7 +119,7 @@ class GoalGanConfig(GoalCurriculumConfig):
     """The standard deviation of noise on generated goals, where the field runs from -1 to 1."""
     archive_spacing: NonNegative = 0.1
     """The min distance between archived goals, in the same units."""
-    gan_steps: Count = 100
+    gan_steps: Annotated[Count, Limit(10**6)] = 100
     """Gradient steps of the GAN in each round."""
     lr: Positive = 1e-3
     """The GAN's learning rate."""

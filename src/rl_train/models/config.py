@@ -5,11 +5,14 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from rl_train.core.limits import Limit, Product, activations, network_limits
 from rl_train.core.settings import (
     MAX_PLANNED_STEPS,
+    BatchSize,
     Count,
     CountOrZero,
     Fraction,
+    Horizon,
     NonNegative,
     Part,
     Positive,
@@ -21,24 +24,25 @@ class ModelConfig(Part):
     """Switched on by any part that gives the `uses_model` trait."""
 
     builder = "rl_train.models.fitting:build"
+    products = network_limits("model.hidden", "model.members", "model.batch_size")
 
-    members: Count = 5
+    members: Annotated[Count, Limit(1_024)] = 5
     """Networks in the dynamics ensemble."""
-    elites: Count = 3
+    elites: Annotated[Count, Limit(1_024)] = 3
     """The best members, which make the predictions."""
     hidden: Widths = [128, 128, 128]
     """Widths of each member's hidden layers."""
     lr: Positive = 2e-3
     """The ensemble's learning rate."""
-    batch_size: Count = 128
+    batch_size: BatchSize = 128
     """Transitions for each member in a gradient step."""
     weight_decay: NonNegative = 1e-6
     """The L2 penalty on the ensemble's weights."""
     every: Count = 250
     """Environment steps between refits."""
-    max_transitions: Annotated[int, Field(ge=2)] = 20_000
+    max_transitions: Annotated[int, Field(ge=2), Limit(10**8)] = 20_000
     """The max number of transitions that one refit trains on."""
-    max_steps: Count = 300
+    max_steps: Annotated[Count, Limit(10**7)] = 300
     """The max number of gradient steps in one refit."""
     patience: CountOrZero = 2
     """Validation checks without progress that end a refit early."""
@@ -57,11 +61,13 @@ class ShootingConfig(Part):
     builder = "rl_train.models.planner:build"
     method: ClassVar[str] = "shooting"
 
-    horizon: Count = 5
+    products = (activations("planner.candidates planner.particles env.num_envs model.hidden"),)
+
+    horizon: Horizon = 5
     """Steps planned ahead."""
-    candidates: Count = 10
+    candidates: Annotated[Count, Limit(10**6)] = 10
     """Action sequences compared."""
-    particles: Count = 1
+    particles: Annotated[Count, Limit(1_024)] = 1
     """Rollouts of each candidate, each step by a random elite."""
     sample: bool = False
     """Add the model's own noise to its predictions."""
@@ -89,7 +95,7 @@ class ShootingConfig(Part):
 class SequenceSearchConfig(ShootingConfig):
     horizon: Count = 15
     candidates: Annotated[int, Field(ge=2)] = 100
-    iterations: Count = 3
+    iterations: Annotated[Count, Limit(1_024)] = 3
     """Refinements of the plan for each action."""
     spread: Positive = 0.7
     """The initial standard deviation of the candidates, where the action bounds are -1 and 1."""
@@ -112,7 +118,7 @@ class SequenceSearchConfig(ShootingConfig):
 class CemConfig(SequenceSearchConfig):
     method: ClassVar[str] = "cem"
 
-    elites: Count = 10
+    elites: Annotated[Count, Limit(10**6)] = 10
     """The best candidates, to which the Gaussian is refitted."""
 
     @model_validator(mode="after")
@@ -135,14 +141,15 @@ SEARCHES = {search.method: search for search in (ShootingConfig, CemConfig, Mppi
 
 class RolloutsConfig(Part):
     builder = "rl_train.models.rollouts:build"
+    products = (Product("model steps at once", 10**8, "rollouts.starts_at_once rollouts.length"),)
 
-    length: Count = 3
+    length: Annotated[Count, Limit(1_024)] = 3
     """Steps in a model rollout."""
-    starts_per_step: Positive = 50.0
+    starts_per_step: Annotated[Positive, Limit(100_000)] = 50.0
     """Rollouts begun for each environment step."""
-    starts_at_once: Count = 1000
+    starts_at_once: Annotated[Count, Limit(10**6)] = 1000
     """Rollouts made together."""
-    capacity: Count = 100_000
+    capacity: Annotated[Count, Limit(10**8)] = 100_000
     """Model transitions kept."""
     real_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     """The share of real transitions in each batch."""

@@ -1,13 +1,23 @@
 """Settings of the `replay` and `relabel` groups."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from rl_train.core.settings import Count, Fraction, NonNegative, Part, Positive
+from rl_train.core.limits import Limit, Product
+from rl_train.core.settings import Count, Fraction, Horizon, NonNegative, Part, Positive
 
 DEMO_SHARE = 0.5
 
 
 class ReplayConfig(Part):
+    products = (
+        Product(
+            "transitions drawn at once",
+            10**8,
+            "algo.batch_size algo.n_step algo.unroll replay.candidates replay.batches_at_once",
+        ),
+        Product("updates in a round", 10**7, "algo.updates_per_step algo.round_steps"),
+    )
+
     capacity: Count | None = None
     """Transitions in the replay buffer. null: all of the run's, up to a million."""
     demo_share: Fraction = DEMO_SHARE
@@ -36,7 +46,7 @@ class EnergyConfig(ReplayConfig):
 class CurriculumReplayConfig(EnergyConfig):
     builder = "rl_train.replay.curriculum:build"
 
-    candidates: Count = 8
+    candidates: Annotated[Count, Limit(1_024)] = 8
     """Batches drawn for each one that is trained on."""
     max_trade_off: NonNegative = 1000.0
     """The max weight of proximity to the goal, against diversity."""
@@ -58,7 +68,7 @@ class PrioritizedConfig(ReplayConfig):
     """That exponent at the end of the run."""
     floor: Positive = 1e-6
     """The min priority."""
-    batches_at_once: Count = 4
+    batches_at_once: Annotated[Count, Limit(1_024)] = 4
     """Batches drawn before any of their new priorities count."""
 
     def needs(self) -> set[str]:
@@ -90,7 +100,7 @@ class ForesightConfig(HerConfig):
     builder = "rl_train.replay.foresight:build"
 
     probability: Fraction = 1.0
-    horizon: Count = 10
+    horizon: Horizon = 10
     """A hindsight goal within this many steps is replaced by one that the model predicts."""
 
     def needs(self) -> set[str]:

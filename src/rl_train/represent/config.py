@@ -1,16 +1,28 @@
 """Settings of the `represent` group: auxiliary losses."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
-from rl_train.core.settings import Count, CountOrZero, Fraction, NonNegative, Part, Positive
+from rl_train.core.limits import Limit, activations
+from rl_train.core.settings import (
+    BatchSize,
+    Count,
+    CountOrZero,
+    Fraction,
+    NonNegative,
+    Part,
+    Positive,
+    Width,
+)
 
 
 class AuxiliaryConfig(Part):
+    products = (activations("represent.width represent.steps algo.batch_size"),)
+
     weight: Positive = 1.0
     """Of the auxiliary loss, beside the learner's own."""
-    batch_size: Count = 64
+    batch_size: BatchSize = 64
     """Sequences in each of its batches."""
 
     @property
@@ -28,9 +40,9 @@ class AuxiliaryConfig(Part):
 class VaeConfig(AuxiliaryConfig):
     builder = "rl_train.represent.vae:VaeLoss.build"
 
-    offset: CountOrZero = 0
+    offset: Annotated[CountOrZero, Limit(1_024)] = 0
     """Decode the frame this many steps on, given the actions between."""
-    code: Count = 32
+    code: Width = 32
     """The size of the latent variable."""
     kl_weight: NonNegative = 0.1
     """Of the KL term. At 1, tiny sprites are not worth encoding."""
@@ -46,9 +58,9 @@ class VaeConfig(AuxiliaryConfig):
 class PredictiveConfig(AuxiliaryConfig):
     builder = "rl_train.represent.predictive:PredictiveLoss.build"
 
-    steps: Count = 5
+    steps: Annotated[Count, Limit(1_024)] = 5
     """Steps predicted ahead."""
-    width: Count = 100
+    width: Width = 100
     """Of the recurrent state and the decoders."""
     decoders: dict[Literal["reward", "obs", "cost"], NonNegative] = {
         "reward": 1.0,
@@ -76,9 +88,9 @@ class SprConfig(AuxiliaryConfig):
 
     weight: Positive = 5.0
     batch_size: Count = 32
-    steps: Count = 5
+    steps: Annotated[Count, Limit(1_024)] = 5
     """Steps predicted ahead."""
-    width: Count = 128
+    width: Width = 128
     """Of the transition model and the projection."""
     tau: Fraction = 0.01
     """The Polyak rate of the target encoder. 1 suits augmented images."""
@@ -96,7 +108,7 @@ class SimilarityConfig(AuxiliaryConfig):
     weight: Positive = 0.1
     noise: NonNegative = 0.1
     """The standard deviation of Gaussian noise on each pixel, as a share of the brightest."""
-    shift: CountOrZero = 0
+    shift: Annotated[CountOrZero, Limit(1_024)] = 0
     """The max random shift of the augmented view, in pixels."""
 
     def needs(self) -> set[str]:

@@ -2,12 +2,14 @@
 
 from typing import Literal
 
-from rl_train.core.settings import Count, NonNegative, Part, Positive, Widths
+from rl_train.core.limits import network_limits
+from rl_train.core.settings import BatchSize, NonNegative, Part, Positive, UpdateRatio, Widths
 from rl_train.demos.config import DemosConfig
 
 
 class AdversarialConfig(Part):
     builder = "rl_train.rewards.adversarial:build"
+    products = network_limits("reward.hidden", "", "reward.batch_size")
 
     sees: Literal["action", "next_obs", "obs"] = "action"
     """The discriminator's input beside the observation. `obs`: nothing else."""
@@ -17,9 +19,9 @@ class AdversarialConfig(Part):
     """Widths of the discriminator's hidden layers."""
     lr: Positive = 1e-3
     """The discriminator's learning rate."""
-    batch_size: Count = 128
+    batch_size: BatchSize = 128
     """Expert transitions in each of its updates, with as many of the agent's."""
-    updates_per_step: Positive = 1 / 128
+    updates_per_step: UpdateRatio = 1 / 128
     """Its updates for each environment step."""
     gradient_penalty: NonNegative = 0.1
     """The weight of its squared gradient between expert and agent transitions."""

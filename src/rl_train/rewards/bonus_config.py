@@ -4,8 +4,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from rl_train.core.limits import MAX_WEIGHTS, Limit, Product, activations
 from rl_train.core.schedule import Decay
-from rl_train.core.settings import Count, Fraction, NonNegative, Part, Positive
+from rl_train.core.settings import (
+    BatchSize,
+    Fraction,
+    NonNegative,
+    Part,
+    Positive,
+    UpdateRatio,
+    Width,
+)
 
 
 class AutoBonusConfig(Part):
@@ -16,19 +25,24 @@ class AutoBonusConfig(Part):
 
 
 class CuriosityConfig(Part):
+    products = (
+        Product("weights", MAX_WEIGHTS, "bonus.width bonus.width bonus.members"),
+        activations("bonus.width bonus.members bonus.batch_size"),
+    )
+
     weight: NonNegative = 1.0
     """Of the intrinsic reward, once its discounted sum has unit standard deviation."""
     schedule: Decay = "constant"
     """How that weight decays over the run."""
     lr: Positive = 1e-3
     """The learning rate of the bonus's networks."""
-    batch_size: Count = 128
+    batch_size: BatchSize = 128
     """Transitions in each of their updates."""
-    updates_per_step: Positive = 0.02
+    updates_per_step: UpdateRatio = 0.02
     """Their updates for each environment step."""
-    features: Count = 32
+    features: Width = 32
     """The size of the features that they predict."""
-    width: Count = 64
+    width: Width = 64
     """Of their hidden layers."""
     peak: Positive = 255.0
     """The pixel value that becomes 1."""
@@ -57,7 +71,7 @@ class IcmConfig(CuriosityConfig):
 class DisagreementConfig(IcmConfig):
     builder = "rl_train.rewards.forward_models:Disagreement.build"
 
-    members: Annotated[int, Field(ge=2)] = 5
+    members: Annotated[int, Field(ge=2), Limit(1_024)] = 5
     """Forward models in the ensemble."""
     encoder: Literal["fixed", "learned"] = "fixed"
     """Random features, or features learned by an inverse model."""

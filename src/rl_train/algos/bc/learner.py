@@ -8,10 +8,7 @@ import torch
 from torch import Tensor
 
 from rl_train.algos.bc.config import CloningConfig
-from rl_train.algos.common.networks import (
-    make_optimiser,
-    make_policy,
-)
+from rl_train.algos.common.networks import make_optimiser, make_policy
 from rl_train.core.protocols import Batch, Columns, Learner, Report, Transform, Update
 from rl_train.core.schedule import Clock, PerStep
 from rl_train.core.state import State
@@ -20,10 +17,7 @@ from rl_train.demos.dataset import Demonstrations
 from rl_train.nets.inputs import suits_variants
 from rl_train.nets.stochastic import FORBIDDEN_LOGIT, StochasticActor
 from rl_train.ops.actions import action_loss
-from rl_train.replay.build import (
-    add_buffer,
-    sampled_loader,
-)
+from rl_train.replay.build import add_buffer, sampled_loader
 from rl_train.replay.loader import BatchLoader
 from rl_train.wiring.interfaces import Rounds
 from rl_train.wiring.trainer import Trainer

@@ -13,10 +13,7 @@ from rl_train.demos.build import open_demos
 from rl_train.demos.config import DemosConfig
 from rl_train.demos.dataset import Demonstrations
 from rl_train.nets.exploration import Exploring
-from rl_train.replay.build import (
-    add_buffer,
-    sampled_loader,
-)
+from rl_train.replay.build import add_buffer, sampled_loader
 from rl_train.replay.loader import BatchLoader, Stage
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import MAIN, Wiring

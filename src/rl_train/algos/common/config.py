@@ -1,21 +1,27 @@
 """The settings that algorithms share."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rl_train.core.limits import Limit, Product, network_limits
 from rl_train.core.network_config import Activation, Init, OwnModule
 from rl_train.core.noise import Noise
 from rl_train.core.schedule import Decay
 from rl_train.core.settings import (
+    BatchSize,
     Count,
     CountOrZero,
     Fraction,
+    Horizon,
     NonNegative,
     Part,
     Positive,
+    RoundSteps,
     Settings,
     UserPath,
+    Width,
     Widths,
 )
 
@@ -34,15 +40,15 @@ class InputConfig(Settings):
 class EncoderConfig(OwnModule):
     """The feature extractor: used with images, a `represent` loss, `load` or `module`."""
 
-    latent: Count = 50
+    latent: Width = 50
     """The number of features."""
-    channels: Count = 16
+    channels: Annotated[Count, Limit(1_024)] = 16
     """Of the first convolution. Later ones have twice as many."""
     nature: bool = False
     """For images, the Nature DQN's convolutions, and ReLU in place of LayerNorm and tanh."""
     peak: Positive = 255.0
     """The pixel value that becomes 1."""
-    shift: CountOrZero = 0
+    shift: Annotated[CountOrZero, Limit(1_024)] = 0
     """The max random shift of replayed images, in pixels."""
     sub_pixel: bool = False
     """Shift by fractions of a pixel too."""
@@ -65,11 +71,24 @@ class EncoderConfig(OwnModule):
 class AlgoConfig(Part):
     """Any method that trains networks by gradient descent."""
 
+    products = (
+        *network_limits("algo.hidden", "algo.critics", "algo.batch_size", "algo.critic.hidden"),
+        *network_limits("algo.critic.hidden", "algo.critics", "algo.batch_size"),
+        *network_limits("algo.hidden", "", "algo.batch_size", "algo.actor.hidden"),
+        *network_limits("algo.actor.hidden", "", "algo.batch_size"),
+        Product(
+            "pixels in a batch",
+            2 * 10**9,
+            "env.pixels.size env.pixels.stack algo.batch_size",
+            math.prod,
+        ),
+    )
+
     lr: Positive = 3e-4
     """The learning rate."""
     gamma: Fraction = 0.99
     """The discount factor."""
-    batch_size: Count = 256
+    batch_size: BatchSize = 256
     """Samples in a gradient step."""
     hidden: Widths = [256, 256]
     """Widths of the hidden layers of every network that has no `hidden` of its own."""
@@ -127,11 +146,11 @@ class OffPolicyConfig(AlgoConfig):
 
     learning_starts: CountOrZero = 1000
     """Steps of uniform actions before the first update."""
-    updates_per_step: NonNegative = 1.0
+    updates_per_step: Annotated[NonNegative, Limit(10_000)] = 1.0
     """Gradient steps for each environment step: the update-to-data ratio."""
-    round_steps: Count = 16
+    round_steps: RoundSteps = 16
     """Steps, over all environments, between bursts of updates."""
-    n_step: Count = 1
+    n_step: Horizon = 1
     """The n of n-step returns."""
     n_step_end: Annotated[float, Field(gt=0, le=1)] | None = None
     """The share of the run by which n has fallen to 1, starting from half of it: longer returns

@@ -28,9 +28,7 @@ from rl_train.nets.stochastic import StochasticActor
 from rl_train.nets.trust_region import TrustRegion
 from rl_train.ops.policy_losses import explained_variance, standardised
 from rl_train.ops.returns import generalised_advantage
-from rl_train.replay.build import (
-    add_buffer,
-)
+from rl_train.replay.build import add_buffer
 from rl_train.replay.loader import BatchLoader
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import MAIN, Wiring

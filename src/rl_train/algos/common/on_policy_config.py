@@ -3,8 +3,17 @@
 from typing import Literal
 
 from rl_train.algos.common.config import AlgoConfig, InputConfig
+from rl_train.core.limits import Product
 from rl_train.core.network_config import Activation, Init, NetworkConfig
-from rl_train.core.settings import Count, Fraction, NonNegative, Positive, Widths
+from rl_train.core.settings import (
+    Fraction,
+    Horizon,
+    NonNegative,
+    Positive,
+    RoundSteps,
+    Width,
+    Widths,
+)
 
 
 class PolicyGradientConfig(AlgoConfig):
@@ -39,7 +48,9 @@ class PolicyGradientConfig(AlgoConfig):
 
 
 class OnPolicyConfig(PolicyGradientConfig):
-    rollout: Count = 2048
+    products = (Product("samples in an update", 10**9, "algo.rollout algo.epochs"),)
+
+    rollout: RoundSteps = 2048
     """Steps, over all environments, collected for each update."""
     gae_lambda: Fraction = 0.95
     """The lambda of generalised advantage estimation. 1: returns to the rollout's end."""
@@ -49,9 +60,9 @@ class OnPolicyConfig(PolicyGradientConfig):
     """Divide rewards by the running standard deviation of discounted returns."""
     reward_clip: Positive | None = 10.0
     """The max size of a reward after that. It makes rare prizes count for less. null: none."""
-    memory: Count = 64
+    memory: Width = 64
     """The width of a recurrent policy's state."""
-    sequence_length: Count = 16
+    sequence_length: Horizon = 16
     """Steps of backpropagation through time."""
     previous_action: bool = False
     """Give the GRU the previous action."""

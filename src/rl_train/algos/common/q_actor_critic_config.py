@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from rl_train.algos.common.config import OffPolicyConfig
+from rl_train.core.limits import Limit
 from rl_train.core.network_config import NetworkConfig
 from rl_train.core.settings import Count, CountOrZero, NonNegative, Positive
 
@@ -14,7 +15,7 @@ class QActorCriticConfig(OffPolicyConfig):
     critic: NetworkConfig = NetworkConfig()
     critic_lr: Positive | None = None
     """The critics' learning rate. null: `lr`."""
-    critics: Count = 2
+    critics: Annotated[Count, Limit(1_024)] = 2
     """Critics in the ensemble."""
     policy_delay: Count = 1
     """Critic updates for each actor update."""

@@ -1,6 +1,7 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 from rl_train.algos.ppo.config import PPOConfig
+from rl_train.core.limits import Limit
 from rl_train.core.settings import Count, CountOrZero, Fraction, NonNegative, Positive
 
 
@@ -24,7 +25,7 @@ class CPPOConfig(PPOConfig):
     """Its derivative gain."""
     smoothing: Fraction = 0.95
     """Of the moving averages in its proportional and derivative terms."""
-    derivative_delay: Count = 1
+    derivative_delay: Annotated[Count, Limit(100_000)] = 1
     """Rollouts over which its derivative is taken."""
     objective: Literal["sum", "difference", "plain"] = "sum"
     """With multiplier m: (reward - m cost) / (1 + m); (1 - m) reward - m cost; reward - m cost."""

@@ -3,8 +3,20 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from rl_train.algos.common.config import AlgoConfig, InputConfig
+from rl_train.core.limits import Limit, Product, activations
 from rl_train.core.network_config import NetworkConfig
-from rl_train.core.settings import Count, CountOrZero, Fraction, NonNegative, Positive, Widths
+from rl_train.core.settings import (
+    Count,
+    CountOrZero,
+    Fraction,
+    Horizon,
+    NonNegative,
+    Positive,
+    RoundSteps,
+    UpdateRatio,
+    Width,
+    Widths,
+)
 
 
 class MuZeroConfig(AlgoConfig):
@@ -12,6 +24,11 @@ class MuZeroConfig(AlgoConfig):
 
     builder = "rl_train.algos.muzero.learner:MuZeroLearner.build"
     family = "muzero"
+    products = (
+        activations("algo.hidden algo.batch_size algo.unroll", "algo.critic.hidden"),
+        activations("algo.critic.hidden algo.batch_size algo.unroll"),
+        Product("search nodes for a step", 10**8, "algo.simulations algo.candidates env.num_envs"),
+    )
 
     critic: NetworkConfig = NetworkConfig()
     lr: Positive = 2e-3
@@ -20,23 +37,23 @@ class MuZeroConfig(AlgoConfig):
     hidden: Widths = [64]
     max_grad_norm: Positive | None = 5.0
     inputs: InputConfig = InputConfig(normalise=True)
-    state_size: Count = 32
+    state_size: Width = 32
     """Of the latent state."""
     learning_starts: CountOrZero = 500
     """Steps before the first update."""
-    updates_per_step: Positive = 0.125
+    updates_per_step: UpdateRatio = 0.125
     """Gradient steps for each environment step."""
-    round_steps: Count = 64
+    round_steps: RoundSteps = 64
     """Steps, over all environments, between bursts of updates."""
-    unroll: Count = 5
+    unroll: Annotated[Count, Limit(1_024)] = 5
     """Steps that the dynamics are unrolled in training: K in the paper."""
-    n_step: Count = 10
+    n_step: Horizon = 10
     """The n of the n-step value targets."""
-    simulations: Count = 16
+    simulations: Annotated[Count, Limit(100_000)] = 16
     """Of the tree search, for each action."""
-    candidates: Annotated[int, Field(ge=2)] = 6
+    candidates: Annotated[int, Field(ge=2), Limit(10_000)] = 6
     """Continuous actions sampled at each node."""
-    reanalyse: NonNegative = 4.0
+    reanalyse: Annotated[NonNegative, Limit(10_000)] = 4.0
     """Stored states searched again, for each new one."""
     value_limit: Positive = 300.0
     """The max size of a value or a reward in their support."""

@@ -6,21 +6,14 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from rl_train.algos.common.networks import (
-    make_optimiser,
-    make_policy,
-)
+from rl_train.algos.common.networks import make_optimiser, make_policy
 from rl_train.algos.muzero.config import MuZeroConfig
 from rl_train.core.protocols import Batch, Columns, Learner, Update
 from rl_train.core.schedule import Clock, PerStep
 from rl_train.nets.inputs import EncoderOwner, suits_variants
 from rl_train.nets.muzero import MuZeroPolicy
 from rl_train.ops.value_losses import two_hot_loss
-from rl_train.replay.build import (
-    add_buffer,
-    add_replay_loader,
-    side_loader,
-)
+from rl_train.replay.build import add_buffer, add_replay_loader, side_loader
 from rl_train.replay.loader import NOT_STORED, Stage
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import MAIN, Wiring

@@ -1,5 +1,13 @@
 from rl_train.algos.common.config import ExplorationConfig
-from rl_train.core.settings import Count, CountOrZero, Fraction, Part, Positive, Widths
+from rl_train.core.settings import (
+    BatchSize,
+    CountOrZero,
+    Fraction,
+    Part,
+    Positive,
+    RoundSteps,
+    Widths,
+)
 
 
 class PetsConfig(Part):
@@ -10,7 +18,7 @@ class PetsConfig(Part):
 
     lr: Positive = 2e-3
     """The model's learning rate."""
-    batch_size: Count = 128
+    batch_size: BatchSize = 128
     """Transitions for each of the model's members in a gradient step."""
     hidden: Widths = [128, 128]
     """Widths of the model's hidden layers."""
@@ -18,7 +26,7 @@ class PetsConfig(Part):
     """The discount factor of plans."""
     learning_starts: CountOrZero = 400
     """Steps of uniform actions before the model is first fitted."""
-    round_steps: Count = 50
+    round_steps: RoundSteps = 50
     """Steps, over all environments, between chances to refit."""
     explore: ExplorationConfig = ExplorationConfig(sigma=0.1)
 

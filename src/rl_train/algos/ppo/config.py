@@ -1,4 +1,7 @@
+from typing import Annotated
+
 from rl_train.algos.common.on_policy_config import OnPolicyConfig
+from rl_train.core.limits import Limit
 from rl_train.core.schedule import Decay
 from rl_train.core.settings import Count, Positive
 
@@ -8,7 +11,7 @@ class PPOConfig(OnPolicyConfig):
     family = "ppo"
 
     batch_size: Count = 128
-    epochs: Count = 10
+    epochs: Annotated[Count, Limit(10_000)] = 10
     """Passes over each rollout."""
     clip: Positive = 0.2
     """The epsilon of the clipped surrogate objective."""

@@ -1,10 +1,6 @@
 """A learner with no loss of its own, whose optimiser serves a representation loss."""
 
-from rl_train.algos.common.networks import (
-    input_layout,
-    make_optimiser,
-    place,
-)
+from rl_train.algos.common.networks import input_layout, make_optimiser, place
 from rl_train.algos.random.config import RandomConfig
 from rl_train.core.network_config import KeysConfig
 from rl_train.core.protocols import Batch, Learner, Update
@@ -12,10 +8,7 @@ from rl_train.core.schedule import Clock, PerStep
 from rl_train.nets.inputs import EncoderOwner, Inputs
 from rl_train.nets.optimiser import Optimiser
 from rl_train.nets.policy import RandomPolicy
-from rl_train.replay.build import (
-    add_buffer,
-    add_replay_loader,
-)
+from rl_train.replay.build import add_buffer, add_replay_loader
 from rl_train.replay.loader import BatchLoader
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import MAIN, Wiring

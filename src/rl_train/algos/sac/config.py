@@ -1,8 +1,9 @@
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
 from rl_train.algos.common.q_actor_critic_config import QActorCriticConfig
+from rl_train.core.limits import Limit
 from rl_train.core.settings import Count, NonNegative, Part, Positive
 
 
@@ -26,7 +27,7 @@ class SACConfig(QActorCriticConfig):
     """Use the reparameterisation trick. false: the score-function gradient."""
     output_penalty: NonNegative = 0.0
     """The weight of an L2 penalty on the Gaussian's mean and log standard deviation."""
-    target_critics: Count | None = None
+    target_critics: Annotated[Count | None, Limit(1_024)] = None
     """The target is the minimum of a random subset of this size, as in REDQ. null: of all."""
     actor_critics: Literal["min", "mean"] = "min"
     """Of the critics' values, what the actor maximises."""

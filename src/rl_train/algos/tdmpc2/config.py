@@ -3,15 +3,19 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rl_train.algos.common.config import AlgoConfig, InputConfig
+from rl_train.core.limits import Limit, activations
 from rl_train.core.network_config import Activation, KeysConfig
 from rl_train.core.settings import (
     MAX_PLANNED_STEPS,
     Count,
     CountOrZero,
     Fraction,
+    Horizon,
     NonNegative,
     Positive,
+    RoundSteps,
     Settings,
+    UpdateRatio,
     Widths,
 )
 
@@ -19,15 +23,15 @@ from rl_train.core.settings import (
 class LatentSearchConfig(Settings):
     """TD-MPC2's planner."""
 
-    horizon: Count = 3
+    horizon: Horizon = 3
     """Steps planned ahead, and steps of each training sequence."""
-    candidates: Annotated[int, Field(ge=2)] = 96
+    candidates: Annotated[int, Field(ge=2), Limit(10**6)] = 96
     """Action sequences compared in each iteration."""
-    prior_candidates: CountOrZero = 16
+    prior_candidates: Annotated[CountOrZero, Limit(10**6)] = 16
     """Those of them that the policy prior proposes."""
-    elites: Count = 16
+    elites: Annotated[Count, Limit(10**6)] = 16
     """The best candidates, to which the Gaussian is refitted."""
-    iterations: Count = 2
+    iterations: Annotated[Count, Limit(1_024)] = 2
     """Refinements of the plan for each action."""
     temperature: Positive = 10.0
     """An elite's weight is the exponential of this times its return. Few iterations need it high,
@@ -50,6 +54,7 @@ class LatentSearchConfig(Settings):
 class TDMPC2Config(AlgoConfig):
     builder = "rl_train.algos.tdmpc2.learner:TDMPC2Learner.build"
     family = "tdmpc2"
+    products = (activations("algo.atoms algo.batch_size"),)
 
     actor: KeysConfig = KeysConfig()
     lr: Positive = 1e-3
@@ -64,19 +69,19 @@ class TDMPC2Config(AlgoConfig):
     inputs: InputConfig = InputConfig(normalise=True)
     norm: Literal["none", "layer"] = "layer"
     """LayerNorm before each hidden activation."""
-    state_size: Annotated[int, Field(ge=8, multiple_of=8)] = 64
+    state_size: Annotated[int, Field(ge=8, multiple_of=8), Limit(16_384)] = 64
     """Of the latent state."""
-    atoms: Annotated[int, Field(ge=2)] = 101
+    atoms: Annotated[int, Field(ge=2), Limit(10_000)] = 101
     """Of the two-hot rewards and values."""
-    critics: Annotated[int, Field(ge=2)] = 2
+    critics: Annotated[int, Field(ge=2), Limit(1_024)] = 2
     """Critics in the ensemble."""
     critic_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """The dropout probability in the critics' hidden layers."""
     learning_starts: CountOrZero = 1000
     """Steps of uniform actions. The updates for these steps are then made at once."""
-    updates_per_step: Positive = 1.0
+    updates_per_step: UpdateRatio = 1.0
     """Gradient steps for each environment step: the update-to-data ratio."""
-    round_steps: Count = 16
+    round_steps: RoundSteps = 16
     """Steps, over all environments, between bursts of updates."""
     tau: Fraction = 0.02
     """The Polyak rate of the target networks."""

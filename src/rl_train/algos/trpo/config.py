@@ -1,8 +1,9 @@
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import model_validator
 
 from rl_train.algos.common.on_policy_config import OnPolicyConfig
+from rl_train.core.limits import Limit
 from rl_train.core.settings import Count, Fraction, NonNegative, Positive
 
 
@@ -14,15 +15,15 @@ class TRPOConfig(OnPolicyConfig):
     """The critic's learning rate."""
     batch_size: Count = 128
     """Samples in each of the critic's gradient steps."""
-    epochs: Count = 10
+    epochs: Annotated[Count, Limit(10_000)] = 10
     """The critic's passes over each rollout."""
     max_kl: Positive = 0.01
     """The max mean KL divergence of a policy step."""
     damping: NonNegative = 0.1
     """Added to the diagonal of the Fisher matrix."""
-    cg_steps: Count = 15
+    cg_steps: Annotated[Count, Limit(10_000)] = 15
     """Iterations of conjugate gradients."""
-    backtracks: Count = 10
+    backtracks: Annotated[Count, Limit(1_024)] = 10
     """The max number of tries in the line search."""
     backtrack_ratio: Fraction = 0.8
     """By which each try shrinks the step."""

@@ -23,9 +23,7 @@ from rl_train.nets.device import Device
 from rl_train.nets.flows import Flow
 from rl_train.nets.inputs import Inputs
 from rl_train.nets.protocols import Actor, Critic
-from rl_train.replay.build import (
-    side_loaders,
-)
+from rl_train.replay.build import side_loaders
 from rl_train.replay.held_out import is_held_out
 from rl_train.wiring.wiring import Wiring
 

@@ -1,26 +1,41 @@
 """The settings that UVD and VDI share."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from rl_train.algos.common.config import InputConfig
 from rl_train.algos.td3.config import TD3Config
-from rl_train.core.settings import Count, Fraction, NonNegative, Positive, Settings, Widths
+from rl_train.core.limits import Limit, network_limits
+from rl_train.core.settings import (
+    BatchSize,
+    Count,
+    Fraction,
+    Horizon,
+    NonNegative,
+    Positive,
+    Settings,
+    UpdateRatio,
+    Widths,
+)
 
 
 class DensityConfig(Settings):
-    couplings: Count = 2
+    products = network_limits(
+        "algo.density.hidden", "algo.density.couplings", "algo.density.batch_size"
+    )
+
+    couplings: Annotated[Count, Limit(1_024)] = 2
     """Coupling layers in the normalising flow."""
     hidden: Widths = [64, 64]
     """Widths of each coupling's hidden layers."""
     lr: Positive = 1e-3
     """The flow's learning rate."""
-    batch_size: Count = 256
+    batch_size: BatchSize = 256
     """Transitions in each of its updates."""
-    updates_per_step: Positive = 0.1
+    updates_per_step: UpdateRatio = 0.1
     """Its updates for each environment step."""
-    horizon: Count = 4
+    horizon: Horizon = 4
     """It models where the agent is up to this many steps on."""
-    newest: Count = 50_000
+    newest: Annotated[Count, Limit(10**8)] = 50_000
     """It learns from only the newest so many transitions, so that it follows the policy."""
     noise: NonNegative = 0.5
     """The standard deviation of noise on its targets, in their scaled units."""

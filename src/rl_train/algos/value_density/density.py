@@ -12,9 +12,7 @@ from rl_train.core.protocols import Columns, Learner
 from rl_train.core.schedule import PerStep
 from rl_train.core.state import Stateful
 from rl_train.nets.optimiser import Optimiser
-from rl_train.replay.build import (
-    side_loader,
-)
+from rl_train.replay.build import side_loader
 from rl_train.replay.loader import ReplayLoader, Stage
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import Wiring

@@ -1,8 +1,9 @@
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import model_validator
 
 from rl_train.algos.common.on_policy_config import OnPolicyConfig
+from rl_train.core.limits import Limit
 from rl_train.core.settings import Count, Fraction, NonNegative, Positive
 
 
@@ -13,7 +14,7 @@ class VMPOConfig(OnPolicyConfig):
     lr: Positive = 1e-3
     rollout: Count = 512
     batch_size: Count = 512
-    epochs: Count = 8
+    epochs: Annotated[Count, Limit(10_000)] = 8
     """Passes over each rollout."""
     value_weight: NonNegative = 1.0
     max_grad_norm: Positive | None = 10.0

@@ -4,7 +4,15 @@ from pydantic import model_validator
 
 from rl_train.algos.common.on_policy_config import PolicyGradientConfig
 from rl_train.core.schedule import Decay
-from rl_train.core.settings import Count, CountOrZero, NonNegative, Positive
+from rl_train.core.settings import (
+    Count,
+    CountOrZero,
+    Horizon,
+    NonNegative,
+    Positive,
+    RoundSteps,
+    UpdateRatio,
+)
 
 
 class VTraceConfig(PolicyGradientConfig):
@@ -14,13 +22,13 @@ class VTraceConfig(PolicyGradientConfig):
     lr: Positive = 1e-3
     batch_size: Count = 16
     """Sequences in a gradient step."""
-    n_step: Count = 16
+    n_step: Horizon = 16
     """The length of each sequence."""
-    round_steps: Count = 64
+    round_steps: RoundSteps = 64
     """Steps, over all environments, between bursts of updates."""
     learning_starts: CountOrZero = 0
     """Steps before the first update."""
-    updates_per_step: Positive = 1 / 32
+    updates_per_step: UpdateRatio = 1 / 32
     """Gradient steps for each environment step."""
     critic_warmup: CountOrZero = 0
     """Updates at the start that train the critic alone."""

@@ -3,9 +3,7 @@
 import torch
 from torch import Tensor
 
-from rl_train.algos.common.networks import (
-    make_optimiser,
-)
+from rl_train.algos.common.networks import make_optimiser
 from rl_train.algos.common.on_policy import make_actor, make_critic
 from rl_train.algos.vtrace.config import VTraceConfig
 from rl_train.core.protocols import Batch, Learner, Update
@@ -15,10 +13,7 @@ from rl_train.nets.network import Network
 from rl_train.nets.stochastic import StochasticActor
 from rl_train.ops.policy_losses import capped_ratio, explained_variance
 from rl_train.ops.returns import v_trace
-from rl_train.replay.build import (
-    add_buffer,
-    add_replay_loader,
-)
+from rl_train.replay.build import add_buffer, add_replay_loader
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import MAIN, Wiring
 
