@@ -45,8 +45,6 @@ from rl_train.algos.vmpo.config import VMPOConfig
 from rl_train.algos.vmpo.learner import VMPOLearner
 from rl_train.algos.vtrace.config import VTraceConfig
 from rl_train.algos.vtrace.learner import VTraceLearner
-from rl_train.compat import extend as _released
-from rl_train.compat.extend import *  # noqa: F403
 from rl_train.core.network_config import NetworkConfig
 from rl_train.core.protocols import (
     Batch,
@@ -172,4 +170,3 @@ __all__ = [
     "train_from_replay",
     "use_selector",
 ]
-__all__ += _released.__all__

@@ -24,7 +24,7 @@ FILES = {
   set:
     eval: {every: 3}
     algo.lr: 0.3
-    algo: {burn_in: 4}
+    algo: {critic_warmup: 4}
 """,
     "experiment/e.yaml": "recipe: ours\nalgo:\n  lr: 0.4\n  critic_lr: ${algo.lr}\nreplay: energy",
 }

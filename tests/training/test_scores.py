@@ -12,8 +12,8 @@ from support import QUIET, SMALL, TESTS, metrics, overrides, resume, train
 
 import rl_train
 from rl_train.cli.report import main as report
-from rl_train.compat.scores import best_evaluation
 from rl_train.core.fingerprint import fingerprint
+from rl_train.storage.migrations import best_evaluation
 from rl_train.storage.tree_file import POLICY_FORMAT, read_tree
 from rl_train.training.display import Display, Observer
 

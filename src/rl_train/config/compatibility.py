@@ -1,8 +1,5 @@
 """Refusing parts that cannot work together, in words that name both."""
 
-from collections.abc import Set
-
-from rl_train.compat.names import RENAMED_TRAITS
 from rl_train.config.catalogue import Catalogue
 from rl_train.config.checked import Config
 from rl_train.config.sources import settings_class
@@ -13,7 +10,7 @@ from rl_train.core.traits import TRAITS
 
 def resolve_parts(config: Config, task_traits: set[str]) -> tuple[dict[str, Part], set[str]]:
     """The parts, with each `auto` decided, and the traits of the whole run."""
-    traits = task_traits.union(*(_spelt(part.gives()) for part in config.parts.values()))
+    traits = task_traits.union(*(part.gives() for part in config.parts.values()))
     parts = {group: part.resolve(traits) for group, part in config.parts.items()}
     names = {"env": config.env.name, **{group: part.name for group, part in parts.items()}}
     for group, part in parts.items():
@@ -28,7 +25,7 @@ def resolve_parts(config: Config, task_traits: set[str]) -> tuple[dict[str, Part
                 f"does not offer. {remedy}".strip()
             )
         for other_group, other in parts.items():
-            if _spelt(part.excludes()) & _spelt(other.gives()):
+            if part.excludes() & other.gives():
                 raise InputError(
                     f"{group}={part.name} cannot work with {other_group}={other.name}."
                 )
@@ -50,12 +47,6 @@ def algorithms_that_give(trait: str) -> list[str]:
         for name in catalogue.options("algo")
         if any(gives(*choice) for choice in catalogue.choices("algo", name).items())
     ]
-
-
-def _spelt(traits: Set[str]) -> set[str]:
-    """Under their old names too, which a released part may use."""
-    pairs = [{old, new} for old, new in RENAMED_TRAITS.items()]
-    return set(traits).union(*(pair for pair in pairs if pair & traits))
 
 
 def _algorithms_that_work(task_traits: set[str], wanted: set[str]) -> list[str]:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from rl_train.compat.keys import renamed_tree
 from rl_train.config.catalogue import CONF, default_choices
 from rl_train.config.checked import FRONT_END_KEYS, check_node
 from rl_train.config.compose import Composed, Composer, algo_family
@@ -143,7 +142,7 @@ def _history(
                 history[key].append(Assignment(value, source))
         for rule in rules if layer.config_path == PRESET else ():
             when = yaml.safe_dump(rule.when, default_flow_style=True, sort_keys=False, width=1000)
-            for key, value in flatten(renamed_tree(rule.values, request.renames)):
+            for key, value in flatten(rule.values):
                 place = _place(rule.path, [*spellings(key, "set."), "set"], rule.number)
                 history[key].append(Assignment(value, f"{place}, when {when.strip()}"))
         for key, value in settled.items() if layer.config_path == PRESET else ():

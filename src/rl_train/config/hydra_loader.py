@@ -7,7 +7,6 @@ the preset depends on the merged files, and because a sweep can then reuse the m
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -28,14 +27,13 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError
 
-from rl_train.compat.keys import renamed_override, renamed_tree, renames_for
 from rl_train.config import sources
 from rl_train.config.catalogue import CONF, Catalogue, default_choices
 from rl_train.config.checked import unknown_key
 from rl_train.config.hydra_settings import hydra_refusal
 from rl_train.config.overrides import quoted
 from rl_train.config.spelling import not_a_sweep, require_well_formed
-from rl_train.config.trees import FREE_FORM, flatten, overlay
+from rl_train.config.trees import FREE_FORM, flatten
 from rl_train.config.yaml_files import SUFFIXES, locate, read_text
 from rl_train.core.errors import InputError
 
@@ -61,7 +59,6 @@ class Request:
     layers: list[Layer]
     overrides: list[Override]
     values: list[Override]  # those that choose no file
-    renames: dict[str, str]  # the old keys that mean today's in this config
 
     def config(self, preset: dict[str, Any], values: Iterable[Override]) -> DictConfig:
         """The files, then `preset`, then the files that beat presets, then `values`."""
@@ -70,7 +67,7 @@ class Request:
         later = [layer.values for layer in self.layers[paths.index(sources.PRESET) + 1 :]]
         if preset:
             OmegaConf.set_struct(cfg, False)
-            cfg.merge_with(renamed_tree(preset, self.renames), *later)
+            cfg.merge_with(preset, *later)
             OmegaConf.set_struct(cfg, True)
         for override in values:
             _apply(override, cfg)
@@ -110,12 +107,8 @@ class Loader:
             merged = self.hydra.compose_config(CONFIG_NAME, list(choices), RunMode.RUN)
             self._merges[choices] = merged, self._loader.layers
         merged, layers = self._merges[choices]
-        renames = _renames(layers)
-        for index, typed in enumerate(overrides):
-            if (current := renamed_override(typed, renames)) != typed:
-                parsed[index] = self._parse(typed, *quoted([current]))
         values = [override for override in parsed if not self._is_choice(override)]
-        return Request(merged, layers, parsed, values, renames)
+        return Request(merged, layers, parsed, values)
 
     def show_config(self, cfg: DictConfig, part: str, package: str | None, resolve: bool) -> None:
         _Printer(cfg, self._loader).show_cfg(CONFIG_NAME, [], part, package, resolve)
@@ -145,11 +138,6 @@ class Loader:
         if self._is_choice(override):
             _require_usable_choice(override, typed)
         return override
-
-
-def _renames(layers: Sequence[Layer]) -> dict[str, str]:
-    schemas = (layer.values for layer in layers if layer.file is None)
-    return renames_for(reduce(overlay, schemas, {}))
 
 
 def _require_usable_choice(override: Override, typed: str) -> None:
@@ -205,8 +193,6 @@ class _LayerLoader(ConfigLoaderImpl):
             for key, value in flatten(values):
                 if file and (refusal := hydra_refusal(key, value)):
                     raise InputError(locate(file, key) + refusal)
-            if file and (current := renamed_tree(values, _renames(self.layers))) != values:
-                loaded.config, values = OmegaConf.create(current), current
             self.layers.append(Layer(default.config_path, file, values))
         return loaded
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from rl_train.config.checked import NAMED_GROUPS
 from rl_train.config.overrides import key_of, value_of
-from rl_train.config.stored import as_meant
 from rl_train.config.yaml_files import read_yaml
 from rl_train.core.errors import InputError
+from rl_train.storage import migrations
 from rl_train.storage.folder import SAVED_CONFIG
 
 # These say where a run happens, so the new one may choose again.
@@ -27,7 +27,7 @@ def stored_settings(overrides: Sequence[str]) -> dict[str, Any] | None:
     if chosen := typed & {*NAMED_GROUPS, "recipe", "experiment"}:
         raise InputError(f"rerun= keeps the stored run's {min(chosen)}, so leave that out.")
     dropped = {"name", "resume", "rerun", "launcher", "search", *(typed & set(FREE_GROUPS))}
-    return {key: value for key, value in as_meant(raw).items() if key not in dropped}
+    return {key: value for key, value in migrations.config(raw).items() if key not in dropped}
 
 
 def stored_choices(settings: Mapping[str, Any]) -> list[str]:

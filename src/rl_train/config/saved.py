@@ -9,17 +9,16 @@ from omegaconf.errors import OmegaConfBaseException
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from yaml import YAMLError
 
-from rl_train.compat.keys import renamed_override, renames_for
 from rl_train.config.catalogue import Catalogue, default_choices
 from rl_train.config.checked import BadSetting, Config, check_new
 from rl_train.config.compose import Composed, Composer
 from rl_train.config.overrides import key_of, override_as_tree, value_of
 from rl_train.config.spelling import require_well_formed
-from rl_train.config.stored import as_meant
 from rl_train.config.trees import overlay
 from rl_train.config.yaml_files import read_yaml
 from rl_train.core.errors import InputError
 from rl_train.core.secrets import has_reference, is_reference
+from rl_train.storage import migrations
 from rl_train.storage.files import write_text
 from rl_train.storage.folder import (
     SAVED_CONFIG,
@@ -102,7 +101,7 @@ def saved_job(folder: Path) -> Composed:
     hydra = _read(folder, "hydra", {}).get("hydra", {})
     sources = hydra.get("runtime", {}).get("config_sources") or []
     implied = [s["path"] for s in sources if s.get("schema") == "rl-train-implied" and s["path"]]
-    raw, overrides = as_meant(_read(folder, "config", {})), _read(folder, "overrides", [])
+    raw, overrides = migrations.config(_read(folder, "config", {})), _read(folder, "overrides", [])
     config_dir = Path(implied[0]) if implied else None
     if config_dir is not None and _came_with(folder, config_dir):
         config_dir = None
@@ -123,7 +122,6 @@ def resumed_job(overrides: Sequence[str], config_dir: str | Path | None) -> Comp
     composer = Composer(config_dir) if config_dir else None
     catalogue = composer.catalogue if composer else Catalogue()
     raw, given = saved.raw, [item for item in overrides if key_of(item) != "resume"]
-    given = [renamed_override(item, renames_for(raw)) for item in given]
     for key in map(key_of, given):
         text = value_of(given, key) or ""
         if key == "hydra.run.dir" and Path(text).resolve() == saved.run_dir:

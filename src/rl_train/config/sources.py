@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from rl_train.compat.names import MOVED_CLASSES
 from rl_train.config.catalogue import CONF, Catalogue, contents, default_choices
 from rl_train.config.hydra_settings import hydra_refusal
 from rl_train.config.trees import flatten, nested
@@ -20,7 +19,7 @@ PRESET = "preset"  # an empty entry of the defaults list, which marks where pres
 
 
 def settings_class(path: str) -> type[Settings]:
-    module, _, name = MOVED_CLASSES.get(str(path), str(path)).rpartition(".")
+    module, _, name = str(path).rpartition(".")
     try:
         require_importable(module)
         cls = getattr(importlib.import_module(module), name)

@@ -38,14 +38,14 @@ class Player:
     def act(
         self,
         observation: Any,
-        deterministic: bool | float = True,
+        deterministic: bool = True,
         action_mask: Any = None,
         *,
         reward: float = 0.0,
     ) -> Any:
         """A member of `action_space`. `reward`, the last step's, is for policies that read it."""
-        if np.asarray(deterministic).dtype != bool:  # the first release took the reward here
-            deterministic, reward = True, deterministic
+        if np.asarray(deterministic).dtype != bool:
+            raise InputError("`deterministic` is True or False. Give a reward as `reward=`.")
         self._obs = obs = self._flat(observation, None if self._first else self._obs, action_mask)
         reward = 0.0 if self._first else reward
         timestep = TimeStep(obs[None], np.array([self._first]), np.array([reward], np.float32))

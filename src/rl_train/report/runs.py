@@ -12,13 +12,13 @@ from typing import Any
 
 import yaml
 
-from rl_train.compat.scores import with_references
 from rl_train.config.overrides import key_of
 from rl_train.config.sources import TARGET, settings_class
-from rl_train.config.stored import as_meant
 from rl_train.config.trees import flatten, overlay
 from rl_train.core.errors import InputError, describe
+from rl_train.storage import migrations
 from rl_train.storage.folder import SAVED_CONFIG, SUMMARY, holds_run, read_summary
+from rl_train.storage.migrations import with_references
 from rl_train.storage.scores import logged_evaluations, require_numbers
 
 # The C parser is ten times faster, but not every PyYAML is built with it.
@@ -112,7 +112,7 @@ def _read(folder: Path) -> Run:
             require_numbers(end, SUMMARY, ["steps", "wall_seconds"], ["budget"])
             optional = ["success_rate", "cost_mean", "cost_limit"]
             require_numbers(end.get("eval"), SUMMARY, ["return_mean"], optional)
-        settings = _settings(as_meant(_yaml(folder / SAVED_CONFIG, dict)))
+        settings = _settings(migrations.config(_yaml(folder / SAVED_CONFIG, dict)))
         if settings.get("eval.stop_at") not in (math.inf, -math.inf):
             require_numbers(settings, str(SAVED_CONFIG), [], ["eval.stop_at"])
         overrides = folder / SAVED_CONFIG.with_name("overrides.yaml")

@@ -4,7 +4,6 @@ import logging
 
 import torch
 
-from rl_train.compat.assembly import Assembly
 from rl_train.config.checked import Config
 from rl_train.config.compatibility import algorithms_that_give, resolve_parts
 from rl_train.core.errors import InputError
@@ -22,6 +21,7 @@ from rl_train.training.goal_checks import (
     require_precision,
 )
 from rl_train.training.run import Run
+from rl_train.wiring.wiring import Wiring
 
 DEFAULT_CAPACITY = 1_000_000
 
@@ -37,8 +37,7 @@ def build_run(config: Config, task: Task, threads: int) -> Run:
     seed, clock = config.run.seed, Clock(config.run.steps)
     torch.manual_seed(draw_seed(stream(seed, "torch")))
     capacity = config.flat().get("replay.capacity") or min(config.run.steps, DEFAULT_CAPACITY)
-    # An Assembly is a Wiring that also answers to the names that released parts use.
-    wiring = Assembly(task, device, seed, clock, traits, capacity, config.run.demos)
+    wiring = Wiring(task, device, seed, clock, traits, capacity, config.run.demos)
     wiring.hooks.notes.extend(notes)
     for part in (*parts.values(), config.env):
         part.attach(wiring)

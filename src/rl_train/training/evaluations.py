@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 
-from rl_train.compat.scores import best_evaluation
 from rl_train.config.run_config import RunConfig
 from rl_train.config.task_settings import evaluated_as
 from rl_train.core.errors import RunError, describe
@@ -18,6 +17,7 @@ from rl_train.core.state import State, Stateful
 from rl_train.evaluation.evaluator import Evaluator, statistics, summarise
 from rl_train.nets.policy import SavedPolicy
 from rl_train.storage import folder
+from rl_train.storage.migrations import best_evaluation
 from rl_train.storage.scores import is_complete, merit
 from rl_train.training.policies import PolicyFiles
 from rl_train.training.run import Run

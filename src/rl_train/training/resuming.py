@@ -4,13 +4,13 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from rl_train.compat.defaults import flat_with_todays_defaults
 from rl_train.config.checked import Config
 from rl_train.config.saved import require_same_settings
 from rl_train.core.errors import InputError, describe
 from rl_train.core.state import State
 from rl_train.storage.checkpoint_file import load_checkpoint
 from rl_train.storage.folder import BEST_POLICY, CHECKPOINTS, LATEST_POLICY, read_summary
+from rl_train.storage.migrations import flat_with_todays_defaults
 from rl_train.training.faults import TRAINING
 from rl_train.training.loop import Loop
 

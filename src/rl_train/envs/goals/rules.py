@@ -126,7 +126,6 @@ class GoalRules:
                 f"compute_reward(achieved_goal, desired_goal, info) failed: {describe(error)}"
             ) from error
         rule = _termination_rule(env, obs, *self._survey)
-        self.states_termination = rule is not None  # though it may never be true
         self.can_end = rule is not None and bool(rule(*self._survey).any())
         self.termination_rule = rule if self.can_end else None
         self.reads_info = self.reward_rule.reads_info or (rule is not None and rule.reads_info)

@@ -1,4 +1,12 @@
-"""Old names in stored runs, in users' YAML files and on their command lines. Imports no torch."""
+"""Work that an earlier version stored, brought to today's form as it is read."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from rl_train.core.secrets import is_reference
+from rl_train.storage.scores import as_result, logged_evaluations
 
 _MOVES = {
     "algos.cloning_settings.BC": "algos.bc.config.BCConfig",
@@ -64,4 +72,57 @@ RENAMED_KEYS = {
     "model.most_steps": "model.max_steps",
     "reward.demos.most_episodes": "reward.demos.max_episodes",
 }
-RENAMED_TRAITS = {"curious": "intrinsic_reward", "judge": "policy_and_value"}
+RELEASED_CAP = 10_000  # as `eval.max_steps`, it stood for "not given"
+
+
+def with_todays_defaults(tree: dict[str, Any]) -> dict[str, Any]:
+    """Of a stored config. One without `checkpoint.minutes` is from before the change."""
+    match tree:
+        case {"eval": {"max_steps": cap} as evaluation, "checkpoint": {**checkpoint}}:
+            if cap == RELEASED_CAP and "minutes" not in checkpoint:
+                return {**tree, "eval": {**evaluation, "max_steps": None}}
+    return tree
+
+
+def flat_with_todays_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Of a checkpoint's settings."""
+    is_old = settings.get("eval.max_steps") == RELEASED_CAP and "checkpoint.minutes" not in settings
+    return {**settings, "eval.max_steps": None} if is_old else dict(settings)
+
+
+def best_evaluation(stored: Any, run_dir: Path) -> Any:
+    """A checkpoint held `[score, return]`. Only the log says if that score is a success rate."""
+    if not isinstance(stored, list):
+        return stored
+    score, mean = stored
+    for line in reversed(logged_evaluations(run_dir)):
+        if [line.get("eval/success_rate", line["eval/return"]), line["eval/return"]] == stored:
+            return as_result(line)
+    return {"return_mean": mean, "success_rate": None if score == mean else score}
+
+
+def with_references(settings: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    """A config held what a free-form argument read from the environment, which may be a secret."""
+    typed = {item.partition("=")[0].lstrip("+"): item.partition("=")[2] for item in overrides}
+    return settings | {
+        key: text.strip("'\"")
+        for key, text in typed.items()
+        if is_reference(text) and {"kwargs", "wrappers"} & set(key.split("."))
+        if isinstance(held := settings.get(key), str | list) and "oc.env" not in str(held)
+    }
+
+
+def config(raw: dict[str, Any]) -> dict[str, Any]:
+    raw = with_todays_defaults(deepcopy(raw))
+    for old, new in RENAMED_KEYS.items():
+        *path, leaf = old.split(".")
+        node = raw
+        for name in path:
+            node = node.get(name) or {}
+        if leaf in node:
+            node[new.rpartition(".")[2]] = node.pop(leaf)
+    for node in (raw, *raw.values()):
+        if isinstance(node, dict) and node.get("_target_") in MOVED_CLASSES:
+            node["_target_"] = MOVED_CLASSES[node["_target_"]]
+    raw["env"] = {"action_masks": False, "vary_instances": True, **raw["env"]}
+    return raw

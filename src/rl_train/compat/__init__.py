@@ -1,1 +1,0 @@
-"""Old names that released programs and stored runs still use."""
