@@ -69,7 +69,9 @@ def play_both(run_dir, env, inputs_of):
             )
             state = dict(zip(state, after, strict=True))
             assert action[0] in env.action_space
-            np.testing.assert_allclose(action[0], policy.act(obs, reward=reward), rtol=1e-4, atol=1e-5)
+            np.testing.assert_allclose(
+                action[0], policy.act(obs, reward=reward), rtol=1e-4, atol=1e-5
+            )
             obs, reward, *_ = env.step(action[0])
             actions.append(action[0])
     return np.array(actions)

@@ -9,10 +9,11 @@ from support import SMALL, resume, train
 
 import rl_train
 from rl_train.cli import export
-from rl_train.core.images import FirstLayout, Pixels
+from rl_train.core.images import PinnedPixels, Pixels
 from rl_train.core.spec import Spec
 from rl_train.envs.contract import BrokenContract, ObservationCheck
 from rl_train.evaluation.scoring import score_policy
+from rl_train.storage import migrations
 
 LAMP = f"algo=ppo env=convention_envs:Lamp-v0 {SMALL} algo.rollout=60 algo.encoder.channels=4"
 STACKED = "env.wrappers=[{_target_:gymnasium.wrappers.FrameStackObservation,stack_size:2}]"
@@ -80,7 +81,7 @@ def test_the_export_of_a_nested_stack_acts_as_the_policy():
 def test_spaces_stored_without_a_layout_keep_their_numbers_in_order():
     stored = Spec(box(2, 4, 4, 3), TWO).to_json()
     del stored["layout"], stored["pixels"]
-    obs, frames = Spec.from_json(stored).obs, np.arange(96).reshape(2, 4, 4, 3)
+    obs, frames = Spec.from_json(migrations.spaces(stored)).obs, np.arange(96).reshape(2, 4, 4, 3)
     assert (obs.images, obs.flatten(frames).tolist()) == ({}, [*range(96)])
 
 
@@ -89,7 +90,9 @@ def test_spaces_stored_without_a_layout_keep_their_numbers_in_order():
 )
 def test_a_run_that_did_not_find_its_images_or_masks_resumes_and_is_scored(task, monkeypatch):
     with monkeypatch.context() as blind:
-        blind.setattr("rl_train.envs.task.Spec", lambda o, a, *_: Spec(o, a, FirstLayout()))
+        blind.setattr(
+            "rl_train.envs.task.Spec", lambda o, a, *_: Spec(o, a, PinnedPixels(images=[]))
+        )
         run = train(LAMP, task, "steps=60").run_dir
     assert resume(run, "steps=120").summary["steps"] == 120
     assert score_policy(run, None, 1, 0)["episodes"] == 1

@@ -257,7 +257,8 @@ def test_a_loaded_policy_acts_on_batches_and_samples():
     policy = rl_train.load_policy(train(TD3, "algo=sac").run_dir)
     greedy = np.array([policy.act(one) for one in SEEN])
     assert policy.act_batch(SEEN) == pytest.approx(greedy, abs=1e-6)
-    assert policy.act(SEEN[0], 0.0) == greedy[0]  # a number there is the last reward
+    with pytest.raises(InputError, match="reward="):
+        policy.act(SEEN[0], 0.0)
 
     draws = []
     for _ in range(2):

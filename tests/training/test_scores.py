@@ -161,14 +161,13 @@ def test_a_function_is_known_by_its_code_and_by_what_it_reads():
 
 
 def test_runs_from_before_a_setting_existed_share_its_defaults_group(capsys):
-    for seed, given in enumerate(["", "", "algo.recurrent=true"]):
+    former = "env.action_masks=false env.vary_instances=true"
+    for seed, given in enumerate([former, "", "algo.recurrent=true"]):
         train(RUN, f"steps=16 seed={seed}", given, folder=f"runs/{seed}")
     path = Path("runs/0/.hydra/config.yaml")
     newer = (
         "  recurrent: false",
         "  success: last",
-        "  action_masks:",
-        "  vary_instances:",
         "  clip_rewards: false",
         "init: null",
     )

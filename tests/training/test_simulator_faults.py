@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-import yaml
 from fragile_envs import CUE, cue
 from safetensors.numpy import load_file
 from support import (
@@ -342,10 +341,7 @@ def test_resumes_get_past_an_episode_that_kills_the_process():
 def test_a_cap_of_10000_is_obeyed_unless_an_earlier_release_stored_it():
     run = train(INLINE, "steps=20 eval.max_steps=10000").run_dir
     assert saved_job(run).config().run.eval.max_steps == 10_000
-    stored = yaml.safe_load((path := run / ".hydra/config.yaml").read_text())
-    del stored["checkpoint"]["minutes"]
-    path.write_text(yaml.safe_dump(stored))
-    assert saved_job(run).config().run.eval.max_steps is None
+    assert saved_job(TESTS / "fixtures/format1/run").config().run.eval.max_steps is None
 
 
 def test_a_failing_constructor_is_named_by_file_and_line():

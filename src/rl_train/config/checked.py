@@ -126,8 +126,7 @@ def check(raw: dict[str, Any]) -> Config:
             env=check_node(raw["env"], "env", EnvConfig),
             device=check_node(raw["device"], "device", DeviceConfig),
             sampler=check_node(raw["sampler"], "sampler", SamplerConfig),
-            # A run saved before a group existed has no entry for it.
-            parts={g: check_node(raw[g], g, Part) for g in PART_GROUPS if g in raw},
+            parts={g: check_node(raw[g], g, Part) for g in PART_GROUPS},
             raw=raw,
         )
     except UnknownSetting as error:  # what was meant may be in another group

@@ -1,29 +1,25 @@
 """The settings that a run folder keeps, and which of them a resumed run may change."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from pydantic import BaseModel, TypeAdapter, ValidationError
-from yaml import YAMLError
 
 from rl_train.config.catalogue import Catalogue, default_choices
 from rl_train.config.checked import BadSetting, Config, check_new
 from rl_train.config.compose import Composed, Composer
 from rl_train.config.overrides import key_of, override_as_tree, value_of
 from rl_train.config.spelling import require_well_formed
+from rl_train.config.stored import stored_config, stored_file
 from rl_train.config.trees import overlay
-from rl_train.config.yaml_files import read_yaml
 from rl_train.core.errors import InputError
 from rl_train.core.secrets import has_reference, is_reference
-from rl_train.storage import migrations
 from rl_train.storage.files import write_text
 from rl_train.storage.folder import (
     SAVED_CONFIG,
     holds_run,
-    read_summary,
     require_unused,
     write_summary,
 )
@@ -34,37 +30,6 @@ CHANGEABLE = (
     *("steps", "max_minutes", "eval", "checkpoint", "log", "logger", "callbacks", "name"),
     *("device", "env.on_mismatch", "env.log_info"),
 )
-
-
-class _Source(BaseModel):
-    path: str
-
-
-class _Runtime(BaseModel):
-    choices: dict[str, Any] = {}
-    config_sources: list[_Source] | None = None
-
-
-class _Hydra(BaseModel):
-    runtime: _Runtime = _Runtime()
-
-
-class _Group(BaseModel):
-    name: Any
-
-
-class _Config(BaseModel):
-    steps: Any
-    seed: Any
-    recipe: Any
-    algo: _Group
-    env: _Group
-    device: _Group
-    sampler: _Group
-
-
-# What must be in each file of .hydra/ for it to be read at all.
-SHAPES: dict[str, Any] = {"config": _Config, "hydra": dict[str, _Hydra], "overrides": list[str]}
 
 
 def save_settings(job: Composed) -> None:
@@ -95,13 +60,10 @@ def save_unstarted(job: Composed, error: str) -> None:
 
 
 def saved_job(folder: Path) -> Composed:
-    if not (folder / SAVED_CONFIG).is_file():
-        raise InputError(f"{folder} holds no run: it has no {SAVED_CONFIG}.")
-    read_summary(folder)  # refuses a newer format before anything misreads it
-    hydra = _read(folder, "hydra", {}).get("hydra", {})
+    raw, overrides = stored_config(folder), stored_file(folder, "overrides", [])
+    hydra = stored_file(folder, "hydra", {}).get("hydra", {})
     sources = hydra.get("runtime", {}).get("config_sources") or []
     implied = [s["path"] for s in sources if s.get("schema") == "rl-train-implied" and s["path"]]
-    raw, overrides = migrations.config(_read(folder, "config", {})), _read(folder, "overrides", [])
     config_dir = Path(implied[0]) if implied else None
     if config_dir is not None and _came_with(folder, config_dir):
         config_dir = None
@@ -121,23 +83,21 @@ def resumed_job(overrides: Sequence[str], config_dir: str | Path | None) -> Comp
     saved = saved_job(Path(value_of(overrides, "resume") or "").expanduser().resolve())
     composer = Composer(config_dir) if config_dir else None
     catalogue = composer.catalogue if composer else Catalogue()
-    raw, given = saved.raw, [item for item in overrides if key_of(item) != "resume"]
-    for key in map(key_of, given):
-        text = value_of(given, key) or ""
-        if key == "hydra.run.dir" and Path(text).resolve() == saved.run_dir:
+    given, changes = [item for item in overrides if key_of(item) != "resume"], []
+    for key, item in {key_of(item): item for item in given}.items():
+        if key == "hydra.run.dir" and Path(value_of(given, key) or "").resolve() == saved.run_dir:
             continue
         if key.startswith(("hydra.", "hydra/")):
             raise InputError(f"resume= continues in the run's own folder; leave out {key}.")
         if key in ("experiment", "rerun") or key.partition(".")[0] in ("launcher", "search"):
             raise InputError(f"resume= continues one run with its saved settings; leave out {key}.")
-        if key in default_choices() and not text.startswith("{"):
+        change = override_as_tree(item)
+        if key in default_choices() and not isinstance(change[key], dict):
+            text = value_of(given, key) or ""
             option = catalogue.find(key, text) or text
-            raw = overlay(raw, {key: option if key == "recipe" else {"name": option}})
-        else:
-            # YAML would misread Hydra's {_target_:my.Class}.
-            is_target = key in ("callbacks", "eval.env.wrappers", "env.wrappers")
-            change = override_as_tree(f"{key}={text}") if is_target else _as_tree(key, text)
-            raw = overlay(raw, change)
+            change = {key: option if key == "recipe" else {"name": option}}
+        changes.append(change)
+    raw = reduce(overlay, changes, saved.raw)
     modules = composer.config_dir if composer else saved.config_dir
     job = Composed(raw, saved.hydra, saved.overrides + given, saved.run_dir, modules)
     try:
@@ -148,16 +108,9 @@ def resumed_job(overrides: Sequence[str], config_dir: str | Path | None) -> Comp
     return job
 
 
-def _as_tree(key: str, text: str) -> Any:
-    try:
-        return OmegaConf.to_container(OmegaConf.from_dotlist([f"{key}={text}"]))
-    except (YAMLError, OmegaConfBaseException) as error:
-        raise InputError(f"Cannot read {key}={text}") from error
-
-
 def require_same_settings(before: Mapping[str, Any], config: Config) -> None:
     for key, value in config.flat().items():
-        # A key that the earlier run did not know has its default, which keeps the old behaviour.
+        # A setting that its class has gained since has no stored value to differ from.
         was = before.get(key, None if key.startswith("env.kwargs") else value)
         is_fixed = key not in CHANGEABLE and key.partition(".")[0] not in CHANGEABLE
         if is_fixed and not _same(was, value) and value != {}:
@@ -178,16 +131,3 @@ def _same(was: Any, value: Any) -> bool:
     if is_reference(value):  # its value is read again anyway, so it may stand in for stored text
         return isinstance(was, str)
     return bool(was == value or (was != was and value != value))  # NaN
-
-
-def _read(folder: Path, name: str, default: Any) -> Any:
-    path = folder / SAVED_CONFIG.parent / f"{name}.yaml"
-    content = (read_yaml(path) if path.exists() else None) or default
-    try:
-        TypeAdapter(SHAPES[name]).validate_python(content)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        entry = ".".join(map(str, problem["loc"])) or "its content"
-        fault = "is missing" if problem["type"] == "missing" else "has the wrong type"
-        raise InputError(f"{path} is damaged: {entry} {fault}. Restore it from a copy.") from error
-    return content

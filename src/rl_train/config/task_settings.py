@@ -22,7 +22,7 @@ DEFAULTS = {
 
 
 def task_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Defaults are left out, so that a run from before a setting existed has the same task."""
+    """Defaults are left out, so that an unstated setting and its default are the same task."""
     return {
         key: value
         for key, value in sorted(settings.items())

@@ -32,21 +32,20 @@ class Pixels(Settings):
     """The channel axis of raw images. auto: beside two equal sides, else the shorter end."""
 
 
-class FirstLayout(Pixels):
-    """Of stored spaces without `"layout": 2`: no image is nested, stacked, or grey in floats."""
+class PinnedPixels(Pixels):
+    """Of stored spaces that list their images, where those are not the ones that would be found."""
+
+    images: list[tuple[SpacePath, tuple[int, ...]]]
 
 
 def images_in(
     space: spaces.Space[Any], pixels: Pixels, path: SpacePath = ()
 ) -> Iterator[tuple[SpacePath, tuple[int, ...]]]:
     """The path of each, and the order of its axes that puts the channels before the sides."""
-    is_first_layout = isinstance(pixels, FirstLayout)
-    if isinstance(space, spaces.Box):
-        if _is_plain_image(space) if is_first_layout else _is_image(space):
-            yield path, _axes(space.shape, pixels)
-    elif not is_first_layout or (isinstance(space, spaces.Dict) and not path):
-        for key, part in parts_of(space):
-            yield from images_in(part, pixels, (*path, key))
+    if isinstance(space, spaces.Box) and _is_image(space):
+        yield path, _axes(space.shape, pixels)
+    for key, part in parts_of(space):
+        yield from images_in(part, pixels, (*path, key))
 
 
 def parts_of(space: spaces.Space[Any]) -> list[tuple[Any, spaces.Space[Any]]]:
@@ -67,17 +66,12 @@ def _is_image(space: spaces.Box) -> bool:
     return min(shape) >= MIN_GREY_SIDE and (is_bright or shape[0] == shape[1])
 
 
-def _is_plain_image(space: spaces.Box) -> bool:
-    axes = (2, 3) if space.dtype == np.uint8 else (3,) if space.low.dtype.kind == "f" else ()
-    return len(space.shape) in axes and _is_image(space)
-
-
 def _axes(shape: tuple[int, ...], pixels: Pixels) -> tuple[int, ...]:
     if len(shape) == 2:
         return 0, 1, 2
     first, middle, last = shape[-3:]
     is_first = first < last if pixels.channels == "auto" else pixels.channels == "first"
-    if pixels.channels == "auto" and not isinstance(pixels, FirstLayout) and first != last:
+    if pixels.channels == "auto" and first != last:
         is_first = middle == last or (is_first and middle != first)
     if len(shape) == 3:
         return (0, 1, 2) if is_first else (2, 0, 1)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from rl_train.core.state import State, Stateful
+from rl_train.core.state import Stateful
 
 Decay = Literal["constant", "linear", "cosine"]
 
@@ -17,9 +17,6 @@ class Clock(Stateful):
         self.budget = budget
         self.steps = 0
         self.rounds = 0
-
-    def load_state_dict(self, state: State) -> None:
-        super().load_state_dict({"min_rounds": 1, **state})  # an older run keeps its schedule
 
     @property
     def progress(self) -> float:

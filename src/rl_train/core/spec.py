@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
-from rl_train.core.images import FirstLayout, Image, Pixels, SpacePath, images_in, parts_of
+from rl_train.core.images import Image, PinnedPixels, Pixels, SpacePath, images_in, parts_of
 from rl_train.core.protocols import Array
 from rl_train.core.spaces import MAX_SPACE_SIZE, space_from_json, space_to_json
 
@@ -129,8 +129,10 @@ class Observations:
 
 
 def _images(space: spaces.Space[Any], pixels: Pixels) -> dict[SpacePath, tuple[int, ...]]:
-    others = GOAL_KEYS if isinstance(pixels, FirstLayout) else (*GOAL_KEYS, MASK_KEY)
-    return {at: axes for at, axes in images_in(space, pixels) if not at or at[0] not in others}
+    found = dict(images_in(space, pixels))
+    if isinstance(pixels, PinnedPixels):
+        return {at: axes for at, axes in pixels.images if len(axes) == len(found.get(at, ()))}
+    return {at: axes for at, axes in found.items() if not at or at[0] not in (*GOAL_KEYS, MASK_KEY)}
 
 
 def _split(
@@ -225,6 +227,7 @@ class Spec:
         self._json: dict[str, Any] = {
             "observation": space_to_json(observation),
             "action": space_to_json(action),
+            "layout": 2,
         }
         self.pixels = pixels or Pixels()
         self.action = Actions(action)
@@ -232,10 +235,7 @@ class Spec:
         self.obs = Observations(observation, self.pixels, mask_size, masked == "observation")
         if masked:
             self._json["masked"] = masked
-        first_layout = FirstLayout(**self.pixels.model_dump())
-        if _images(observation, self.pixels) != _images(observation, first_layout):
-            self._json["layout"] = 2
-        if self.obs.images:
+        if self.obs.images or isinstance(self.pixels, PinnedPixels):
             self._json["pixels"] = self.pixels.model_dump(mode="json")
 
     def only(self, keys: Collection[str] | None) -> "Spec":
@@ -247,7 +247,8 @@ class Spec:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Spec":
         observation, action = (space_from_json(data[name]) for name in ("observation", "action"))
-        pixels = (Pixels if "layout" in data else FirstLayout)(**data.get("pixels", {}))
+        given = data.get("pixels", {})
+        pixels = (PinnedPixels if "images" in given else Pixels)(**given)
         return cls(observation, action, pixels, data.get("masked", False))
 
 

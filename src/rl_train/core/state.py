@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 State = dict[str, Any]
+AS_BUILT = object()  # in place of a state: the value stays as the run built it
 
 
 class Stateful:
@@ -16,16 +17,13 @@ class Stateful:
     """
 
     saved: ClassVar[Sequence[str]] = ()
-    # Those of them that an earlier release's checkpoint lacks. They then keep their first values.
-    saved_since_release: ClassVar[Sequence[str]] = ()
 
     def state_dict(self) -> State:
         return {name: state_of(getattr(self, name)) for name in self._saved_names()}
 
     def load_state_dict(self, state: State) -> None:
         for name in self._saved_names():
-            if name in state or name not in self.saved_since_release:
-                setattr(self, name, restored(getattr(self, name), state[name]))
+            setattr(self, name, restored(getattr(self, name), state[name]))
 
     def _saved_names(self) -> list[str]:
         return [name for cls in type(self).__mro__ for name in vars(cls).get("saved", ())]
@@ -43,6 +41,8 @@ def state_of(value: Any) -> Any:
 
 def restored(value: Any, state: Any) -> Any:
     """`value` with `state` loaded; in place wherever others may hold a reference to it."""
+    if state is AS_BUILT:
+        return value
     if hasattr(value, "load_state_dict"):
         value.load_state_dict(state)
     elif isinstance(value, np.random.Generator):

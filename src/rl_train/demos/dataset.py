@@ -34,7 +34,7 @@ class FromFile:
     def load_state_dict(self, state: State) -> None:
         if state["checksum"] == self.state_dict()["checksum"]:
             return
-        if state.get("reading") == READING:
+        if state["reading"] == READING:
             raise InputError(f"Cannot resume: {self.path} has changed since the checkpoint.")
         log.warning(
             "%s has changed, or the release that began this run read it differently. So this "

@@ -16,7 +16,6 @@ class Pace(Stateful):
     """An episode succeeds at any step: exploration noise rarely lets it end on its goal."""
 
     saved = ("difficulty", "on_curriculum", "on_task", "episodes")
-    saved_since_release = ("episodes",)
 
     def __init__(self, config: GoalCurriculumConfig) -> None:
         self.config = config

@@ -25,7 +25,6 @@ CYCLES_DRAWN = 30
 
 class GoalQueue(Stateful):
     saved: ClassVar[Sequence[str]] = ("rng", "waiting", "history", "task_starts", "gap", "pace")
-    saved_since_release = ("pace",)
 
     def __init__(
         self,
@@ -57,13 +56,12 @@ class GoalQueue(Stateful):
             run.provide(GoalField, GoalField(self.geometry.low, self.geometry.high))
 
     def observe(self, inserted: InsertResult) -> None:
-        # A round that an earlier release had collected ahead does not say whose its goals were.
-        is_ours = self.buffer.columns.get("curriculum_goal")
+        is_ours = self.buffer["curriculum_goal"]
         for rows in inserted.episodes:
             first_obs, path = self.buffer.obs(rows[:1])[0], self.buffer.achieved_path(rows)
             nearest = self.task_distance.table(path[1:], first_obs[None, self.desired]).min()
             succeeded = bool(nearest <= self.geometry.radius)
-            if is_ours is not None and is_ours[rows[0]]:
+            if is_ours[rows[0]]:
                 self.pace.curriculum_episode(succeeded, bool(nearest <= self.geometry.tolerance))
             else:
                 self.pace.task_episode(succeeded)

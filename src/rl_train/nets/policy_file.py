@@ -9,6 +9,7 @@ from rl_train.core.errors import InputError, RunError, describe
 from rl_train.core.spec import Spec
 from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.registry import NotRegistered, registered_class
+from rl_train.storage import migrations
 from rl_train.storage.tree_file import POLICY_FORMAT, read_tree, write_tree
 
 
@@ -39,6 +40,7 @@ def read_policy(path: Path) -> PolicyFile:
     tree = read_tree(path, "policy", POLICY_FORMAT)
     cls = registered_class(str(tree.get("kind")))
     try:
+        tree = migrations.policy(tree)
         spec = Spec.from_json(tree["spaces"])
         # Without memory first: a layout may claim sizes that the file's weights do not back.
         with torch.device("meta"):

@@ -18,7 +18,6 @@ LEAD_DECAY = 0.85  # of a transition's weight, for each step that it lies before
 
 class Movement(Stateful):
     saved = ("low", "high", "episodes", "resting_episodes", "visits", "ends", "fade_steps")
-    saved_since_release = ("ends", "fade_steps")
 
     def __init__(self, buffer: ReplayBuffer, radius: float) -> None:
         self.buffer, self.radius = buffer, radius

@@ -18,7 +18,6 @@ from rl_train.config.trees import flatten, overlay
 from rl_train.core.errors import InputError, describe
 from rl_train.storage import migrations
 from rl_train.storage.folder import SAVED_CONFIG, SUMMARY, holds_run, read_summary
-from rl_train.storage.migrations import with_references
 from rl_train.storage.scores import logged_evaluations, require_numbers
 
 # The C parser is ten times faster, but not every PyYAML is built with it.
@@ -117,7 +116,7 @@ def _read(folder: Path) -> Run:
             require_numbers(settings, str(SAVED_CONFIG), [], ["eval.stop_at"])
         overrides = folder / SAVED_CONFIG.with_name("overrides.yaml")
         given = _yaml(overrides, list) if overrides.exists() else []
-        settings, typed = with_references(settings, given), frozenset(map(key_of, given))
+        settings, typed = migrations.with_references(settings, given), frozenset(map(key_of, given))
         after = summary.get("scored_after", -1)  # those before it were of another task
         evaluations = [line for line in logged_evaluations(folder) if line["step"] > after]
         return Run(folder, status, note, summary, settings, typed, evaluations)
@@ -126,7 +125,7 @@ def _read(folder: Path) -> Run:
 
 
 def _settings(tree: dict[str, Any]) -> dict[str, Any]:
-    """A setting that is newer than the run has its default, as it has on resuming."""
+    """A setting that the run does not state has its default, as it has on resuming."""
     groups = {
         name: overlay(_defaults(node.get(TARGET)), node)
         for name, node in tree.items()

@@ -88,8 +88,8 @@ class LaggedSampler(Sampler):
         return {"ready": self.ready, "workers": workers, **unfinished}
 
     def load_state_dict(self, state: State) -> None:
-        self.ready, self.order = state["ready"], state.get("order")
-        self.starts.drawn = state.get("starts", [])
+        self.ready, self.order = state["ready"], state["order"]
+        self.starts.drawn = state["starts"]
         self._call("load_state_dict", [(group,) for group in state["workers"]])
         self._follow(self._call("position"), [group["collector"] for group in state["workers"]])
 

@@ -103,7 +103,7 @@ class InlineSampler(Sampler):
 
     def load_state_dict(self, state: State) -> None:
         self.collector.load_state_dict(state["collector"])
-        self.starts.drawn, self.pieces = state.get("starts", []), state.get("pieces", [])
+        self.starts.drawn, self.pieces = state["starts"], state["pieces"]
         self.taken = sum(len(piece["columns"]["first"]) for piece in self.pieces)
         self._go_on_from(Trail(self.collector.position(), state["collector"]))
 

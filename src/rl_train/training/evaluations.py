@@ -17,7 +17,6 @@ from rl_train.core.state import State, Stateful
 from rl_train.evaluation.evaluator import Evaluator, statistics, summarise
 from rl_train.nets.policy import SavedPolicy
 from rl_train.storage import folder
-from rl_train.storage.migrations import best_evaluation
 from rl_train.storage.scores import is_complete, merit
 from rl_train.training.policies import PolicyFiles
 from rl_train.training.run import Run
@@ -107,8 +106,7 @@ class Evaluations(Stateful):
         return state
 
     def load_state_dict(self, state: State) -> None:
-        super().load_state_dict({"evaluation_pending": False, **state})
-        self.best = best_evaluation(self.best, self.policies.run_dir)
+        super().load_state_dict(state)
         if "unfinished" in state:
             step, weights, report = state["unfinished"]
             policy = copy.deepcopy(self.run.policy).cpu()

@@ -8,9 +8,9 @@ from rl_train.config.checked import Config
 from rl_train.config.saved import require_same_settings
 from rl_train.core.errors import InputError, describe
 from rl_train.core.state import State
+from rl_train.storage import migrations
 from rl_train.storage.checkpoint_file import load_checkpoint
 from rl_train.storage.folder import BEST_POLICY, CHECKPOINTS, LATEST_POLICY, read_summary
-from rl_train.storage.migrations import flat_with_todays_defaults
 from rl_train.training.faults import TRAINING
 from rl_train.training.loop import Loop
 
@@ -27,7 +27,6 @@ def checked_state(run_dir: Path, config: Config) -> State | None:
             "folder."
         )
     if state is not None:
-        state["about"]["settings"] = flat_with_todays_defaults(state["about"]["settings"])
         require_same_settings(state["about"]["settings"], config)
         summary = read_summary(run_dir) or {}
         # Steps may pass the budget, since all environments step together.
@@ -88,16 +87,12 @@ def _load(loop: Loop, config: Config, state: State) -> None:
 
 def _had_checkpoints(run_dir: Path, config: Config) -> bool:
     """False for a run that ended before it had saved any progress, and so can only start again."""
-    if not any((run_dir / name).exists() for name in (LATEST_POLICY, BEST_POLICY)):
-        return (read_summary(run_dir) or {}).get("status") == "finished"
     summary = read_summary(run_dir)
-    if summary is None or summary.get("status") == "finished":
-        return True
-    if "checkpoint_step" in summary:
-        return bool(summary["checkpoint_step"])
-    # The first release did not record it.
-    passed_one = 0 < config.run.checkpoint.every < summary.get("steps", 0)
-    return passed_one or summary.get("status") == "interrupted"
+    has_policy = any((run_dir / name).exists() for name in (LATEST_POLICY, BEST_POLICY))
+    if summary is None:
+        return has_policy
+    step = migrations.summary(summary, config.run.checkpoint.every)["checkpoint_step"]
+    return summary.get("status") == "finished" or (has_policy and bool(step))
 
 
 def _same_end(config: Config, state: State) -> bool:

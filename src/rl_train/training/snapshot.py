@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from rl_train.core.state import State, Stateful
+from rl_train.core.state import State, Stateful, restored
 
 
 class Snapshot:
@@ -18,7 +18,7 @@ class Snapshot:
 
     def restore(self, state: State) -> None:
         for name, part in self.parts.items():
-            part.load_state_dict(state["parts"][name])
+            restored(part, state["parts"][name])
         self.set_generators(state["torch_rng"])
 
     def generators(self) -> State:

@@ -17,7 +17,6 @@ class StopCondition(Stateful):
     """The budget is spent, an evaluation has ended the run early, or it is stopped for now."""
 
     saved = ("goal_met", "lowest_return")
-    saved_since_release = ("lowest_return",)
 
     def __init__(self, clock: Clock, stop_at: float | None, deadline: float = math.inf) -> None:
         """`deadline` is by `time.perf_counter`."""

@@ -11,7 +11,6 @@ from rl_train.algos.bc.config import CloningConfig
 from rl_train.algos.common.networks import make_optimiser, make_policy
 from rl_train.core.protocols import Batch, Columns, Learner, Report, Transform, Update
 from rl_train.core.schedule import Clock, PerStep
-from rl_train.core.state import State
 from rl_train.demos.build import open_demos
 from rl_train.demos.dataset import Demonstrations
 from rl_train.nets.inputs import suits_variants
@@ -28,7 +27,7 @@ ROUND_STEPS = 100
 
 
 class BCLearner(Learner):
-    saved = ("actor", "optimiser", "training_size")
+    saved = ("actor", "optimiser", "holds_out")
     cuda_graphs = False
 
     def __init__(
@@ -39,8 +38,7 @@ class BCLearner(Learner):
         self.label: Transform = lambda batch: batch  # supplies actions, if the file has none
         # Validation takes the last transitions, since random ones are correlated with the rest.
         # The end of a single episode is shown nowhere else, so that is not held out.
-        is_single = not demos.columns["episode"].any()
-        self.training_size = len(demos) if is_single else self._size_without_held_out()
+        self.holds_out = bool(demos.columns["episode"].any())
         actor.inputs.observe(actor.tensor(demos.columns["obs"][: self.training_size]))
 
     @classmethod
@@ -59,11 +57,9 @@ class BCLearner(Learner):
         run.hooks.reporters.append(learner.validate)
         return learner
 
-    def load_state_dict(self, state: State) -> None:
-        super().load_state_dict({"training_size": self._size_without_held_out(), **state})
-
-    def _size_without_held_out(self) -> int:
-        return max(round((1 - self.config.held_out) * len(self.demos)), 1)
+    @property
+    def training_size(self) -> int:
+        return max(round((1 - self.holds_out * self.config.held_out) * len(self.demos)), 1)
 
     def draw(self, rng: np.random.Generator) -> Columns:
         return self.demos.take(rng.integers(self.training_size, size=self.config.batch_size))

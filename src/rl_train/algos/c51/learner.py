@@ -15,7 +15,7 @@ FIRST_WIDTH = 1e-3
 
 
 class C51Learner(QLearner):
-    saved = saved_since_release = ("atoms",)
+    saved = ("atoms",)
     config: C51Config
 
     def __init__(self, config: C51Config, network: ActionValues) -> None:

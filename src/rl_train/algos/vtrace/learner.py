@@ -20,7 +20,6 @@ from rl_train.wiring.wiring import MAIN, Wiring
 
 class VTraceLearner(Learner):
     saved = ("actor", "critic", "optimiser", "updates", "actor_optimiser")
-    saved_since_release = ("actor_optimiser",)
 
     def __init__(self, config: VTraceConfig, actor: StochasticActor, critic: Network) -> None:
         self.config, self.actor, self.critic = config, actor, critic
