@@ -12,6 +12,7 @@ import rl_train
 from rl_train import InputError, RunError
 from rl_train.config.catalogue import Catalogue
 from rl_train.envs import make
+from rl_train.envs.adapters import packages
 from rl_train.envs.adapters.fetch_stepper import FetchStepper, with_fast_steps
 
 TD3 = f"algo=td3 {SMALL_OFF_POLICY} steps=100"
@@ -133,7 +134,7 @@ def test_an_incompatible_mujoco_is_named_in_one_line(monkeypatch):
         raise AssertionError
 
     monkeypatch.setattr(make.gym, "make", broken)
-    monkeypatch.setattr(make.importlib.metadata, "version", lambda _: "3.13.0")
+    monkeypatch.setattr(packages.importlib.metadata, "version", lambda _: "3.13.0")
     with pytest.raises(InputError, match=r"^MuJoCo 3\.13\.0 .*'mujoco>=3\.7,<3\.12'$"):
         make.make_env("FetchPush-v4")
 

@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ NEEDED_API = (
 
 class BrokenContract(RunError):
     def __init__(self, field: str, value: Any, expected: str) -> None:
-        text = value if isinstance(value, Described) else _short_repr(value)
+        value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        text = value if isinstance(value, Described) else reprlib.repr(value)
         super().__init__(f"The environment's {field} was {text}, but must be {expected}")
 
 
@@ -97,7 +99,7 @@ class ObservationCheck:
 
     def __init__(self, obs: Observations) -> None:
         self.obs = obs
-        self.raw = self._split(_name(WHOLE), (), obs.space)
+        self.raw = self._check_of(_name(WHOLE), (), obs.space)
 
     def flatten(self, observation: Any, previous: Array | None) -> Array:
         self.raw(observation)
@@ -109,77 +111,55 @@ class ObservationCheck:
             raise BrokenContract(_name(key), found, "finite, as a float32")
         return flat
 
-    def _split(self, name: str, path: SpacePath, space: spaces.Space[Any]) -> Check:
+    def _check_of(self, name: str, path: SpacePath, space: spaces.Space[Any]) -> Check:
         key = next((key for key, at in self.obs.paths.items() if at == path), None)
-        if key is None:
-            parts = {k: self._split(f"{name}[{k!r}]", (*path, k), s) for k, s in parts_of(space)}
-            is_dict = isinstance(space, spaces.Dict)
-            return _entries(name, parts) if is_dict else _items(name, list(parts.values()))
-        if key in self.obs.images:
-            assert isinstance(space, spaces.Box)
-            return _Picture(name, space, self.obs.images[key])
-        if isinstance(space, spaces.Box):  # kept as float32, whatever type it declares
-            return _floats(name, space)
-        return _nested(name, space)
+        parts = {k: self._check_of(f"{name}[{k!r}]", (*path, k), s) for k, s in parts_of(space)}
+        match space:
+            case spaces.Dict():
+                return partial(_entries, name, parts)
+            case spaces.Tuple():
+                return partial(_items, name, list(parts.values()))
+            case spaces.Discrete():
+                return _choice(name, space)
+            case spaces.MultiDiscrete():
+                return _integers(name, space, space.start, space.start + (space.nvec - 1))
+            case spaces.MultiBinary():
+                return _integers(name, space, 0, 1)
+            case spaces.Box() if key in self.obs.images:
+                return _Picture(name, space, self.obs.images[key])
+            # We keep a Box as float32, but Gymnasium flattens a nested one, and casts it.
+            case spaces.Box() if key is None and space.low.dtype.kind in "iu":
+                limits = np.iinfo(space.low.dtype)
+                return _integers(name, space, limits.min, limits.max)
+        return partial(_floats, name, space)
 
 
 def _name(key: str) -> str:
     return "observation" if key == WHOLE else f"observation[{key!r}]"
 
 
-def _nested(name: str, space: spaces.Space[Any]) -> Check:
-    """Gymnasium flattens these, casting each array to its declared type."""
-    match space:
-        case spaces.Dict():
-            parts = {key: _nested(f"{name}[{key!r}]", part) for key, part in space.items()}
-            return _entries(name, parts)
-        case spaces.Tuple():
-            return _items(name, [_nested(f"{name}[{i}]", part) for i, part in enumerate(space)])
-        case spaces.Discrete():
-            return _choice(name, space)
-        case spaces.MultiDiscrete():
-            return _integers(name, space, space.start, space.start + (space.nvec - 1))
-        case spaces.MultiBinary():
-            return _integers(name, space, 0, 1)
-        case spaces.Box() if space.low.dtype.kind in "iu":
-            limits = np.iinfo(space.low.dtype)
-            return _integers(name, space, limits.min, limits.max)
-    return _floats(name, space)
+def _entries(name: str, parts: dict[str, Check], value: Any) -> None:
+    for key, part in parts.items():
+        try:
+            entry = value[key]
+        except (IndexError, KeyError, TypeError):
+            if isinstance(value, Mapping):
+                value = Described(f"without the key {key!r}")
+            raise BrokenContract(name, value, f"a dict with the keys {list(parts)}") from None
+        part(entry)
 
 
-def _entries(name: str, parts: dict[str, Check]) -> Check:
-    def check(value: Any) -> None:
-        for key, part in parts.items():
-            try:
-                entry = value[key]
-            except (IndexError, KeyError, TypeError):
-                if isinstance(value, Mapping):
-                    value = Described(f"without the key {key!r}")
-                raise BrokenContract(name, value, f"a dict with the keys {list(parts)}") from None
-            part(entry)
-
-    return check
+def _items(name: str, parts: list[Check], value: Any) -> None:
+    if not hasattr(value, "__len__") or len(value) != len(parts):
+        raise BrokenContract(name, value, f"a tuple of {len(parts)} items")
+    for part, item in zip(parts, value, strict=True):
+        part(item)
 
 
-def _items(name: str, parts: list[Check]) -> Check:
-    def check(value: Any) -> None:
-        if not hasattr(value, "__len__") or len(value) != len(parts):
-            raise BrokenContract(name, value, f"a tuple of {len(parts)} items")
-        for part, item in zip(parts, value, strict=True):
-            part(item)
-
-    return check
-
-
-def _floats(name: str, space: spaces.Space[Any]) -> Check:
+def _floats(name: str, space: spaces.Space[Any], value: Any) -> None:
     """Bounds are not checked: a float beyond them is stored as it is."""
-    shape = space.shape
-
-    def check(value: Any) -> None:
-        if type(value) is not np.ndarray or value.shape != shape or value.dtype.kind != "f":
-            _array(name, space, value)
-
-    return check
+    if type(value) is not np.ndarray or value.shape != space.shape or value.dtype.kind != "f":
+        _array(name, space, value)
 
 
 def _choice(name: str, space: spaces.Discrete[Any]) -> Check:
@@ -272,7 +252,3 @@ def _reshapes_safely(given: tuple[int, ...], declared: tuple[int, ...]) -> bool:
     given, declared = long_axes(given), long_axes(declared)
     is_flat = min(len(given), len(declared)) <= 1
     return given == declared or (is_flat and math.prod(given) == math.prod(declared))
-
-
-def _short_repr(value: Any) -> str:
-    return reprlib.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)

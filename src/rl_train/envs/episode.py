@@ -1,5 +1,6 @@
 """One environment, stepped in flat arrays."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
@@ -9,27 +10,16 @@ from rl_train.core.errors import RunError
 from rl_train.core.protocols import Array, Start
 from rl_train.core.spec import Spec
 from rl_train.envs.adapters.normalised import RewardNormalisers
+from rl_train.envs.adapters.packages import is_known as is_known
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.contract import ObservationCheck, checked_reset, checked_step, number
 from rl_train.envs.generators import OwnGenerators
 from rl_train.envs.goals.setting import GoalSetter
 from rl_train.envs.goals.stall import Stall, StallLimit
-from rl_train.envs.make import AnyEnv
+from rl_train.envs.layers import AnyEnv
 from rl_train.envs.masks import fill_mask, offered_mask
 from rl_train.envs.single_instance import Turn
 from rl_train.envs.totals import NEW_EPISODE, with_step
-from rl_train.envs.vector import every_layer
-
-# These draw from `np_random` alone and share nothing, so they are spared the checks of both.
-SEEDED_MODULES = (
-    "gymnasium.envs.classic_control.",
-    "gymnasium.envs.mujoco.",
-    "gymnasium.wrappers.common",
-    "gymnasium_robotics.envs.fetch.",
-    "gymnasium_robotics.envs.maze.",
-    "gymnasium_robotics.envs.shadow_dexterous_hand.",
-    "rl_train.",
-)
 
 
 class Outcome(NamedTuple):
@@ -39,9 +29,9 @@ class Outcome(NamedTuple):
     truncated: bool
     info: dict[str, Any]
 
-
-def is_known(env: Any) -> bool:
-    return all(type(layer).__module__.startswith(SEEDED_MODULES) for layer in every_layer(env))
+    @property
+    def is_last(self) -> bool:
+        return self.terminated or self.truncated
 
 
 class FlatEnv:
@@ -98,8 +88,15 @@ class FlatEnv:
             self._see(observation, None, is_last=False)
         return Outcome(obs, reward, terminated, truncated, self.info)
 
+    def play(self, actions: Array) -> Iterator[Outcome]:
+        """For probes, which have no policy: until the episode ends, and within any mask."""
+        for action in actions:
+            yield (outcome := self.step(self.nearest_allowed(action)))
+            if outcome.is_last:
+                return
+
     def nearest_allowed(self, action: Array) -> Array:
-        """`action` itself unless the mask forbids it. For probes, which have no policy."""
+        """`action` itself unless the mask forbids it."""
         allowed, actions = self.spec.obs.allowed(self.obs), self.spec.action
         if allowed is None or allowed[action + actions.offsets].all():
             return action
@@ -114,8 +111,7 @@ class FlatEnv:
         self.obs: Array = self._check.flatten(observation, previous)
         if self.spec.obs.mask_size:
             mask = offered_mask(self.env, self.info)
-            is_first = not self.episode.length
-            fill_mask(self.obs, mask, self.spec, is_first, is_last)
+            fill_mask(self.obs, mask, self.spec, not self.episode.length, is_last)
         return self.obs
 
 

@@ -2,24 +2,21 @@
 
 import contextlib
 import importlib
-import importlib.metadata
-import importlib.util
-import io
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium as gym
 
 from rl_train.core.errors import InputError, describe, did_you_mean, origin
+from rl_train.envs.adapters.packages import REGISTERING_PACKAGES as REGISTERING_PACKAGES
+from rl_train.envs.adapters.packages import import_quietly as import_quietly
+from rl_train.envs.adapters.packages import incompatibility, register
+from rl_train.envs.layers import AnyEnv as AnyEnv
+from rl_train.envs.layers import layers as layers
 
-AnyEnv: TypeAlias = gym.Env[Any, Any]
-
-# Packages that register their ids on import, tried in turn for an id that is not yet known.
-REGISTERING_PACKAGES = ("gymnasium_robotics", "minigrid", "ale_py")
-FIRST_MUJOCO_TO_BREAK_ROBOTICS = (3, 12)
 # The ids of environments that a function makes, which was handed to `rl_train.train`.
 FACTORY_NAMESPACE = "python/"
 _factories: dict[str, Callable[..., AnyEnv]] = {}
@@ -81,7 +78,9 @@ def _from_factory(env_id: str, max_episode_steps: int | None = None, **kwargs: A
 
 @contextlib.contextmanager
 def _making(env_id: str) -> Iterator[None]:
-    _register(env_id)
+    if is_users := ":" in env_id or env_id.startswith(FACTORY_NAMESPACE):
+        search_launch_folder()
+    register(env_id, is_users)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*precision lowered by casting")
@@ -92,44 +91,10 @@ def _making(env_id: str) -> Iterator[None]:
         raise InputError(_explain(env_id, error)) from error
 
 
-def layers(env: AnyEnv) -> Iterator[AnyEnv]:
-    """Each wrapper, outermost first, and then the environment itself."""
-    yield env
-    while isinstance(env, gym.Wrapper):
-        yield (env := env.env)
-
-
-@contextlib.contextmanager
-def closed_on_error(env: AnyEnv) -> Iterator[AnyEnv]:
-    try:
-        yield env
-    except BaseException:
-        with contextlib.suppress(Exception):  # the first error is the one to report
-            env.close()
-        raise
-
-
-def import_quietly(package: str) -> None:
-    """Gymnasium-Robotics prints a notice about other tasks to standard error when imported."""
-    with contextlib.redirect_stderr(io.StringIO()):
-        importlib.import_module(package)
-
-
 def search_launch_folder() -> None:
     """Lets the user's own modules be imported from the launch folder, as a script's would."""
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
-
-
-def _register(env_id: str) -> None:
-    if "Fetch" in env_id:  # ours are registered already, but would import it noisily
-        import_quietly("gymnasium_robotics")
-    if ":" in env_id or env_id.startswith(FACTORY_NAMESPACE):
-        search_launch_folder()
-        return
-    for package in REGISTERING_PACKAGES:
-        if env_id not in gym.registry and importlib.util.find_spec(package):
-            import_quietly(package)
 
 
 def _explain(env_id: str, error: Exception) -> str:
@@ -142,14 +107,7 @@ def _explain(env_id: str, error: Exception) -> str:
         return f"Unknown env={env_id}.{did_you_mean(name, gym.registry)} {packages}"
     if newest != name and isinstance(error, gym.error.Error | ImportError):
         return f"env={env_id} is not available in this Gymnasium. The current id is {newest}."
-    if isinstance(error, AssertionError) and "gymnasium_robotics" in sys.modules:
-        mujoco = importlib.metadata.version("mujoco")
-        if tuple(map(int, mujoco.split(".")[:2])) >= FIRST_MUJOCO_TO_BREAK_ROBOTICS:
-            return (
-                f"MuJoCo {mujoco} cannot build Gymnasium-Robotics tasks such as {env_id}: "
-                "pip install 'mujoco>=3.7,<3.12'"
-            )
-    return (
+    return incompatibility(env_id, error) or (
         f"Cannot make env={env_id}: {describe(error).rstrip('.')}, at {origin(error)}. "
         "HYDRA_FULL_ERROR=1 shows the traceback"
     )

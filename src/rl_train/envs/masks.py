@@ -1,7 +1,6 @@
 """Action masks, as a task offers them."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from rl_train.core.protocols import Array
 from rl_train.core.spec import MASK_KEY, Actions, Spec
 from rl_train.envs.contract import BrokenContract
-from rl_train.envs.make import AnyEnv
-from rl_train.envs.vector import every_layer, members_have
+from rl_train.envs.layers import AnyEnv, layers, members_have
 
 METHOD = "action_masks"
 
@@ -25,11 +23,12 @@ def offered_mask(env: AnyEnv, info: Mapping[str, Any]) -> Any:
 
 def with_masks_in_info(vector: VectorEnv[Any, Any, Any]) -> VectorEnv[Any, Any, Any]:
     """If a batched task, a wrapper of it, or each of its environments has the method."""
-    for layer in every_layer(vector):
-        if hasattr(type(layer), METHOD) or METHOD in vars(layer):
-            return _MasksInInfo(vector, partial(_masks_of_batch, layer))
+    holders = (one for one in layers(vector) if hasattr(type(one), METHOD) or METHOD in vars(one))
+    if (holder := next(holders, None)) is not None:
+        return _MasksInInfo(vector, lambda: _value_of(getattr(holder, METHOD)))
     if members_have(vector, METHOD):
-        return _MasksInInfo(vector, partial(_masks_of_members, vector.unwrapped))
+        members: Any = vector.unwrapped
+        return _MasksInInfo(vector, lambda: np.fromiter(members.call(METHOD), object))
     return vector
 
 
@@ -45,14 +44,6 @@ class _MasksInInfo(VectorWrapper):
     def step(self, actions: Any) -> Any:
         *rest, infos = self.env.step(actions)
         return *rest, {MASK_KEY: self.masks(), **infos}
-
-
-def _masks_of_batch(holder: Any) -> Any:
-    return _value_of(getattr(holder, METHOD))
-
-
-def _masks_of_members(vector: Any) -> Array:
-    return np.fromiter(vector.call(METHOD), object)
 
 
 def _value_of(member: Any) -> Any:

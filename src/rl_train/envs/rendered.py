@@ -8,11 +8,11 @@ from gymnasium import spaces
 
 from rl_train.core.errors import InputError, describe
 from rl_train.core.spec import GOAL_KEYS, MASK_KEY
-from rl_train.envs.make import AnyEnv
+from rl_train.envs.layers import AnyEnv
 from rl_train.envs.opengl import REMEDY
 
 
-class Rendered(gym.ObservationWrapper[Any, Any, Any]):
+class Rendered(gym.Wrapper[Any, Any, Any, Any]):
     """The picture replaces the observation. Goals stay beside it, and a mask goes to `info`."""
 
     def __init__(self, env: AnyEnv, env_id: str) -> None:
@@ -31,17 +31,14 @@ class Rendered(gym.ObservationWrapper[Any, Any, Any]):
         self.observation_space = spaces.Dict(observation=picture, **beside) if beside else picture
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
-        observation, info = self.env.reset(seed=seed, options=options)
-        return self.observation(observation), self._with_mask(info, observation)
+        return self._drawn(*self.env.reset(seed=seed, options=options))
 
     def step(self, action: Any) -> Any:
         observation, *rest, info = self.env.step(action)
-        return self.observation(observation), *rest, self._with_mask(info, observation)
+        seen, info = self._drawn(observation, info)
+        return seen, *rest, info
 
-    def _with_mask(self, info: dict[str, Any], observation: Any) -> dict[str, Any]:
-        return {MASK_KEY: observation[MASK_KEY], **info} if self.has_mask else info
-
-    def observation(self, observation: Any) -> Any:
-        picture = self.env.render()
-        beside = {key: observation[key] for key in self.goals}
-        return {"observation": picture, **beside} if beside else picture
+    def _drawn(self, observation: Any, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        picture, beside = self.env.render(), {key: observation[key] for key in self.goals}
+        info = {MASK_KEY: observation[MASK_KEY], **info} if self.has_mask else info
+        return {"observation": picture, **beside} if beside else picture, info

@@ -9,7 +9,8 @@ import numpy as np
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Start
 from rl_train.core.rng import draw_seed, stream
-from rl_train.envs.episode import FlatEnv, is_known
+from rl_train.envs.adapters.packages import is_known
+from rl_train.envs.episode import FlatEnv
 from rl_train.envs.stock import make_stock_env
 from rl_train.envs.task import Task
 
@@ -39,8 +40,9 @@ def check_separate_instances(task: Task, seed: int) -> None:
         env.reset(start)
         if meanwhile is not None:
             meanwhile.reset(other_start)
-            _step_through(meanwhile, other_actions)
-        return _step_through(env, actions)
+            list(meanwhile.play(other_actions))
+        *_, last = env.play(actions)
+        return np.append(last.obs, env.episode.reward)
 
     with closing(made), task.first_steps():
         second = FlatEnv(made, task.spec, settings)
@@ -72,12 +74,3 @@ def _always_differ(
         if gap <= NOISE_MARGIN * noise + tolerance * np.linalg.norm(reference):
             return False
     return True
-
-
-def _step_through(env: FlatEnv, actions: Array) -> Array:
-    """The last observation, and the return."""
-    for action in actions:
-        outcome = env.step(env.nearest_allowed(action))
-        if outcome.terminated or outcome.truncated:
-            break
-    return np.append(outcome.obs, env.episode.reward)

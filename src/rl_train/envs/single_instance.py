@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 
 from rl_train.core.errors import InputError, RunError
-from rl_train.envs.make import AnyEnv
+from rl_train.envs.layers import AnyEnv
 
 
 @dataclass

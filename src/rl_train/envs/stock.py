@@ -12,11 +12,12 @@ from gymnasium.vector import VectorEnv
 from rl_train.core.errors import InputError
 from rl_train.core.secrets import revealed
 from rl_train.envs.adapters.atari import make_atari
-from rl_train.envs.adapters.atari_vector import is_batched_atari, make_atari_vector
+from rl_train.envs.adapters.atari_vector import ENTRY_POINT, UNCLIPPED, make_atari_vector
 from rl_train.envs.adapters.fetch_stepper import with_fast_steps
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.generators import OwnGenerators, cached_normal_kept
-from rl_train.envs.make import AnyEnv, closed_on_error, make_env, make_vector
+from rl_train.envs.layers import AnyEnv, closed_on_error
+from rl_train.envs.make import make_env, make_vector, registered_spec
 from rl_train.envs.masks import with_masks_in_info
 from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.rendered import Rendered
@@ -42,13 +43,12 @@ def make_training_env(settings: EnvConfig, seed: int = 0) -> AnyEnv:
 def make_vector_env(
     settings: EnvConfig, count: int, threads: int = 1, **kwargs: Any
 ) -> VectorEnv[Any, Any, Any]:
-    # ale-py's would clip the rewards that are reported too.
-    unclipped = {"reward_clipping": False} if settings.atari else {}
-    kwargs = {**unclipped, **_arguments(settings), **kwargs}
-    if is_batched_atari(settings.id):
-        vector = make_atari_vector(settings.id, count, threads, settings.press_fire, **kwargs)
+    kwargs = {**(UNCLIPPED if settings.atari else {}), **_arguments(settings), **kwargs}
+    make, spec = partial(make_vector, settings.id, count), registered_spec(settings.id)
+    if spec is not None and spec.vector_entry_point == ENTRY_POINT:
+        vector = make_atari_vector(make, spec, min(count, threads), settings.press_fire, **kwargs)
     else:
-        vector = make_vector(settings.id, count, **kwargs)
+        vector = make(**kwargs)
     return with_masks_in_info(_wrapped(vector, settings, VectorEnv))
 
 
@@ -60,8 +60,9 @@ def _make(settings: EnvConfig, seed: int, kwargs: dict[str, Any]) -> AnyEnv:
     with cached_normal_kept(), OwnGenerators(seed):
         if settings.vector:
             return OneOfVector(make_vector_env(settings, 1, **kwargs))
-        make = partial(make_atari, press_fire=settings.press_fire) if settings.atari else make_env
-        env = _wrapped(make(settings.id, **{**_arguments(settings), **kwargs}), settings, gym.Env)
+        make, kwargs = partial(make_env, settings.id), {**_arguments(settings), **kwargs}
+        env = make_atari(make, settings.press_fire, **kwargs) if settings.atari else make(**kwargs)
+        env = _wrapped(env, settings, gym.Env)
         with closed_on_error(env):
             # A space has a generator, which instances would share through their class or module.
             spaces = inspect.getmembers_static(env.unwrapped, lambda v: isinstance(v, gym.Space))

@@ -3,7 +3,7 @@
 import inspect
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -20,12 +20,12 @@ from rl_train.envs.adapters.normalised import (
     refuse_normalised_observations,
 )
 from rl_train.envs.config import Entries, EnvConfig, Knowledge
-from rl_train.envs.contract import NEEDED_API, BrokenContract, OldInterface
-from rl_train.envs.episode import FlatEnv, Outcome
+from rl_train.envs.contract import NEEDED_API, OldInterface
+from rl_train.envs.episode import FlatEnv
 from rl_train.envs.generators import OwnGenerators, cached_normal_kept
 from rl_train.envs.goals.rules import GoalRules
 from rl_train.envs.goals.scale import success_radius
-from rl_train.envs.make import AnyEnv, closed_on_error
+from rl_train.envs.layers import AnyEnv, closed_on_error
 from rl_train.envs.masks import offered_mask
 from rl_train.envs.stock import make_stock_env
 
@@ -185,15 +185,12 @@ class Task:
             spare.step(np.zeros(action.size, np.int64))
         return offered_mask(spare.env, spare.info) is not None
 
-    def _step(self, action: Array) -> Outcome:
-        return self.spare.step(self.spare.nearest_allowed(action))
-
     def _try_out(self, episodes: int) -> Columns:
         """The first step of each."""
         steps = []
         for action in self.spec.action.random(self.trial_rng, episodes):
             obs = self.spare.reset(Start(draw_seed(self.trial_rng)))
-            *outcome, info = self._step(action)
+            *outcome, info = next(self.spare.play(action[None]))
             steps.append((obs, *outcome, dict(info)))
         names = "obs", "next_obs", "reward", "terminated", "truncated", "info"
         return dict(zip(names, map(np.array, zip(*steps, strict=True)), strict=True))
@@ -211,13 +208,8 @@ class Task:
         )
 
     def _play(self, seed: int, actions: Array) -> Array:
-        seen: list[Any] = [self.spare.reset(Start(seed))]
-        for action in actions:
-            obs, reward, terminated, truncated, _ = self._step(action)
-            seen += [obs, [reward]]
-            if terminated or truncated:
-                break
-        return np.concatenate(seen)
+        first = self.spare.reset(Start(seed))
+        return np.hstack([first, *(np.append(o.obs, o.reward) for o in self.spare.play(actions))])
 
     def _probe_goals(self) -> bool:
         """Whether the goal can be set. The rules are asked again in each state on the way."""
@@ -232,31 +224,24 @@ class Task:
             )
         had_trial = setter.has_hook or hasattr(self.spare.env.unwrapped, "goal")
         rng = self.trial_rng if had_trial else self._probe_rng  # stored runs depend on this
-        seed, action = draw_seed(rng), self.spec.action.random(rng, 1)[0]
+        seed, actions = draw_seed(rng), self.spec.action.random(rng, 1)
+
+        def shown_after(goal: Array) -> Array:
+            self.spare.reset(Start(seed, goal))
+            shown = next(self.spare.play(actions)).obs[obs.desired]
+            rules.look_for_state()
+            if setter.has_hook:
+                self.spare.reset(Start(seed, own_goal))
+            return shown
+
         with OwnGenerators(seed):
             own_goal = self.spare.reset(Start(seed))[obs.desired]
             rules.look_for_state()
             if not may_be_set:
-                return setter.adapter is not None
-            place = setter.find_attribute()
-            before = getattr(*place) if place else None
-            # The attribute may be a mere record, so see whether the task follows it.
-            goal = self._trial["next_obs"][1, obs.achieved]
-            try:
-                self.spare.reset(Start(seed, goal))
-                outcome = self._step(action)
-                rules.look_for_state()
-                if setter.has_hook:
-                    self.spare.reset(Start(seed, own_goal))
-            except (AttributeError, TypeError, ValueError, BrokenContract):
-                return False
-            finally:
-                # A task with one fixed goal does not put it back at a reset.
-                if place and getattr(*place) is not before:
-                    with suppress(AttributeError):  # a read-only property
-                        setattr(*place, before)
-                self.spare.reset(Start(seed))
-        return bool(np.allclose(outcome.obs[obs.desired], goal, atol=1e-5))
+                return setter.is_adapted
+            is_followed = setter.is_followed(rules.trial_goals[0][1], shown_after)
+            self.spare.reset(Start(seed))
+        return is_followed
 
 
 def _require_seed_argument(env: AnyEnv) -> None:

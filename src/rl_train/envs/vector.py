@@ -1,12 +1,12 @@
 """A natively batched Gymnasium `VectorEnv`, and one of its episodes as a plain environment."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv, VectorWrapper
+from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
 from rl_train.core.errors import InputError, RunError
@@ -25,22 +25,6 @@ def autoreset_mode(vector: VectorEnv[Any, Any, Any]) -> AutoresetMode:
             'env.vector=true needs metadata["autoreset_mode"], a gymnasium.vector.AutoresetMode, '
             "to tell an episode's last observation from the next one's first."
         ) from None
-
-
-def every_layer(env: Any) -> Iterator[Any]:
-    """Of a single or batched environment: each wrapper, outermost first, and then the task."""
-    if isinstance(env, OneOfVector):
-        env = env.vector
-    yield env
-    if isinstance(env, gym.Wrapper | VectorWrapper):
-        yield from every_layer(env.env)
-
-
-def members_have(env: Any, name: str) -> bool:
-    """Whether it is a batch of separate environments, each with that attribute."""
-    *_, task = every_layer(env)
-    is_list = isinstance(task, SyncVectorEnv | AsyncVectorEnv)
-    return is_list and all(task.call("has_wrapper_attr", name))
 
 
 def batched(space: gym.Space[Any], members: list[Any]) -> Any:

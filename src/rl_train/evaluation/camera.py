@@ -15,7 +15,7 @@ from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import FlatEnv, Outcome
 from rl_train.envs.generators import OwnGenerators
-from rl_train.envs.make import AnyEnv, closed_on_error
+from rl_train.envs.layers import AnyEnv, closed_on_error
 from rl_train.envs.opengl import REMEDY, choose_opengl
 from rl_train.envs.stock import make_stock_env
 from rl_train.evaluation.evaluator import Evaluator

@@ -19,7 +19,7 @@ from rl_train.config.trees import overlay
 from rl_train.core.errors import InputError, describe
 from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.make import AnyEnv
+from rl_train.envs.layers import AnyEnv
 from rl_train.envs.task import Task
 from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.policy_file import PolicyFile, read_policy

@@ -14,7 +14,7 @@ from rl_train.demos.episode import DemoEpisode, at_path, leaves
 from rl_train.demos.npz import write_npz
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import FlatEnv, Outcome
-from rl_train.envs.make import AnyEnv
+from rl_train.envs.layers import AnyEnv
 from rl_train.envs.stock import make_stock_env
 
 

@@ -5,7 +5,7 @@ import sys
 
 from rl_train.core.errors import InputError
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.make import AnyEnv
+from rl_train.envs.layers import AnyEnv
 
 INSTEAD = "--video DIR needs no window."
 

@@ -1,11 +1,9 @@
 """A small goal task whose noise biases hindsight."""
 
-from typing import Any
-
 import numpy as np
 
 from rl_train.core.protocols import Array, Columns
-from rl_train.tasks.goal_bodies import SparseGoalTask
+from rl_train.tasks.base import SparseGoalTask, Step
 
 LOW, HIGH = (-1.0, 0.0), (4.0, 4.0)
 RIVER_Y, BRIDGE_FROM_X = 2.0, 2.5
@@ -25,19 +23,16 @@ class Ford(SparseGoalTask):
     def __init__(self) -> None:
         super().__init__(2, 2, 2, None)
 
-    def reset(
-        self, *, seed: int | None = None, options: Any = None
-    ) -> tuple[Columns, dict[str, Any]]:
-        super().reset(seed=seed)
+    def _begin(self) -> Columns:
         self.position = np.array([self.np_random.uniform(-0.5, 0.5), 0.5])
         self.goal = np.array([self.np_random.uniform(-0.5, 0.5), 3.5])
-        return self._observation(self.position.copy(), self.position), {}
+        return self._observation(self.position, self.position)
 
-    def step(self, action: Array) -> tuple[Columns, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Array) -> Step:
         if tuple(self.position) != DOWNSTREAM:
             moved = (self.position + np.clip(action, -1, 1)).clip(LOW, HIGH)
             crosses = (self.position[1] < RIVER_Y) != (moved[1] < RIVER_Y)
             wades = crosses and (self.position[0] + moved[0]) / 2 < BRIDGE_FROM_X
             is_swept = wades and self.np_random.random() < SWEPT_CHANCE
             self.position = np.array(DOWNSTREAM) if is_swept else moved
-        return self._outcome(self._observation(self.position.copy(), self.position))
+        return self._outcome(self._observation(self.position, self.position))

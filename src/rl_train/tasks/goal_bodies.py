@@ -2,14 +2,13 @@
 
 from typing import Any
 
-import gymnasium as gym
 import mujoco
 import numpy as np
-from gymnasium import spaces
 from gymnasium.envs.mujoco.half_cheetah_v5 import HalfCheetahEnv
 from PIL import Image, ImageDraw
 
 from rl_train.core.protocols import Array, Columns
+from rl_train.tasks.base import SparseGoalTask, Step
 
 LINKS = (0.1, 0.1, 0.11)
 GOAL_DISC = 0.2
@@ -17,36 +16,6 @@ FRAME_SKIP = 2
 PICTURE = 320
 TOP_SPEED = 6.0
 FORWARD_SPEED = slice(8, 9)  # within HalfCheetah's observation
-
-
-class SparseGoalTask(gym.Env[Columns, Array]):
-    """The reward is 0 within `distance_threshold` of the goal, and -1 elsewhere."""
-
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 20}
-    distance_threshold: float
-    goal: Array
-
-    def __init__(self, state: int, goal: int, action: int, render_mode: str | None) -> None:
-        sizes = {"observation": state, "achieved_goal": goal, "desired_goal": goal}
-        boxes = {key: spaces.Box(-np.inf, np.inf, (n,), np.float64) for key, n in sizes.items()}
-        self.observation_space = spaces.Dict(boxes)  # type: ignore[assignment, arg-type]
-        self.action_space = spaces.Box(-1, 1, (action,))
-        self.render_mode = render_mode
-
-    def compute_reward(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Array:
-        squared = np.square(achieved_goal - desired_goal).sum(-1)
-        return 0.0 - (squared > self.distance_threshold**2)
-
-    def compute_terminated(self, achieved_goal: Array, desired_goal: Array, info: Any) -> bool:
-        return False
-
-    def _observation(self, state: Array, achieved: Array) -> Columns:
-        goals = {"achieved_goal": achieved.copy(), "desired_goal": self.goal.copy()}
-        return {"observation": state, **goals}
-
-    def _outcome(self, observation: Columns) -> tuple[Columns, float, bool, bool, dict[str, Any]]:
-        reward = float(self.compute_reward(observation["achieved_goal"], self.goal, {}))
-        return observation, reward, False, False, {"is_success": reward == 0}
 
 
 class ThreeLinkReacher(SparseGoalTask):
@@ -70,18 +39,15 @@ class ThreeLinkReacher(SparseGoalTask):
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
 
-    def reset(
-        self, *, seed: int | None = None, options: Any = None
-    ) -> tuple[Columns, dict[str, Any]]:
-        super().reset(seed=seed)
+    def _begin(self) -> Columns:
         mujoco.mj_resetData(self.model, self.data)
         self.data.qpos[:] = self.np_random.uniform(-0.1, 0.1, len(LINKS))
         share, turn = self.np_random.random(2)
         angle = 2 * np.pi * turn
         self.goal = GOAL_DISC * np.sqrt(share) * np.array([np.cos(angle), np.sin(angle)])
-        return self._observe(), {}
+        return self._observe()
 
-    def step(self, action: Array) -> tuple[Columns, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Array) -> Step:
         self.data.ctrl[:] = np.clip(action, -1, 1)
         mujoco.mj_step(self.model, self.data, nstep=FRAME_SKIP)
         return self._outcome(self._observe())
@@ -113,16 +79,13 @@ class HalfCheetahTargetSpeed(SparseGoalTask):
         super().__init__(17, 1, 6, render_mode)
         self.cheetah = HalfCheetahEnv(render_mode=render_mode)
 
-    def reset(
-        self, *, seed: int | None = None, options: Any = None
-    ) -> tuple[Columns, dict[str, Any]]:
-        super().reset(seed=seed)
+    def _begin(self) -> Columns:
         self.cheetah.np_random = self.np_random
         state, _ = self.cheetah.reset()
         self.goal = self.np_random.uniform(-TOP_SPEED, TOP_SPEED, 1)
-        return self._observation(state, state[FORWARD_SPEED]), {}
+        return self._observation(state, state[FORWARD_SPEED])
 
-    def step(self, action: Array) -> tuple[Columns, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Array) -> Step:
         state = self.cheetah.step(action)[0]
         return self._outcome(self._observation(state, state[FORWARD_SPEED]))
 

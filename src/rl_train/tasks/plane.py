@@ -2,12 +2,12 @@
 
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 from PIL import Image, ImageDraw
 
 from rl_train.core.protocols import Array, Columns
+from rl_train.tasks.base import SparseGoalTask, Step
 
 SIDE = 20.0
 GOAL_SPREAD = 0.5
@@ -16,7 +16,7 @@ WALL = ((8.0, 10.0), (8.0, 0.25))
 PIXELS_PER_UNIT = 12
 
 
-class Plane(gym.Env[Columns, Array]):
+class Plane(SparseGoalTask):
     """The action is added to the position. The point slides along the wall, as along the edges."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 25}
@@ -24,38 +24,24 @@ class Plane(gym.Env[Columns, Array]):
     goal_field = ((0.0, 0.0), (SIDE, SIDE))
 
     def __init__(self, wall: bool = False, render_mode: str | None = None) -> None:
+        super().__init__(2, 2, 2, render_mode)
         self.obstacles = [WALL] if wall else []
         self.start, self.target = ((2.0, 2.0), (2.0, 18.0)) if wall else ((0.0, 0.0), (18.0, 18.0))
-        self.render_mode = render_mode
-        keys = ("observation", "achieved_goal", "desired_goal")
-        self.observation_space = spaces.Dict({key: spaces.Box(0, SIDE, (2,)) for key in keys})  # type: ignore[assignment]
-        self.action_space = spaces.Box(-1, 1, (2,))
 
-    def reset(
-        self, *, seed: int | None = None, options: Any = None
-    ) -> tuple[Columns, dict[str, Any]]:
-        super().reset(seed=seed)
+    def _begin(self) -> Columns:
         self.position = np.array(self.start, np.float32)
         offset = self.np_random.uniform(-GOAL_SPREAD, GOAL_SPREAD, 2)
         self.goal = (self.target + offset).astype(np.float32)
-        return self._observation(), {}
+        return self._observation(self.position, self.position)
 
-    def step(self, action: Array) -> tuple[Columns, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Array) -> Step:
         moved = (self.position + np.asarray(action, np.float32).clip(-1, 1)).clip(0, SIDE)
         here, (x, y) = self.position.tolist(), moved.tolist()
         for end in ([x, y], [x, here[1]], [here[0], y]):
             if not any(_touches(here, end, box) for box in self.obstacles):
                 self.position = np.array(end, np.float32)
                 break
-        reward = float(self.compute_reward(self.position, self.goal, {}))
-        return self._observation(), reward, False, False, {"is_success": reward == 0}
-
-    def compute_reward(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Array:
-        squared = np.square(achieved_goal - desired_goal).sum(-1)
-        return 0.0 - (squared > self.distance_threshold**2)
-
-    def compute_terminated(self, achieved_goal: Array, desired_goal: Array, info: Any) -> bool:
-        return False
+        return self._outcome(self._observation(self.position, self.position))
 
     def render(self) -> Any:
         image = Image.new("RGB", (int(SIDE) * PIXELS_PER_UNIT,) * 2, "white")
@@ -66,13 +52,8 @@ class Plane(gym.Env[Columns, Array]):
             draw.ellipse([*(point * PIXELS_PER_UNIT - 4), *(point * PIXELS_PER_UNIT + 4)], colour)
         return np.asarray(image)[::-1].copy()
 
-    def _observation(self) -> Columns:
-        here = self.position
-        return {
-            "observation": here.copy(),
-            "achieved_goal": here.copy(),
-            "desired_goal": self.goal.copy(),
-        }
+    def _box(self, size: int) -> spaces.Box:
+        return spaces.Box(0, SIDE, (size,))
 
 
 def _touches(start: list[float], end: list[float], box: Any) -> bool:

@@ -2,36 +2,14 @@
 
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.protocols import Array
-from rl_train.tasks.toys import Step
+from rl_train.tasks.base import SmallTask, Step
 
 
-class _Drawn(gym.Env[Any, Any]):
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}
-
-    def __init__(
-        self, observation: spaces.Space[Any], action: Any, render_mode: str | None
-    ) -> None:
-        self.observation_space, self.action_space = observation, action
-        self.render_mode = render_mode
-
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._begin()
-        return self._observe(), {}
-
-    def _begin(self) -> None:
-        raise NotImplementedError
-
-    def _observe(self) -> Any:
-        raise NotImplementedError
-
-
-class Corridor(_Drawn):
+class Corridor(SmallTask):
     """Thirty cells. Only the far end has a reward, and random steps rarely get there."""
 
     CELLS = 30
@@ -50,14 +28,12 @@ class Corridor(_Drawn):
         picture[:, -1, 1] = picture[:, self.cell, 0] = 255
         return picture
 
-    def _begin(self) -> None:
+    def _begin(self) -> int:
         self.cell = 0
-
-    def _observe(self) -> int:
         return self.cell
 
 
-class Catch(_Drawn):
+class Catch(SmallTask):
     """A ball falls on a paddle that goes left, stays or goes right. `noise` speckles the image."""
 
     ROWS, COLUMNS = 10, 5
@@ -78,9 +54,10 @@ class Catch(_Drawn):
     def render(self) -> Any:
         return self.image.repeat(3, -1)
 
-    def _begin(self) -> None:
+    def _begin(self) -> Array:
         self.row, self.column = 0, int(self.np_random.integers(self.COLUMNS))
         self.paddle = self.COLUMNS // 2
+        return self._observe()
 
     def _observe(self) -> Array:
         image = np.zeros((self.ROWS, self.COLUMNS, 1))
@@ -91,7 +68,7 @@ class Catch(_Drawn):
         return self.image.copy()
 
 
-class PixelPoint(_Drawn):
+class PixelPoint(SmallTask):
     """A red point moves by a tenth of its action. Reward: minus its distance to a green one."""
 
     SIDE = 24
@@ -106,19 +83,15 @@ class PixelPoint(_Drawn):
 
     def step(self, action: Array) -> Step:
         self.position = (self.position + 0.1 * np.clip(action, -1, 1)).clip(-1, 1)
-        return (
-            self._observe(),
-            -float(np.linalg.norm(self.position - self.target)),
-            False,
-            False,
-            {},
-        )
+        distance = float(np.linalg.norm(self.position - self.target))
+        return self._observe(), -distance, False, False, {}
 
     def render(self) -> Any:
         return self._observe()
 
-    def _begin(self) -> None:
+    def _begin(self) -> Array:
         self.position, self.target = self.np_random.uniform(-1, 1, (2, 2))
+        return self._observe()
 
     def _observe(self) -> Array:
         image = np.zeros((self.SIDE, self.SIDE, 3), np.uint8)

@@ -2,52 +2,44 @@
 
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.classic_control import CartPoleEnv
 
 from rl_train.core.protocols import Array
+from rl_train.tasks.base import SmallTask, Step
 
-Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
-
-class Budget(gym.Env[Array, Array]):
+class Budget(SmallTask):
     """Action a has reward a and cost max(a, 0)^2. Within 12.5 over 50 steps, the best a is 0.5."""
 
-    def __init__(self) -> None:
-        self.observation_space = spaces.Box(0, 1, (1,))
-        self.action_space = spaces.Box(-1, 1, (1,))
+    metadata = {"render_modes": []}
 
-    def reset(
-        self, *, seed: int | None = None, options: Any = None
-    ) -> tuple[Array, dict[str, Any]]:
-        super().reset(seed=seed)
-        return np.ones(1, np.float32), {}
+    def __init__(self) -> None:
+        super().__init__(spaces.Box(0, 1, (1,)), spaces.Box(-1, 1, (1,)))
+
+    def _begin(self) -> Array:
+        return np.ones(1, np.float32)
 
     def step(self, action: Array) -> Step:
         amount = min(max(float(action[0]), -1.0), 1.0)
         return np.ones(1, np.float32), amount, False, False, {"cost": max(amount, 0.0) ** 2}
 
 
-class ContextualBandit(gym.Env[Any, Any]):
+class ContextualBandit(SmallTask):
     """Each step shows one of four cues, and the arm after it has reward 1."""
 
+    metadata = {"render_modes": []}
     ARMS = 4
 
     def __init__(self) -> None:
-        self.observation_space = spaces.Discrete(self.ARMS)
-        self.action_space = spaces.Discrete(self.ARMS)
-
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
-        super().reset(seed=seed)
-        return self._show_cue(), {}
+        super().__init__(spaces.Discrete(self.ARMS), spaces.Discrete(self.ARMS))
 
     def step(self, action: int) -> Step:
         reward = float(action == (self.cue + 1) % self.ARMS)
-        return self._show_cue(), reward, False, False, {}
+        return self._begin(), reward, False, False, {}
 
-    def _show_cue(self) -> int:
+    def _begin(self) -> int:
         self.cue = int(self.np_random.integers(self.ARMS))
         return self.cue
 

@@ -1,25 +1,26 @@
 """Atari's no-op starts and frame skip (Mnih et al. 2015). `env.pixels` does the rest."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
 
 from rl_train.core.errors import InputError
-from rl_train.envs.make import AnyEnv, closed_on_error, make_env
+from rl_train.envs.layers import AnyEnv, closed_on_error
 
 FRAME_SKIP, MAX_NOOPS, NOOP = 4, 30, 0
 MAX_FRAMES = 108_000  # half an hour of play
 FIRE_FRAMES = 8  # enough to get past sticky actions
 
 
-def make_atari(env_id: str, press_fire: bool = False, **kwargs: Any) -> AnyEnv:
+def make_atari(make: Callable[..., AnyEnv], press_fire: bool, **kwargs: Any) -> AnyEnv:
     """`frameskip` and `max_episode_steps` apply to the wrapper, which must see every frame."""
     skip = kwargs.pop("frameskip", FRAME_SKIP)
     if not isinstance(skip, int) or skip < 1:
         raise InputError(f"env.kwargs.frameskip={skip} needs env.atari=false, or a whole number.")
     limit = kwargs.pop("max_episode_steps", MAX_FRAMES // skip)
-    with closed_on_error(make_env(env_id, frameskip=1, **kwargs)) as env:
+    with closed_on_error(make(frameskip=1, **kwargs)) as env:
         game = SeededGame(env) if hasattr(env.unwrapped, "ale") else env
         return gym.wrappers.TimeLimit(AtariFrames(game, skip, press_fire), limit)
 

@@ -1,30 +1,27 @@
 """ale-py's batched Atari, behind the arguments that other batched tasks take."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv, VectorWrapper
 
 from rl_train.core.protocols import Array
 from rl_train.envs.adapters.atari import FIRE_FRAMES, FRAME_SKIP
-from rl_train.envs.make import make_vector, registered_spec
 
 ENTRY_POINT = "ale_py.vector_env:AtariVectorEnv"
-
-
-def is_batched_atari(env_id: str) -> bool:
-    return getattr(registered_spec(env_id), "vector_entry_point", None) == ENTRY_POINT
+UNCLIPPED = {"reward_clipping": False}  # it would clip the rewards that are reported too
 
 
 def make_atari_vector(
-    env_id: str, count: int, threads: int, press_fire: bool, **kwargs: Any
+    make: Callable[..., Any], spec: EnvSpec, threads: int, press_fire: bool, **kwargs: Any
 ) -> VectorEnv[Any, Any, Any]:
     limit, render_mode = kwargs.pop("max_episode_steps", None), kwargs.pop("render_mode", None)
-    skip = {**getattr(registered_spec(env_id), "kwargs", {}), **kwargs}.get("frameskip", FRAME_SKIP)
+    skip = {**spec.kwargs, **kwargs}.get("frameskip", FRAME_SKIP)
     frames = {"max_num_frames_per_episode": limit * skip} if limit else {}
-    vector = make_vector(env_id, count, **{"num_threads": min(count, threads), **kwargs, **frames})
-    assert vector.spec is not None
+    vector = make(**{"num_threads": threads, **kwargs, **frames})
     vector.spec.kwargs |= {"max_episode_steps": limit} if limit else {}
     vector.render_mode = render_mode
     return AtariBatch(vector, -(-FIRE_FRAMES // skip) if press_fire else 0)

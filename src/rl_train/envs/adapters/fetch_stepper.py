@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from rl_train.core.protocols import Array
-from rl_train.envs.make import AnyEnv
+from rl_train.envs.layers import AnyEnv
 
 KNOWN_MODULES = ("gymnasium_robotics.envs.fetch.", "rl_train.tasks.fetch")
 METRES_PER_ACTION = 0.05

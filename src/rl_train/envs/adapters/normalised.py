@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rl_train.core.errors import InputError
-from rl_train.envs.vector import every_layer, members_have
+from rl_train.envs.layers import layers, members_have
 
 OF_OBSERVATIONS, OF_REWARDS = ("obs_rms", "ob_rms"), ("return_rms", "ret_rms")
 
@@ -82,5 +82,5 @@ class _Meter:
 
 def _holders(env: Any, names: Sequence[str]) -> list[Any]:
     """Outermost first."""
-    wrappers = list(every_layer(env))[:-1]
+    wrappers = list(layers(env))[:-1]
     return [wrapper for wrapper in wrappers if not vars(wrapper).keys().isdisjoint(names)]

@@ -11,7 +11,7 @@ import numpy as np
 from rl_train.core.errors import InputError, describe
 from rl_train.core.protocols import Array, Columns
 from rl_train.core.spec import Observations
-from rl_train.envs.make import AnyEnv, layers
+from rl_train.envs.layers import AnyEnv, layers
 
 log = logging.getLogger(__name__)
 
@@ -112,6 +112,7 @@ class GoalRules:
     ) -> None:
         self.obs, self.trial, self.keeps_difference = obs, trial, keeps_difference
         achieved, desired = trial["next_obs"][:, obs.achieved], trial["next_obs"][:, obs.desired]
+        self.trial_goals = achieved, desired
         self.are_points = np.issubdtype(obs.native_goals(desired).dtype, np.floating)
         goals = _survey_goals(achieved, desired, self.are_points)
         repeats = len(goals) // len(achieved)
@@ -125,8 +126,11 @@ class GoalRules:
             raise InputError(
                 f"compute_reward(achieved_goal, desired_goal, info) failed: {describe(error)}"
             ) from error
-        rule = _termination_rule(env, obs, *self._survey)
-        self.can_end = rule is not None and bool(rule(*self._survey).any())
+        rule, self.can_end = None, False
+        if env.has_wrapper_attr("compute_terminated"):
+            with suppress(NotImplementedError):  # inherited from GoalEnv and never written
+                rule = _Rule(env.get_wrapper_attr("compute_terminated"), obs, *self._survey[:2])
+                self.can_end = bool(rule(*self._survey).any())
         self.termination_rule = rule if self.can_end else None
         self.reads_info = self.reward_rule.reads_info or (rule is not None and rule.reads_info)
         self.has_state = False
@@ -224,16 +228,3 @@ def _survey_goals(achieved: Array, desired: Array, are_points: bool) -> Array:
         shares = np.linspace(0, 1, len(achieved))[:, None] ** 3
         others = [achieved + share * (desired - achieved) for share in (shares, *SURVEY_SCALES)]
     return np.concatenate([achieved, desired, *others]).astype(np.float32)
-
-
-def _termination_rule(
-    env: AnyEnv, obs: Observations, achieved: Array, goals: Array, infos: Array
-) -> _Rule | None:
-    if not env.has_wrapper_attr("compute_terminated"):
-        return None
-    try:
-        rule = _Rule(env.get_wrapper_attr("compute_terminated"), obs, achieved, goals)
-        rule(achieved, goals, infos)
-    except NotImplementedError:  # inherited from GoalEnv and never written
-        return None
-    return rule

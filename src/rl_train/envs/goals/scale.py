@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rl_train.core.protocols import Array
+from rl_train.envs.adapters.packages import goal_holders
 from rl_train.envs.goals.rules import GoalRules
-from rl_train.envs.make import AnyEnv
+from rl_train.envs.layers import AnyEnv
 
 BISECTIONS = 16
 # Of the usual distance from a start to its goal, where nothing tells the radius.
@@ -15,7 +15,7 @@ HORIZON = 50
 
 def success_radius(rules: GoalRules, env: AnyEnv) -> float:
     """Where a sparse reward changes; else the task's `distance_threshold`; else a guess."""
-    achieved, desired = _trial_goals(rules)
+    achieved, desired = rules.trial_goals
     distances = np.linalg.norm(desired - achieved, axis=-1)
     if rules.reward_range is not None and (far := ~rules.reached(achieved, desired)).any():
         share, step = np.zeros((len(achieved), 1), np.float32), 0.5
@@ -25,7 +25,7 @@ def success_radius(rules: GoalRules, env: AnyEnv) -> float:
             step /= 2
         if (radius := float(np.median((share[:, 0] * distances)[far]))) > 0:
             return radius
-    for owner in (env.unwrapped, getattr(env.unwrapped, "task", None)):  # panda-gym has a task
+    for owner in goal_holders(env):
         if isinstance(stated := getattr(owner, "distance_threshold", None), float | int):
             return float(stated)
     return FALLBACK_SHARE * goal_distance(rules)
@@ -33,7 +33,7 @@ def success_radius(rules: GoalRules, env: AnyEnv) -> float:
 
 def goal_distance(rules: GoalRules) -> float:
     """The usual distance from a start to its goal."""
-    achieved, desired = _trial_goals(rules)
+    achieved, desired = rules.trial_goals
     return float(np.median(np.linalg.norm(desired - achieved, axis=-1)))
 
 
@@ -42,15 +42,10 @@ def reward_gap(rules: GoalRules, ends: bool = False) -> float:
     if rules.reward_range is not None:
         away, there = rules.reward_range
     else:
-        (achieved, desired), infos = _trial_goals(rules), rules.trial["info"]
+        (achieved, desired), infos = rules.trial_goals, rules.trial["info"]
         there, away = (
             float(np.median(rules.reward_rule(achieved, goals, infos)))
             for goals in (achieved, desired)
         )
     gap = max(there - away, 0.0)
     return max(there / HORIZON - away, gap / HORIZON) if ends else gap
-
-
-def _trial_goals(rules: GoalRules) -> tuple[Array, Array]:
-    obs = rules.trial["next_obs"]
-    return obs[:, rules.obs.achieved], obs[:, rules.obs.desired]

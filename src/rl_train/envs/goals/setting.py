@@ -1,45 +1,55 @@
 """Giving a task a curriculum's goal in place of its own."""
 
-from functools import partial
-from operator import attrgetter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import reduce
 from typing import Any
 
-from rl_train.core.protocols import Array
-from rl_train.envs.adapters.parking import is_parking, set_parking_goal
-from rl_train.envs.make import AnyEnv
+import numpy as np
 
-# Of Gymnasium-Robotics and of panda-gym.
-USUAL_PATHS = ("goal", "task.goal")
+from rl_train.core.protocols import Array
+from rl_train.envs.adapters.packages import goal_holders
+from rl_train.envs.adapters.parking import is_parking, set_parking_goal
+from rl_train.envs.contract import BrokenContract
+from rl_train.envs.layers import AnyEnv
 
 
 class GoalSetter:
-    """By `env.goal_path`, else by the task's `set_goal` or an adapter's, else at a usual path."""
+    """By `env.goal_path`, else by the task's `set_goal` or an adapter's, else in `goal`."""
 
     def __init__(self, env: AnyEnv, path: str | None) -> None:
         self.env, self.path = env, path
         self.has_hook = path is None and env.has_wrapper_attr("set_goal")
-        is_adapted = path is None and not self.has_hook and is_parking(env.unwrapped)
-        self.adapter = partial(set_parking_goal, env.unwrapped) if is_adapted else None
+        self.is_adapted = path is None and not self.has_hook and is_parking(env.unwrapped)
 
     def find_attribute(self) -> tuple[Any, str] | None:
         """Its owner and its name. Asked after each reset, which may replace the owner."""
-        for path in [self.path] if self.path else USUAL_PATHS:
-            parents, _, name = path.rpartition(".")
-            try:
-                owner = attrgetter(parents)(self.env.unwrapped) if parents else self.env.unwrapped
-            except AttributeError:
-                continue
-            if hasattr(owner, name):
-                return owner, name
-        return None
+        *parents, name = (self.path or "goal").split(".")
+        owner = reduce(lambda owner, part: getattr(owner, part, None), parents, self.env.unwrapped)
+        owners = [owner] if self.path else goal_holders(self.env)
+        return next(((owner, name) for owner in owners if hasattr(owner, name)), None)
 
     def __call__(self, observation: Any, goal: Array) -> Any:
         """The first observation, as it is with the new goal."""
         if self.has_hook:
             observation = self.env.get_wrapper_attr("set_goal")(goal) or observation
-        elif self.adapter is not None:
-            goal = self.adapter(goal)
+        elif self.is_adapted:
+            goal = set_parking_goal(self.env.unwrapped, goal)
         else:
             owner, name = self.find_attribute() or (self.env.unwrapped, "goal")
             setattr(owner, name, goal)
         return {**observation, "desired_goal": goal}
+
+    def is_followed(self, goal: Array, shown_after: Callable[[Array], Array]) -> bool:
+        """The attribute may be a mere record. `shown_after(goal)` plays a step with that goal."""
+        place = self.find_attribute()
+        before = getattr(*place) if place else None
+        try:
+            return bool(np.allclose(shown_after(goal), goal, atol=1e-5))
+        except (AttributeError, TypeError, ValueError, BrokenContract):
+            return False
+        finally:
+            # A task with one fixed goal does not put it back at a reset.
+            if place and getattr(*place) is not before:
+                with suppress(AttributeError):  # a read-only property
+                    setattr(*place, before)
