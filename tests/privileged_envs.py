@@ -10,7 +10,7 @@ def box(*shape):
 
 
 class Gusty(gym.Env):
-    """One step: match the cue. The reward also has a large noise, which only `critic` shows.
+    """Match each step's cue. The reward also has a large noise, which only `critic` shows.
 
     Where the policy is deployed, there is no such entry. With `camera`, the cue is a picture.
     """
@@ -24,17 +24,19 @@ class Gusty(gym.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
+        return self.draw(), {}
+
+    def draw(self):
         column, self.gust = self.np_random.integers(8), self.np_random.choice([-1.0, 1.0])
         self.cue, camera = (column - 3.5) / 4.5, np.zeros((8, 8, 3), np.uint8)
         camera[:, column] = 255
         state = np.float32([self.cue, self.gust])
         entries = {"camera": camera, "cue": state[:1], "critic": state}
-        self.seen = {key: entries[key] for key in self.observation_space}
-        return self.seen, {}
+        return {key: entries[key] for key in self.observation_space}
 
     def step(self, action):
         reward = self.noise * self.gust - abs(float(action[0]) - self.cue)
-        return self.seen, reward, True, False, {}
+        return self.draw(), reward, False, False, {}
 
 
 class Weighed(gym.Env):
@@ -65,5 +67,5 @@ class Weighed(gym.Env):
         return obs, float(reward), False, False, {}
 
 
-gym.register("Gusty-v0", Gusty)
+gym.register("Gusty-v0", Gusty, max_episode_steps=30)
 gym.register("Weighed-v0", Weighed, max_episode_steps=10)

@@ -36,6 +36,7 @@ def test_a_tasks_scales_are_measured(env_id, kwargs, radius, gap):
 @pytest.mark.parametrize("unit", [1, 1000])
 def test_the_bonus_rewards_movement_within_bounds_and_fades(unit):
     settings = f"+env.kwargs.unit={unit} steps=1000 objects.fade_fraction=0.8 objects.bonus=1"
+    settings += " algo.task_units=false"
     with assembled(SCRIPTED, PLAIN_BATCHES, settings) as (run, sampler):
         trainer = run.trainers["algo"]
         for bonus, max_target in (1.5, 114), (1.0, 114), (0.5, 114), (0.0, 100):

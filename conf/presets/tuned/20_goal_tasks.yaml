@@ -9,7 +9,6 @@
       init: xavier
       output_scale: 0.1
       tau: 0.05
-      task_units: true
       inputs: {normalise: true, clip: 5.0, min_std: 0.01, goal_offset: true}
 
 # With a horizon of 1 / (1 - gamma) as long as the episode, values settle too slowly.

@@ -1,12 +1,3 @@
-# One set of curriculum settings serves every task.
-- when: {goals: [hgg, graph_hgg, goalgan]}
-  set:
-    goals: {paced: true}
-
-- when: {goals: [hgg, graph_hgg, goalgan, mega]}
-  set:
-    goals: {patience: 0.2}
-
 # The pace holds goals back, so the critic need not. A rare lift must win the matching, though the
 # critic doubts it and it began somewhere else.
 - when: {goals: [hgg, graph_hgg]}

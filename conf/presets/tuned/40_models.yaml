@@ -1,8 +1,4 @@
 # Model-based methods.
-- when: {planner: cem}
-  set:
-    planner: {min_spread_share: 0.1}
-
 # With no critic, a plan must reach as far as the reward. Smooth noise keeps the search small.
 - when: {family: pets, planner: cem}
   set:

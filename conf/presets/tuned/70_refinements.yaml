@@ -39,12 +39,3 @@
 - when: {objects: auto, warm_start: true}
   set:
     objects: {bonus: 0.0}
-
-# By the end of a run, the task's reward alone decides which policy is best.
-- when: {family: [off_policy_actor_critic, uvd]}
-  set:
-    algo: {penalties_end: 0.8}
-
-- when: {family: [a2c, trac, ppo, cppo, trpo, vmpo]}
-  set:
-    algo: {reward_clip: null}

@@ -24,7 +24,7 @@ class GoalCurriculumConfig(Part):
     """The upper corner of the box in which goals lie. null: from the task."""
     obstacles: list[Obstacle] = []
     """Boxes in the way, besides the task's own."""
-    paced: bool = False
+    paced: bool = True
     """Follow measured success: in how hard goals are, and in handing over to the task's own."""
     target_success: Annotated[float, Field(gt=0, lt=1)] = 0.4
     """Paced goals get harder while more than this share of them are reached, and else easier."""
@@ -34,7 +34,7 @@ class GoalCurriculumConfig(Part):
     """The min share of a paced curriculum's episodes that pursue the task's own goal."""
     hand_over_success: Annotated[float, Field(gt=0, le=1)] = 0.5
     """That share grows by the success rate of those episodes, divided by this."""
-    patience: Annotated[float, Field(gt=0, le=1)] | None = None
+    patience: Annotated[float, Field(gt=0, le=1)] | None = 0.2
     """The share of the time limit for which an episode may stall before it is cut. null: no end."""
 
     def needs(self) -> set[str]:

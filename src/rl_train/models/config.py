@@ -118,6 +118,7 @@ class SequenceSearchConfig(ShootingConfig):
 class CemConfig(SequenceSearchConfig):
     method: ClassVar[str] = "cem"
 
+    min_spread_share: Annotated[float, Field(gt=0, le=1)] = 0.1
     elites: Annotated[Count, Limit(10**6)] = 10
     """The best candidates, to which the Gaussian is refitted."""
 

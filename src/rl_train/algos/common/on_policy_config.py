@@ -58,7 +58,7 @@ class OnPolicyConfig(PolicyGradientConfig):
     """Standardise the advantages of each rollout."""
     normalise_reward: bool = True
     """Divide rewards by the running standard deviation of discounted returns."""
-    reward_clip: Positive | None = 10.0
+    reward_clip: Positive | None = None
     """The max size of a reward after that. It makes rare prizes count for less. null: none."""
     memory: Width = 64
     """The width of a recurrent policy's state."""

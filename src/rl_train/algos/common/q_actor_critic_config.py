@@ -23,10 +23,10 @@ class QActorCriticConfig(OffPolicyConfig):
     """Updates at the start that train the critics alone."""
     action_penalty: NonNegative = 0.0
     """The weight of the mean squared action in the actor's loss."""
-    penalties_end: Annotated[float, Field(gt=0, le=1)] | None = None
+    penalties_end: Annotated[float, Field(gt=0, le=1)] | None = 0.8
     """The share of the run by which the action and output penalties have faded to 0, starting
     from half of it. null: they last."""
-    task_units: bool = False
+    task_units: bool = True
     """On a goal task, divide rewards by how much more a step is worth at the goal than at a
     start, and keep `inputs.min_std` below a fifth of the distance between the two."""
     cloning_weight: NonNegative = 0.0
