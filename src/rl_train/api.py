@@ -83,50 +83,33 @@ def train_observed(
     observer: Observer,
     callbacks: Sequence[Callback] = (),
 ) -> Result:
-    from rl_train.envs.single_instance import kept_open
-
-    with kept_open():
-        return _train(overrides, config_dir, observer, callbacks)
-
-
-def _train(
-    overrides: Sequence[str],
-    config_dir: Path | None,
-    observer: Observer,
-    callbacks: Sequence[Callback],
-) -> Result:
     from rl_train.config.compose import Composer
     from rl_train.config.overrides import value_of
     from rl_train.config.saved import resumed_job
+    from rl_train.envs.single_instance import kept_open
     from rl_train.system.machine import limit_spinning, usable_cores
     from rl_train.training.spare_workers import SpareWorkers
 
-    resume = value_of(overrides, "resume") not in (None, "null")
-    try:
-        if resume:
-            composed = resumed_job(overrides, config_dir)
-        else:
-            composed = Composer(config_dir).compose(overrides)
-            composed.require_single_run()
-    except SystemExit as error:  # choosing presets may import and make the user's environment
-        raise RunError(describe(error)) from error
-
-    limit_spinning()
-    with closing(SpareWorkers(usable_cores())) as workers:
-        if not resume:  # which may have nothing left to do
-            workers.start_early(composed.config())
-        from rl_train.training.session import (
-            run_training,  # brings in torch, so only once the settings are good
-        )
-
-        if resume or value_of(overrides, "hydra.run.dir") is not None:
-            return run_training(composed, observer, resume, workers, callbacks)
-        composed = dataclasses.replace(composed, run_dir=_new_folder(composed.run_dir))
+    resume = value_of(overrides, "resume") is not None
+    with kept_open(), ExitStack() as stack:
         try:
-            return run_training(composed, observer, workers=workers, callbacks=callbacks)
-        finally:
-            if not any(composed.run_dir.iterdir()):
-                composed.run_dir.rmdir()
+            if resume:
+                job = resumed_job(overrides, config_dir)
+            else:
+                job = Composer(config_dir).compose(overrides)
+                job.require_single_run()
+        except SystemExit as error:  # choosing presets may import and make the user's environment
+            raise RunError(describe(error)) from error
+
+        limit_spinning()
+        workers = stack.enter_context(closing(SpareWorkers(usable_cores())))
+        if not resume:  # which may have nothing left to do
+            workers.start_early(job.config())
+        from rl_train.training.session import run_training  # brings in torch, so it comes last
+
+        if not resume and value_of(overrides, "hydra.run.dir") is None:
+            job = dataclasses.replace(job, run_dir=stack.enter_context(_new_folder(job.run_dir)))
+        return run_training(job, observer, resume, workers, callbacks)
 
 
 def load_policy(
@@ -142,12 +125,7 @@ def load_policy(
     """
     from rl_train.envs.config import EnvConfig
     from rl_train.envs.stock import make_stock_env
-    from rl_train.evaluation.loading import (
-        bind_env,
-        env_for,
-        open_policy,
-        require_same_spaces,
-    )
+    from rl_train.evaluation.loading import bind_env, env_for, open_policy, require_same_spaces
     from rl_train.evaluation.player import Player
 
     stored = open_policy(Path(path))
@@ -164,7 +142,8 @@ def load_policy(
     return Player(policy)
 
 
-def _new_folder(wanted: Path) -> Path:
+@contextmanager
+def _new_folder(wanted: Path) -> Iterator[Path]:
     """Default names differ only by the second, so runs that start together are numbered."""
     for number in itertools.count(1):
         folder = wanted if number == 1 else wanted.with_name(f"{wanted.name}-{number}")
@@ -175,4 +154,8 @@ def _new_folder(wanted: Path) -> Path:
         except OSError as error:
             raise InputError(f"Cannot make {folder}: {error.strerror}.") from error
         break
-    return folder
+    try:
+        yield folder
+    finally:
+        if not any(folder.iterdir()):
+            folder.rmdir()

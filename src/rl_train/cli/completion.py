@@ -47,7 +47,8 @@ def candidates(before: Sequence[str], word: str) -> list[str]:
         start = word[: max(word.rfind(","), word.index("=")) + 1]
         found = [start + name for name in catalogue.options(key_of(word))]
     else:
-        from rl_train.config.compose import Composer, plain
+        from rl_train.config.compose import Composer
+        from rl_train.config.references import plain
 
         groups = default_choices()
         choices = [item for item in before if key_of(item) in groups and "," not in item]

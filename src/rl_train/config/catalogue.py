@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rl_train.config.yaml_files import read_text, read_yaml, yaml_files
+from rl_train.config.yaml_files import read_yaml, rough_text, yaml_files
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries a copy of conf/; a checkout has it at the top.
@@ -19,7 +19,7 @@ class Option(NamedTuple):
     @property
     def summary(self) -> str:
         """The file's first comment that is not a Hydra directive."""
-        lines = read_text(self.path).splitlines()
+        lines = rough_text(self.path).splitlines()
         comments = (line.strip("# ") for line in lines if line.startswith("#"))
         return next((text for text in comments if text and not text.startswith("@")), "")
 

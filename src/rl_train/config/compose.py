@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -30,20 +29,17 @@ from rl_train.config.hydra_settings import require_single_run
 from rl_train.config.inherited import inherited_settings
 from rl_train.config.overrides import key_of
 from rl_train.config.presets import matching_rules, preset_files
-from rl_train.config.references import plain as plain
-from rl_train.config.references import resolved
+from rl_train.config.references import helper_variables, plain, resolved
 from rl_train.config.rerun import stored_choices, stored_settings
 from rl_train.config.sources import (
-    PRESET,
     SCHEMA_GROUP,
     TARGET,
     has_presets,
     settings_class,
     unknown_option,
 )
-from rl_train.config.task_facts import outdated, outdated_since, task_facts
+from rl_train.config.task_facts import env_of, outdated, outdated_since, task_facts
 from rl_train.config.trees import flatten, nested, overlay
-from rl_train.config.variables import helper_variables
 from rl_train.config.yaml_files import locate
 from rl_train.core.errors import InputError, describe
 from rl_train.core.settings import Part
@@ -96,7 +92,6 @@ class Composer:
         self.catalogue = Catalogue([self.config_dir] if self.config_dir else [])
 
         self.loader = Loader(self.config_dir)
-        self.hydra = self.loader.hydra
         OmegaConf.register_new_resolver("slug", slug, replace=True)
         OmegaConf.register_new_resolver("job_name_or", _job_name_or, replace=True)
 
@@ -168,13 +163,13 @@ class Composer:
         rules = matching_rules(self.catalogue, found, algo_family(request, names["algo"]))
         yours = [rule.values.get("env", {}) for rule in rules if not rule.is_shipped]
         if any(yours):
-            preset = {"env": reduce(overlay, yours)}
+            preset = {"env": overlay(*yours)}
             blanks = _outdated(request, request.config(preset, values), preset)
         blanks.pop("env.goal_task", None)
         return {**found, "settled": inherited | alone | blanks}
 
-    def _preset(self, request: Request, choices: dict[str, Any]) -> dict[str, Any]:
-        found: dict[str, Any] = {
+    def _preset(self, request: Request, choices: dict[str, Any]) -> Any:
+        found = {
             group: {"name": choices[group]}
             for group in NAMED_GROUPS
             if OmegaConf.select(request.merged, f"{group}.name") is None
@@ -182,7 +177,7 @@ class Composer:
         rules = matching_rules(self.catalogue, choices, algo_family(request, choices["algo"]))
         facts = {"env.goal_task": choices["goal_task"], "recipe": choices["recipe"]}
         settled = nested(facts | choices["settled"])
-        return reduce(overlay, [*(rule.values for rule in rules), settled], found)
+        return overlay(found, *(rule.values for rule in rules), settled)
 
     def _name(self, request: Request, group: str) -> str:
         """The name of the chosen file, unless one of the group's own files states another."""
@@ -230,12 +225,10 @@ def _outdated(request: Request, cfg: DictConfig, preset: dict[str, Any]) -> dict
     return outdated(request.layers, _after_files(request, preset), env)
 
 
-def _after_files(request: Request, preset: dict[str, Any]) -> dict[str, Any]:
-    """What is set by `preset`, by the files that beat it, and on the command line."""
-    paths = [layer.config_path for layer in request.layers]
-    later = [layer.values for layer in request.layers[paths.index(PRESET) + 1 :]]
+def _after_files(request: Request, preset: dict[str, Any]) -> Any:
+    """What is set in `env` by `preset`, by the files that beat it, and on the command line."""
     typed = [nested({one.key_or_group: one.value()}) for one in request.values]
-    return reduce(overlay, [*later, *typed], preset)
+    return env_of(preset, *request.after_presets, *typed)
 
 
 def algo_family(request: Request, name: str) -> Family:

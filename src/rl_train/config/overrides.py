@@ -1,12 +1,19 @@
-"""Small things about Hydra's override strings."""
+"""Reading and writing override strings, by Hydra's grammar.
+
+Hydra is imported where it is used: that is slow, and --help does without.
+"""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rl_train.config.trees import FREE_FORM, flatten, nested
 from rl_train.core.errors import InputError
+
+if TYPE_CHECKING:
+    from hydra.core.config_loader import ConfigLoader
+    from hydra.core.override_parser.types import Override
 
 # Hydra's grammar rejects many characters that are ordinary in a path, and splits at commas.
 PATH_KEYS = ("resume", "rerun", "init", "demos", "hydra.run.dir", "hydra.sweep.dir")
@@ -17,13 +24,36 @@ def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
+def parsed(override: str, loader: "ConfigLoader | None" = None) -> "Override":
+    """Only a sweep's `glob()` needs the `loader`."""
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.errors import HydraException
+
+    try:
+        return OverridesParser.create(loader).parse_overrides([override])[0]
+    except HydraException as error:
+        key, _, value = override.partition("=")
+        reason = str(error).strip().splitlines()[0]
+        advice = (
+            "A list is written [1,2], a mapping {a:1}, and text with punctuation needs quotes "
+            f"that reach rl-train: \"{key}='{value}'\""
+        )
+        is_bad_call = "while evaluating" in reason  # as of range() or choice()
+        raise InputError(f"Cannot read {override}. {reason if is_bad_call else advice}") from error
+
+
 def value_of(overrides: Sequence[str], key: str) -> str | None:
-    """The last value given for `key`, without quotes."""
-    values = [item.partition("=")[2] for item in overrides if key_of(item) == key]
-    if not values:
-        return None
-    value = values[-1]
-    return value[1:-1] if _is_quoted(value) else re.sub(r"\\([ ,=()\[\]{}:])", r"\1", value)
+    """The last path or name given for `key`."""
+    given = [item for item in overrides if key_of(item) == key]
+    value = parsed(quoted(given[-1])).value() if given else None
+    return None if value is None else str(value)
+
+
+def override_as_tree(override: str) -> Any:
+    found = parsed(quoted(override))
+    if found.is_sweep_override():
+        raise InputError(f"{override} has several values. A list is written [1,2].")
+    return nested({found.key_or_group: found.value()})
 
 
 def as_override_value(value: Any) -> str:
@@ -42,7 +72,7 @@ def as_override_value(value: Any) -> str:
     text = str(value)
     if re.fullmatch(r"[A-Za-z_][\w.:/-]*", text, re.ASCII) and text.lower() not in KEYWORDS:
         return text
-    return "'" + re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + (m[2] and "\\'"), text) + "'"
+    return _in_quotes(text)
 
 
 def overrides_of(settings: Mapping[str, Any]) -> list[str]:
@@ -55,33 +85,18 @@ def overrides_of(settings: Mapping[str, Any]) -> list[str]:
     return found
 
 
-def override_as_tree(override: str) -> dict[str, Any]:
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-    from hydra.errors import HydraException
-
-    try:
-        [parsed] = OverridesParser.create().parse_overrides(quoted([override]))
-    except HydraException as error:
-        raise InputError(f"Cannot read {override}") from error
-    if parsed.is_sweep_override():
-        raise InputError(f"{override} has several values. A list is written [1,2].")
-    return nested({parsed.key_or_group: parsed.value()})
-
-
-def quoted(overrides: Sequence[str]) -> list[str]:
-    """The overrides, with paths and non-ASCII words quoted so that they arrive as typed."""
-    return [_quoted(override) for override in overrides]
-
-
-def _quoted(override: str) -> str:
+def quoted(override: str) -> str:
+    """With a path or a non-ASCII word in quotes, so that it arrives as typed."""
     name, _, value = override.partition("=")
     is_path = key_of(override) in PATH_KEYS and value != "null"
     is_foreign_word = not value.isascii() and not re.search(r"[,\[{('\"]", value)
-    if _is_quoted(value) or not (is_path or is_foreign_word):
+    if re.fullmatch(r"'.*'|\".*\"", value) or not (is_path or is_foreign_word):
         return override
-    escaped = (value_of([override], key_of(override)) or "").replace("'", "\\'")
-    return f"{name}='{escaped}'"
+    unescaped = re.sub(r"\\([ ,=()\[\]{}:])", r"\1", value)  # quotes would keep the backslashes
+    return f"{name}={_in_quotes(unescaped)}"
 
 
-def _is_quoted(value: str) -> bool:
-    return len(value) >= 2 and value[0] == value[-1] and value[0] in "'\""
+def _in_quotes(text: str) -> str:
+    from hydra.core.override_parser.types import Quote, QuotedString
+
+    return QuotedString(text, Quote.single).with_quotes()

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from rl_train.config.catalogue import CONF, Catalogue, contents, default_choices
 from rl_train.config.families import Family
-from rl_train.config.trees import nested, without
-from rl_train.config.trees import overlay as overlay
-from rl_train.config.yaml_files import yaml_files
+from rl_train.config.trees import without
+from rl_train.config.yaml_files import as_sections, yaml_files
 from rl_train.core.errors import InputError, did_you_mean
 
 FACTS = (
@@ -70,7 +69,8 @@ def matching_rules(
         known = ours if rule.is_shipped else facts
         if all(rule.accepts(key, known.get(key, [None])) for key in rule.when):
             kept = family.own_keys if "family" in rule.when else ()
-            yield rule._replace(values=without(nested(rule.values), {*kept, *replaced}))
+            values = as_sections(rule.values, rule.path)
+            yield rule._replace(values=without(values, {*kept, *replaced}))
 
 
 def _is_rule(rule: Any) -> bool:

@@ -9,19 +9,26 @@ from typing import Any
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.resolvers import oc
 
-from rl_train.config.checked import bad_setting
+from rl_train.config.checked import FRONT_END_KEYS, NAMED_GROUPS, bad_setting
 from rl_train.config.run_config import RunConfig
 from rl_train.config.sources import TARGET, settings_class
 from rl_train.core.secrets import LOOKS_LIKE_ONE, is_reference, revealed
 from rl_train.core.settings import Settings, is_free_form
 
 NO_DEFAULT: Any = object()
+INTERPOLATED = re.compile(r"\$\{\s*\.*([\w-]+)\s*[.\[}]")
+SETTINGS = {*RunConfig.model_fields, *NAMED_GROUPS, *FRONT_END_KEYS, "device", "sampler", "hydra"}
 
 
 def plain(node: Any, resolve: bool = True) -> Any:
     if not OmegaConf.is_config(node):
         return node
     return OmegaConf.to_container(node, resolve=resolve, enum_to_str=True)
+
+
+def helper_variables(unresolved: dict[str, Any]) -> set[str]:
+    """The top-level keys that are no settings, and that some value reads. Others are misspelt."""
+    return (unresolved.keys() - SETTINGS) & set(INTERPOLATED.findall(str(unresolved)))
 
 
 def resolved(cfg: DictConfig, keys: list[str]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from functools import reduce
 from importlib.util import find_spec
 from typing import Any
 
@@ -31,17 +30,18 @@ def outdated(
 ) -> dict[str, Any]:
     """Blank values for what the task's files know of a task that has been changed since.
 
-    `later` is all that is set after those files, and `env` the unresolved outcome. What one author
-    has written counts as one declaration: first the shipped files, then the user's.
+    `later` is what is set in `env` after those files, and `env` the unresolved outcome. What one
+    author has written counts as one declaration: first the shipped files, then the user's.
     """
     files = layers[: [layer.config_path for layer in layers].index(PRESET)]
     shipped = [layer for layer in files if not layer.file or layer.file.is_relative_to(CONF)]
-    yours = dict(flatten(_merged([layer for layer in files if layer not in shipped])))
-    stated, asked = dict(flatten(_merged(files))), dict(flatten(later))
+    yours = dict(flatten(_task([layer for layer in files if layer not in shipped]), "env."))
+    ours, whole = _task(shipped), _task(files)
+    stated, asked = dict(flatten(whole, "env.")), dict(flatten(later, "env."))
 
     def has_changed(key: str, aspects: Sequence[str]) -> bool:
         is_yours = key in yours or yours.get(KNOWLEDGE.get(key, "")) is True
-        declared = _merged(files if is_yours else shipped).get("env", {})
+        declared = whole if is_yours else ours
         return key not in asked and any(declared.get(one) != env.get(one) for one in aspects)
 
     found: dict[str, Any] = {
@@ -61,8 +61,13 @@ def outdated_since(stored: Mapping[str, Any], later: Mapping[str, Any], env: Any
     return {key: value for key, value in outdated(layers, later, env).items() if key in KNOWLEDGE}
 
 
-def _merged(layers: Sequence[Layer]) -> dict[str, Any]:
-    return reduce(overlay, (layer.values for layer in layers), {})
+def _task(layers: Sequence[Layer]) -> Any:
+    return env_of(*(layer.values for layer in layers))
+
+
+def env_of(*trees: Mapping[str, Any]) -> Any:
+    """What they set in `env`, merged."""
+    return overlay(*(tree["env"] for tree in trees if isinstance(tree.get("env"), dict)))
 
 
 def task_facts(settings: EnvConfig, name: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from rl_train.config.checked import flatten
+from rl_train.config.trees import flatten
 from rl_train.config.run_config import Evaluation
 from rl_train.envs.config import EnvConfig
 

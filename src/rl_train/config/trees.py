@@ -1,7 +1,12 @@
-"""Nested dictionaries of settings, and their dotted names."""
+"""Nested dictionaries of settings, and their dotted names.
+
+OmegaConf is imported where it is used: that is slow, and --help does without.
+"""
 
 from collections.abc import Container, Iterator, Mapping
 from typing import Any
+
+from rl_train.core.errors import InputError
 
 # Settings that hold a mapping whose keys the user chooses.
 FREE_FORM = frozenset({"kwargs", "sbatch", "params", "decoders"})
@@ -15,12 +20,14 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield f"{prefix}{key}", value
 
 
-def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in top.items():
-        both_nested = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = overlay(merged[key], value) if both_nested else value
-    return merged
+def overlay(*trees: Mapping[str, Any]) -> Any:
+    """One tree, in which each of `trees` beats those before it. Nothing is resolved."""
+    from omegaconf import OmegaConf
+
+    try:
+        return OmegaConf.to_container(OmegaConf.merge({}, *map(dict, trees)))
+    except TypeError as error:
+        raise InputError("A list and a mapping cannot take each other's place.") from error
 
 
 def without(tree: Mapping[str, Any], keys: Container[str], prefix: str = "") -> dict[str, Any]:
@@ -31,15 +38,12 @@ def without(tree: Mapping[str, Any], keys: Container[str], prefix: str = "") -> 
     }
 
 
-def nested(tree: Mapping[str, Any]) -> dict[str, Any]:
-    """`algo.lr: 0.1` becomes `algo: {lr: 0.1}`. Raises KeyError for a key that is set twice."""
-    result: dict[str, Any] = {}
+def nested(tree: Mapping[str, Any]) -> Any:
+    """`algo.lr: 0.1` becomes `algo: {lr: 0.1}`."""
+    from omegaconf import OmegaConf
+
+    config = OmegaConf.create()
     for key, value in tree.items():
-        head, _, rest = str(key).partition(".")
-        value = {rest: value} if rest else value
-        if isinstance(value, dict) and head not in FREE_FORM:
-            value = nested(value)
-        if repeated := dict(flatten(result)).keys() & dict(flatten({head: value})):
-            raise KeyError(min(repeated))
-        result = overlay(result, {head: value})
-    return result
+        is_section = isinstance(value, dict) and FREE_FORM.isdisjoint(str(key).split("."))
+        OmegaConf.update(config, str(key), nested(value) if is_section else value)
+    return OmegaConf.to_container(config)

@@ -12,17 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, RangeSweep
-from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from rl_train.config.checked import check_new
-from rl_train.config.compose import Composed, plain, slug
-from rl_train.config.overrides import PATH_KEYS, key_of, quoted
-from rl_train.config.presets import overlay
+from rl_train.config.compose import Composed, slug
+from rl_train.config.overrides import PATH_KEYS, key_of, override_as_tree, parsed, quoted
+from rl_train.config.trees import flatten, overlay
 from rl_train.core.errors import InputError
 from rl_train.core.secrets import is_reference
 from rl_train.sweeps.config import MAX_JOBS
@@ -54,7 +51,7 @@ class Sweep:
         self._split(overrides)
         # An experiment file may hold the sweep; the command line beats it.
         if params := self.first.hydra["sweeper"].get("params"):
-            self._split([*(f"{key}={value}" for key, value in params.items()), *overrides])
+            self._split([*(f"{key}={value}" for key, value in flatten(params)), *overrides])
         if self.first.raw["env"].get("single_instance"):
             raise InputError(
                 "A sweep opens the environment in several processes, and env.single_instance=true. "
@@ -97,23 +94,15 @@ class Sweep:
         if key in self.first.hydra["runtime"]["choices"]:
             return value not in self.files.composer.catalogue.options(key)
         try:
-            change = plain(OmegaConf.from_dotlist([f"{key}={value}"]), resolve=False)
-            check_new(overlay(self.first.raw, change))
+            check_new(overlay(self.first.raw, override_as_tree(f"{key}={value}")))
         except Exception:  # composing the job will tell
             return True
         return False
 
     def _split(self, overrides: Sequence[str]) -> None:
-        parser = OverridesParser.create(self.files.composer.hydra.config_loader)
-        try:
-            parsed = parser.parse_overrides(list(map(_quoted_for_sweep, overrides)))
-        except HydraException as error:
-            reason = str(error).strip().splitlines()[0]
-            raise InputError(f"Cannot read {getattr(error, 'override', '')}: {reason}") from error
-        latest = {
-            override.get_key_element(): (text, override)
-            for text, override in zip(overrides, parsed, strict=True)
-        }.values()
+        loader = self.files.composer.loader.hydra.config_loader
+        pairs = [(text, parsed(_quoted_for_sweep(text), loader)) for text in overrides]
+        latest = {pair[1].get_key_element(): pair for pair in pairs}.values()
         self.fixed = [text for text, override in latest if not override.is_sweep_override()]
         self.swept = [override for _, override in latest if override.is_sweep_override()]
         for override in self.swept:
@@ -161,8 +150,8 @@ def _quoted_for_sweep(override: str) -> str:
     paths = LIST_ITEM.findall(value)
     is_list = key in PATH_KEYS and not key.startswith("hydra.") and len(paths) > 1
     if not is_list or os.path.lexists(Path(value).expanduser()):
-        return quoted([override])[0]
-    items = quoted([f"{name}={path}" for path in paths])
+        return quoted(override)
+    items = [quoted(f"{name}={path}") for path in paths]
     return f"{name}={','.join(item.partition('=')[2] for item in items)}"
 
 
@@ -198,12 +187,8 @@ def _unread(value: Any) -> Any:
 def _sweep_setting(job: Composed, key: str, number: int, name: str) -> str:
     """`hydra.sweep.<key>`, resolved as Hydra resolves it for a job."""
     about = {"job": {"num": number, "id": str(number), "override_dirname": name}}
-    cfg: Any = OmegaConf.create({**_unread(job.raw), "hydra": overlay(job.hydra, about)})
-    current = HydraConfig.instance()  # what ${hydra:...} reads
-    before, current.cfg = current.cfg, cfg
+    cfg: Any = OmegaConf.merge(_unread(job.raw), {"hydra": job.hydra}, {"hydra": about})
     try:
         return str(cfg.hydra.sweep[key])
     except OmegaConfBaseException as error:
         raise InputError(f"hydra.sweep.{key}: {str(error).splitlines()[0]}") from error
-    finally:
-        current.cfg = before
