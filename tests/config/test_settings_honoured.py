@@ -1,4 +1,4 @@
-"""Every setting takes effect or is refused, and a refusal gives the spelling that works."""
+"""A setting arrives or is refused with the spelling that works. test_setting_effects.py runs it."""
 
 import dataclasses
 import re
@@ -13,11 +13,11 @@ from schema_walk import every_setting
 from rl_train import InputError
 from rl_train.cli.train import main
 from rl_train.config.catalogue import Catalogue, default_choices
-from rl_train.config.checked import check_new, flatten
+from rl_train.config.checked import check_new
 from rl_train.config.compose import Composer
 from rl_train.config.hydra_settings import HONOURED, hydra_refusal
 from rl_train.config.saved import resumed_job, save_settings
-from rl_train.config.trees import nested, overlay
+from rl_train.config.trees import flatten, nested, overlay
 
 COMPOSER = Composer()
 CHOICES = sorted({setting.choice for setting in every_setting()})

@@ -10,7 +10,7 @@ from typing import NoReturn
 from rl_train.cli.exits import exit_status
 from rl_train.config.catalogue import Catalogue
 from rl_train.config.hydra_settings import require_sweep
-from rl_train.config.overrides import key_of
+from rl_train.config.overrides import key_of, quoted
 from rl_train.config.spelling import nearest_key, require_well_formed
 from rl_train.config.trees import flatten
 from rl_train.config.yaml_files import yaml_files
@@ -187,6 +187,7 @@ def _explain(args: argparse.Namespace) -> None:
 
 def _show_config(args: argparse.Namespace) -> None:
     from rl_train.config.compose import Composer
+    from rl_train.config.hydra_loader import CONFIG_NAME
 
     given = _first_job(args)
     composer = Composer(args.config_dir)
@@ -195,9 +196,9 @@ def _show_config(args: argparse.Namespace) -> None:
     if args.resolve:  # Hydra drops the job's settings before it resolves its own
         cfg.hydra.run.dir = cfg.hydra.runtime.output_dir = str(run_dir)
     if args.cfg:
-        composer.loader.show_config(cfg, args.cfg, args.package, args.resolve)
+        composer.loader.printer(cfg).show_cfg(CONFIG_NAME, [], args.cfg, args.package, args.resolve)
     else:
-        composer.loader.show_info(cfg, args.info, given)
+        composer.loader.printer(cfg).show_info(args.info, CONFIG_NAME, list(map(quoted, given)))
 
 
 if __name__ == "__main__":

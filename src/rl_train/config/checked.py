@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from rl_train.config.run_config import DeviceConfig, RunConfig, SamplerConfig, WorkerConfig
 from rl_train.config.sources import TARGET, settings_class
 from rl_train.config.spelling import nearest_key, without_commas
-from rl_train.config.trees import flatten as flatten
+from rl_train.config.trees import flatten
 from rl_train.core.errors import InputError
 from rl_train.core.limits import excesses
 from rl_train.core.secrets import has_reference

@@ -19,7 +19,6 @@ from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.object_type import ObjectType
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 from hydra.plugins.config_source import ConfigResult, ConfigSource
@@ -31,10 +30,10 @@ from rl_train.config import sources
 from rl_train.config.catalogue import CONF, Catalogue, default_choices
 from rl_train.config.checked import unknown_key
 from rl_train.config.hydra_settings import hydra_refusal
-from rl_train.config.overrides import quoted
+from rl_train.config.overrides import parsed, quoted
 from rl_train.config.spelling import not_a_sweep, require_well_formed
 from rl_train.config.trees import FREE_FORM, flatten
-from rl_train.config.yaml_files import SUFFIXES, locate, read_text
+from rl_train.config.yaml_files import SUFFIXES, locate, rough_text
 from rl_train.core.errors import InputError
 
 CONFIG_NAME = "config"
@@ -60,14 +59,18 @@ class Request:
     overrides: list[Override]
     values: list[Override]  # those that choose no file
 
+    @property
+    def after_presets(self) -> list[dict[str, Any]]:
+        """What the files that beat presets set."""
+        paths = [layer.config_path for layer in self.layers]
+        return [layer.values for layer in self.layers[paths.index(sources.PRESET) + 1 :]]
+
     def config(self, preset: dict[str, Any], values: Iterable[Override]) -> DictConfig:
         """The files, then `preset`, then the files that beat presets, then `values`."""
         cfg = deepcopy(self.merged)
-        paths = [layer.config_path for layer in self.layers]
-        later = [layer.values for layer in self.layers[paths.index(sources.PRESET) + 1 :]]
         if preset:
             OmegaConf.set_struct(cfg, False)
-            cfg.merge_with(preset, *later)
+            cfg.merge_with(preset, *self.after_presets)
             OmegaConf.set_struct(cfg, True)
         for override in values:
             _apply(override, cfg)
@@ -93,13 +96,12 @@ class Loader:
         self._loader = _LayerLoader(search_path)
         self.hydra = Hydra(JOB_NAME, self._loader)
         OmegaConf.register_new_resolver("hydra", _hydra_value, replace=True)
-        self._parser = OverridesParser.create()
         self._merges: dict[tuple[str, ...], tuple[DictConfig, list[Layer]]] = {}
 
     def request(self, overrides: Sequence[str]) -> Request:
         require_well_formed(overrides)
-        parsed = [self._parse(*pair) for pair in zip(overrides, quoted(overrides), strict=True)]
-        choices = tuple(str(o.input_line) for o in parsed if self._is_choice(o))
+        typed = list(map(self._parse, overrides))
+        choices = tuple(str(o.input_line) for o in typed if self._is_choice(o))
         if choices not in self._merges:
             if len(self._merges) == MAX_CACHED_MERGES:
                 self._merges.clear()
@@ -107,28 +109,18 @@ class Loader:
             merged = self.hydra.compose_config(CONFIG_NAME, list(choices), RunMode.RUN)
             self._merges[choices] = merged, self._loader.layers
         merged, layers = self._merges[choices]
-        values = [override for override in parsed if not self._is_choice(override)]
-        return Request(merged, layers, parsed, values)
+        values = [override for override in typed if not self._is_choice(override)]
+        return Request(merged, layers, typed, values)
 
-    def show_config(self, cfg: DictConfig, part: str, package: str | None, resolve: bool) -> None:
-        _Printer(cfg, self._loader).show_cfg(CONFIG_NAME, [], part, package, resolve)
-
-    def show_info(self, cfg: DictConfig, topic: str, overrides: Sequence[str]) -> None:
-        _Printer(cfg, self._loader).show_info(topic, CONFIG_NAME, quoted(overrides))
+    def printer(self, cfg: DictConfig) -> Hydra:
+        return _Printer(cfg, self._loader)
 
     def _is_choice(self, override: Override) -> bool:
         is_group = self._loader.repository.group_exists(override.key_or_group)
         return is_group and not isinstance(override.value(), dict)
 
-    def _parse(self, typed: str, text: str) -> Override:
-        try:
-            [override] = self._parser.parse_overrides([text])
-        except HydraException as error:
-            key, _, value = typed.partition("=")
-            raise InputError(
-                f"Cannot read {typed}. A list is written [1,2], a mapping {{a:1}}, and text with "
-                f"punctuation needs quotes that reach rl-train: \"{key}='{value}'\""
-            ) from error
+    def _parse(self, typed: str) -> Override:
+        override = parsed(quoted(typed))
         if override.is_sweep_override():
             raise not_a_sweep(typed)
         key, given = override.key_or_group, override.value()
@@ -229,7 +221,7 @@ class _Files(FileConfigSource):
     def load_config(self, config_path: str) -> ConfigResult:
         path = _file(self.path, config_path)
         assert path is not None
-        header = self._get_header_dict(read_text(path))
+        header = self._get_header_dict(rough_text(path))
         if config_path.startswith("experiment/") and header["package"] is None:
             header["package"] = "_global_"  # an experiment can only mean the whole config
         is_experiment = config_path.startswith("experiment/") and header["package"] == "_global_"

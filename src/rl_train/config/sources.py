@@ -7,8 +7,8 @@ from typing import Any
 
 from rl_train.config.catalogue import CONF, Catalogue, contents, default_choices
 from rl_train.config.hydra_settings import hydra_refusal
-from rl_train.config.trees import flatten, nested
-from rl_train.config.yaml_files import locate
+from rl_train.config.trees import flatten
+from rl_train.config.yaml_files import as_sections, locate
 from rl_train.core.errors import InputError, describe, did_you_mean, nearest
 from rl_train.core.settings import Settings
 from rl_train.storage.targets import TARGET as TARGET
@@ -30,7 +30,7 @@ def settings_class(path: str) -> type[Settings]:
     return cls
 
 
-def file_content(path: Path, is_experiment: bool) -> dict[str, Any]:
+def file_content(path: Path, is_experiment: bool) -> Any:
     content = contents(path)
     if not content:
         raise InputError(f"{path} has no settings in it.")
@@ -38,10 +38,7 @@ def file_content(path: Path, is_experiment: bool) -> dict[str, Any]:
         raise InputError(f"{path} must hold `key: value` lines, not a list.")
     if is_experiment:
         content = _with_choices_in_defaults(content, path)
-    try:
-        content = nested(content)
-    except KeyError as error:
-        raise InputError(f"{path} sets {error.args[0]} twice.") from error
+    content = as_sections(content, path)
     for key, value in flatten(content):  # Hydra would act on searchpath before any other check
         if key == "hydra.searchpath" and (refusal := hydra_refusal(key, value)):
             raise InputError(locate(path, key) + refusal)

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from rl_train.config.trees import flatten
 from rl_train.config.run_config import Evaluation
+from rl_train.config.trees import flatten
 from rl_train.envs.config import EnvConfig
 
 # These change how a task is learned, and no score. Every other setting of `env` counts.

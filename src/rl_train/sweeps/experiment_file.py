@@ -8,8 +8,8 @@ from omegaconf import OmegaConf
 
 from rl_train.config.checked import FRONT_END_KEYS
 from rl_train.config.compose import Composed, Composer
-from rl_train.config.references import plain
 from rl_train.config.overrides import key_of
+from rl_train.config.references import plain
 from rl_train.config.trees import without
 from rl_train.storage.files import write_text
 

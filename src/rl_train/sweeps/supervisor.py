@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rl_train.config.compose import Composed
-from rl_train.config.trees import overlay
 from rl_train.config.saved import saved_job
+from rl_train.config.trees import overlay
 from rl_train.sweeps.board import Board, Row
 from rl_train.sweeps.launcher import Handle, Launcher
 from rl_train.sweeps.mailbox import Mailbox
