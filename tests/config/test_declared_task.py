@@ -1,6 +1,5 @@
 """A run gets the rules and the knowledge of its own task, and keeps its method whole."""
 
-from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from rl_train.config.compose import Composer, algo_family
 from rl_train.config.explain import explanation
 from rl_train.config.presets import matching_rules, rules
 from rl_train.config.saved import saved_job
-from rl_train.config.trees import flatten, nested, overlay
+from rl_train.config.trees import flatten, nested
 
 CATALOGUE = Catalogue()
 SHIFTED = "env.wrappers=[robot_envs.Shift]"
@@ -117,7 +116,8 @@ def test_no_task_or_recipe_undoes_part_of_a_method(algo):
             goals = "goal_task: false" not in option.path.read_text()
             facts = {**choices, "recipe": recipe, "env": task, "goal_task": goals}
             matching = (rule.values for rule in matching_rules(CATALOGUE, facts, family))
-            found = own["algo"] | dict(flatten(reduce(overlay, matching, {}).get("algo", {})))
+            ruled = (pair for values in matching for pair in flatten(values.get("algo", {})))
+            found = own["algo"] | dict(ruled)
             for key, wanted in DEFINING[algo].items():
                 holds = wanted(found[key]) if callable(wanted) else found[key] == wanted
                 assert holds, (recipe, task, key)

@@ -2,7 +2,7 @@
 
 import itertools
 from fnmatch import fnmatchcase
-from functools import cache, reduce
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from rl_train.config.descriptions import described_fields
 from rl_train.config.families import FAMILIES, family_of
 from rl_train.config.presets import Rule, rules
 from rl_train.config.sources import settings_class
-from rl_train.config.trees import flatten, nested, overlay
+from rl_train.config.trees import flatten, nested
 from rl_train.extend import Count, SACConfig, TD3Config
 
 CATALOGUE = Catalogue()
@@ -60,8 +60,8 @@ def cases(group):
     for name, option in CATALOGUE.options(group).items():
         found[name] = {group: [name]}
         if group == "env":
-            values = reduce(overlay, (content for _, content in chain(group, name)))
-            found[name]["goal_task"] = [values["env"]["goal_task"]]
+            values = dict(pair for _, content in chain(group, name) for pair in flatten(content))
+            found[name]["goal_task"] = [values["env.goal_task"]]
             found[name] |= {"short_episodes": [False], "as_shipped": [True], "env_class": []}
         elif group == "algo" and option.is_shorthand:
             del found[name]

@@ -128,22 +128,17 @@ def _history(
 ) -> dict[str, list[Assignment]]:
     """Each key's values, in the order in which `Request.config` applies them."""
     history: dict[str, list[Assignment]] = defaultdict(list)
-    old_names = {new: old for old, new in request.renames.items()}
-
-    def spellings(key: str, prefix: str = "") -> list[str]:
-        return [prefix + key, prefix + old_names.get(key, key)]
-
     for layer in request.layers:
         for key, value in flatten(layer.values):
             if layer.config_path.startswith(f"{SCHEMA_GROUP}/"):
                 history[key] = []
             else:
-                source = _place(layer.file, spellings(key)) if layer.file else "the option's name"
+                source = _place(layer.file, [key]) if layer.file else "the option's name"
                 history[key].append(Assignment(value, source))
         for rule in rules if layer.config_path == PRESET else ():
             when = yaml.safe_dump(rule.when, default_flow_style=True, sort_keys=False, width=1000)
             for key, value in flatten(rule.values):
-                place = _place(rule.path, [*spellings(key, "set."), "set"], rule.number)
+                place = _place(rule.path, [f"set.{key}", "set"], rule.number)
                 history[key].append(Assignment(value, f"{place}, when {when.strip()}"))
         for key, value in settled.items() if layer.config_path == PRESET else ():
             reason = next(text for start, text in SETTLED_BY.items() if key.startswith(start))

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from importlib.util import find_spec
 from typing import Any
 
-from gymnasium.envs.registration import load_env_creator, registry
+from gymnasium.envs.registration import load_env_creator
 
 from rl_train.config.catalogue import CONF, Catalogue
 from rl_train.config.hydra_loader import Layer
@@ -13,7 +12,8 @@ from rl_train.config.sources import PRESET
 from rl_train.config.trees import flatten, overlay
 from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.make import REGISTERING_PACKAGES, import_quietly, layers
+from rl_train.envs.layers import layers
+from rl_train.envs.make import registered_spec
 
 SHORT_EPISODE_STEPS = 60
 IDENTITY = ("id", "wrappers", "kwargs")
@@ -95,12 +95,8 @@ def task_facts(settings: EnvConfig, name: str) -> dict[str, Any]:
 
 def _registered(env_id: str) -> Any:
     """What makes one environment of that id. None if that cannot be told without making it."""
-    module, _, name = env_id.rpartition(":")
     with suppress(Exception):  # making the task will say what is wrong
-        for package in [module] if module else REGISTERING_PACKAGES:
-            if name not in registry and find_spec(package):
-                import_quietly(package)
-        maker = registry[name].entry_point
+        maker = spec.entry_point if (spec := registered_spec(env_id)) else None
         return load_env_creator(maker) if isinstance(maker, str) else maker
     return None
 

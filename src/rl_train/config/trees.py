@@ -42,8 +42,14 @@ def nested(tree: Mapping[str, Any]) -> Any:
     """`algo.lr: 0.1` becomes `algo: {lr: 0.1}`."""
     from omegaconf import OmegaConf
 
+    inner = {key: nested(one) if _is_section(key, one) else one for key, one in tree.items()}
+    if not any("." in str(key) for key in inner):  # most have none, and OmegaConf is slow
+        return inner
     config = OmegaConf.create()
-    for key, value in tree.items():
-        is_section = isinstance(value, dict) and FREE_FORM.isdisjoint(str(key).split("."))
-        OmegaConf.update(config, str(key), nested(value) if is_section else value)
+    for key, value in inner.items():
+        OmegaConf.update(config, str(key), value)
     return OmegaConf.to_container(config)
+
+
+def _is_section(key: Any, value: Any) -> bool:
+    return isinstance(value, dict) and FREE_FORM.isdisjoint(str(key).split("."))
