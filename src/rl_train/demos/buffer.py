@@ -10,8 +10,9 @@ from rl_train.core.protocols import Array, Columns, InsertResult
 from rl_train.core.spec import Spec
 from rl_train.demos.config import DemosConfig
 from rl_train.demos.dataset import FromFile
-from rl_train.demos.reading import naming, read_episodes
-from rl_train.demos.steps import MASK, Episodes
+from rl_train.demos.episode import MASK
+from rl_train.demos.reading import Episodes, naming, read_episodes
+from rl_train.demos.steps import flat_steps
 from rl_train.envs.task import Task
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.packing import Packing
@@ -31,9 +32,9 @@ class DemoBuffer(FromFile):
             if task.goals is not None and task.goals.reads_info:
                 raise InputError("this task's compute_reward reads `info`, which no file holds")
             episodes = read_episodes(path, spec, selection, {"action", "reward"}, task)
-            self.has_order, left_out = episodes.has_order, []
+            self.has_order, left_out = episodes.ends.has_order, []
             self.buffer = ReplayBuffer(spec, 1, int(episodes.lengths.sum()), packing)
-            for steps in episodes.flat(spec):
+            for steps in flat_steps(episodes, spec):
                 steps["reward"] = _rewards(steps, task).astype(np.float32)
                 kept = steps["terminated"] | (steps["has_next"] & _mask(steps, episodes, spec))
                 left_out.append(steps["reward"][~kept])
@@ -73,7 +74,7 @@ def _mask(steps: Columns, episodes: Episodes, spec: Spec) -> Array:
     obs, goes_on = spec.obs, np.diff(steps["episode"], append=-1) == 0
     if not obs.mask_size or obs.observed_mask is not None or MASK in episodes.lasts:
         return np.ones_like(goes_on)
-    episodes.require_order("a task with masks, without `next_action_masks`,")
+    episodes.ends.require_order("a task with masks, without `next_action_masks`,")
     if MASK not in episodes.observations:
         masks = steps["obs"][:, obs.mask]
         masks[:] = 0

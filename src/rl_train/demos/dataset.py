@@ -13,6 +13,7 @@ from rl_train.core.state import State
 from rl_train.demos.config import DemosConfig
 from rl_train.demos.episode import require_room
 from rl_train.demos.reading import naming, read_episodes
+from rl_train.demos.steps import flat_steps
 from rl_train.envs.task import Task
 
 log = logging.getLogger(__name__)
@@ -58,11 +59,12 @@ class Demonstrations(FromFile):
         self.path, pieces = path, []
         with naming(path):
             episodes = read_episodes(path, spec, selection, needs, task)
-            # The median; None if the file does not show its episodes.
-            self.episode_steps = int(np.median(episodes.lengths)) if episodes.has_order else None
+            median = int(np.median(episodes.lengths))
+            # None if the file does not show its episodes.
+            self.episode_steps = median if episodes.ends.has_order else None
             rows = int(np.ceil(episodes.lengths / selection.every).sum())
             require_room(2 * rows * spec.obs.size * np.float32().itemsize)
-            for steps in episodes.flat(spec):
+            for steps in flat_steps(episodes, spec):
                 kept = steps["step"] % selection.every == 0
                 kept &= steps["has_next"] | ("next_obs" not in needs)
                 pieces.append({name: steps[name][kept] for name in KEPT if name in steps})

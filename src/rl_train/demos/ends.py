@@ -50,6 +50,14 @@ class Ends:
     def lengths(self) -> Array:
         return np.diff(self.stops, prepend=0)
 
+    def require_order(self, setting: str) -> None:
+        """Without `has_order`, each step stands as an episode."""
+        if not self.has_order:
+            raise InputError(
+                f"its steps are shuffled, or their episodes are not marked; {setting} expects "
+                "episodes in order"
+            )
+
     def terminated(self, ask_task: Callable[[int, int], bool | None]) -> Array:
         """Of each episode. `ask_task(episode, steps)` tells whether so long a one terminates.
 

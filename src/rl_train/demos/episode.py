@@ -1,56 +1,45 @@
-"""A recorded episode: in the task's own units, one array for each part of a space."""
+"""Demonstrations are in the task's own units, with one array for each part of a space."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 
 from rl_train.core.errors import InputError
-from rl_train.core.protocols import Array, Columns
+from rl_train.core.images import parts_of
+from rl_train.core.protocols import Array
+from rl_train.core.spec import Actions
 from rl_train.system.memory import memory_limit
 
-DEMO_FORMAT = 1
 MAX_MEMORY_SHARE = 0.5
+SEEN, MASK = "observations", "action_masks"  # the columns with a row for each observation
 
 
-@dataclass
-class DemoEpisode:
-    observations: Columns  # by path within the space, with the last one
-    actions: Array
-    rewards: Array
-    terminated: bool
-    success: bool | None
-    masks: Array | None  # one for each observation
-
-    @property
-    def steps(self) -> int:
-        return len(self.actions)
+def leaves(space: spaces.Space[Any], member: Any = None, path: str = SEEN) -> dict[str, Any]:
+    """The parts of the space, or of a member, by keys such as `observations/achieved_goal`."""
+    member = space if member is None else member
+    if not isinstance(space, spaces.Dict | spaces.Tuple):
+        return {path: member}
+    below = (leaves(part, member[key], f"{path}/{key}") for key, part in parts_of(space))
+    return {key: leaf for found in below for key, leaf in found.items()}
 
 
-def leaves(space: spaces.Space[Any], path: str = "") -> Iterator[tuple[str, spaces.Space[Any]]]:
-    """Each array of the space, by a path such as `/achieved_goal`."""
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        items: Any = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
-        for key, item in items:
-            yield from leaves(item, f"{path}/{key}")
-    else:
-        yield path, space
+def nested(space: spaces.Space[Any], by_key: Any, path: str = SEEN) -> Any:
+    """The reverse of `leaves`."""
+    if not isinstance(space, spaces.Dict | spaces.Tuple):
+        return by_key[path]
+    parts = {key: nested(part, by_key, f"{path}/{key}") for key, part in parts_of(space)}
+    return parts if isinstance(space, spaces.Dict) else tuple(parts.values())
 
 
-def nested(space: spaces.Space[Any], by_path: Any, path: str = "") -> Any:
-    """The shape of a member of `space`, filled from `by_path`."""
-    if isinstance(space, spaces.Dict):
-        return {key: nested(item, by_path, f"{path}/{key}") for key, item in space.items()}
-    if isinstance(space, spaces.Tuple):
-        return tuple(nested(item, by_path, f"{path}/{i}") for i, item in enumerate(space))
-    return by_path[path]
-
-
-def at_path(member: Any, path: str) -> Any:
-    for key in path.split("/")[1:]:
-        member = member[key] if isinstance(member, dict) else member[int(key)]
-    return member
+def flat_actions(native: Array, actions: Actions) -> Array:
+    native = native.reshape(len(native), actions.size)
+    if not actions.continuous:
+        return (native - actions.start).astype(np.int64)
+    radius = np.where(actions.radius, actions.radius, 1)
+    scaled = ((native - actions.centre) / radius).astype(np.float32)
+    limit = np.where(np.isfinite(actions.low) & np.isfinite(actions.high), 1, np.inf)
+    return np.asarray(scaled.clip(-limit, limit, out=scaled))
 
 
 def require_room(claimed_bytes: int) -> None:

@@ -6,7 +6,6 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,16 +19,16 @@ from minari.dataset.minari_storage import MinariStorage
 from minari.namespace import create_namespace, list_local_namespaces
 
 from rl_train.core.errors import InputError, describe
-from rl_train.core.protocols import Array
+from rl_train.core.protocols import Array, Columns
 from rl_train.core.redaction import redacted
 from rl_train.core.spec import Spec
-from rl_train.demos.episode import DemoEpisode, leaves, nested, require_room
+from rl_train.demos.episode import MASK, leaves, nested, require_room
 from rl_train.demos.table import Stored
 
 log = logging.getLogger(__name__)
 
 
-def write_minari(folder: Path, episodes: Sequence[DemoEpisode], spec: Spec, env_spec: Any) -> None:
+def write_minari(folder: Path, episodes: Sequence[Columns], spec: Spec, env_spec: Any) -> None:
     try:
         if redacted(text := env_spec.to_json()) != text:
             env_spec = None
@@ -45,8 +44,6 @@ def write_minari(folder: Path, episodes: Sequence[DemoEpisode], spec: Spec, env_
             made / "data", spec.obs.space, spec.action.space, env_spec, jpeg_encoding=False
         )
         storage.update_metadata({"dataset_id": dataset_id, "minari_version": minari.__version__})
-        if any(demo.success is not None for demo in episodes):
-            episodes = [replace(demo, success=bool(demo.success)) for demo in episodes]
         storage.update_episodes([_buffer(demo, spec) for demo in episodes])
         made.rename(folder)
     if namespace is None:
@@ -65,7 +62,7 @@ def _namespace(folder: Path) -> str | None:
     return "/".join(parent.relative_to(root).parts) if parent.is_relative_to(root) else None
 
 
-def read_minari(folder: Path) -> dict[str, Stored]:
+def read_minari(folder: Path) -> Stored:
     data = folder / "data" if (folder / "data").is_dir() else folder
     pieces: dict[str, list[Array]] = {}
     try:
@@ -85,11 +82,8 @@ def read_minari(folder: Path) -> dict[str, Stored]:
         raise
     except Exception as error:
         raise InputError(f"it is not a whole Minari dataset ({describe(error)})") from error
-    return {
-        key: Stored((sum(map(len, arrays)), *arrays[0].shape[1:]), partial(_joined, key, arrays))
-        for key, arrays in pieces.items()
-        if len(arrays) == count
-    }
+    whole = {key: arrays for key, arrays in pieces.items() if len(arrays) == count}
+    return {key: partial(_joined, key, arrays) for key, arrays in whole.items()}
 
 
 def _arrays(member: Any, path: str = "") -> Iterator[tuple[str, Array]]:
@@ -110,7 +104,7 @@ def _joined(key: str, arrays: list[Array]) -> Array:
 
 def _decoded_bytes(storage: Any) -> int:
     """Images may be stored as JPEG, in a small part of the room that they then take."""
-    parts = [part for _, part in leaves(storage.observation_space) if part.dtype is not None]
+    parts = [part for part in leaves(storage.observation_space).values() if part.dtype is not None]
     row = sum(math.prod(part.shape or ()) * np.dtype(part.dtype).itemsize for part in parts)
     return int(row * (storage.total_steps + storage.total_episodes))
 
@@ -123,14 +117,9 @@ def _claimed_bytes(path: Path) -> int:
     return sum(sizes)
 
 
-def _buffer(demo: DemoEpisode, spec: Spec) -> Any:
-    last = np.arange(demo.steps) == demo.steps - 1
-    infos = {} if demo.success is None else {"is_success": np.append(False, last & demo.success)}
-    return EpisodeBuffer(
-        observations=nested(spec.obs.space, demo.observations),
-        actions=demo.actions,
-        rewards=demo.rewards,
-        terminations=last & demo.terminated,
-        truncations=last & (not demo.terminated),
-        infos=infos if demo.masks is None else {**infos, "action_mask": demo.masks},
-    )
+def _buffer(demo: Columns, spec: Spec) -> Any:
+    infos = {"action_mask": demo[MASK]} if MASK in demo else {}
+    if "successes" in demo:  # infos begin with that of the reset
+        infos["is_success"] = np.append(False, demo["successes"])
+    steps = {key: demo[key] for key in ("actions", "rewards", "terminations", "truncations")}
+    return EpisodeBuffer(observations=nested(spec.obs.space, demo), infos=infos, **steps)

@@ -1,7 +1,7 @@
 """From a file of any format to checked episodes. Formats differ only in `_opened`."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
@@ -17,8 +17,8 @@ from rl_train.demos.axes import lay_end_to_end
 from rl_train.demos.checks import FLAG, NUMBER, checked
 from rl_train.demos.config import DemosConfig
 from rl_train.demos.ends import NO_ENDS, Ends
+from rl_train.demos.episode import MASK, SEEN, flat_actions
 from rl_train.demos.npz import open_npz
-from rl_train.demos.steps import MASK, Episodes, flat_actions
 from rl_train.demos.table import Stored, Table
 from rl_train.envs.task import Task
 
@@ -35,22 +35,19 @@ def naming(path: Path) -> Iterator[None]:
 
 def read_episodes(
     path: Path, spec: Spec, selection: DemosConfig, needs: set[str], task: Task | None
-) -> Episodes:
+) -> "Episodes":
     """`needs` may hold `action`, `next_obs` and `reward`. `task` settles what the file does not."""
     asked = {"rewards": "reward" in needs, "successes": selection.successes_only}
     with _opened(path) as stored:
         table = Table(stored, spec, {name for name in asked if asked[name]})
     try:
-        episodes = _Reading(table, spec, needs, task).episodes(selection)
+        return Episodes(table, spec, selection, needs, task)
     finally:  # one of them may be what a refusal misses
         if table.unused:
             log.warning("%s has steps of %s, which are not used.", path, ", ".join(table.unused))
-    if not len(episodes.chosen):
-        raise InputError("no steps are left to learn from")
-    return episodes
 
 
-def _opened(path: Path) -> AbstractContextManager[Mapping[str, Stored]]:
+def _opened(path: Path) -> AbstractContextManager[Stored]:
     if not path.exists():
         raise InputError("there is no such file or folder")
     # A file of a Minari dataset, such as data/main_data.hdf5, stands for the dataset.
@@ -65,9 +62,17 @@ def _opened(path: Path) -> AbstractContextManager[Mapping[str, Stored]]:
     return nullcontext(read_minari(path))
 
 
-class _Reading:
-    def __init__(self, table: Table, spec: Spec, needs: set[str], task: Task | None) -> None:
-        self.table, self.spec, self.needs, self.task = table, spec, needs, task
+class Episodes:
+    """`observations`, by key, `actions` and `rewards` have a row for each step.
+
+    `lasts` (as `observations`, as far as the file has them), `has_last` and `terminated` have one
+    for each episode. `chosen` has the numbers of the episodes to use.
+    """
+
+    def __init__(
+        self, table: Table, spec: Spec, selection: DemosConfig, needs: set[str], task: Task | None
+    ) -> None:
+        self.table, self.spec, self.task = table, spec, task
         for name, space in table.spaces.items():
             if name not in table:
                 raise InputError(f"`{name}` is missing; expected rows of {space}")
@@ -81,42 +86,33 @@ class _Reading:
         for name, space in self.series.items():
             for column in table.among(name, f"next_{name}"):
                 table.columns[column] = checked(table[column], space, table.key(column))
-        self.ends = Ends(table, lane_stops, limit)
+        self.ends = ends = Ends(table, lane_stops, limit)
         self.actions = self._per_step("actions", spec.action.space)
         if self.actions is not None:
             checks.check_actions(self.actions, spec.action.space, table.key("actions"))
-
-    def episodes(self, selection: DemosConfig) -> Episodes:
-        ends, task = self.ends, self.task
-        observations, lasts = self._observations()
-        has_last = ends.has_last[ends.stops - 1] & bool(lasts.keys() - {MASK})
-        lacks_successors = "next_obs" in self.needs and not has_last.any()
-        if not ends.is_stated and ("reward" in self.needs or lacks_successors):
+        self.observations, self.lasts = self._observations()
+        self.has_last = ends.has_last[ends.stops - 1] & bool(self.lasts.keys() - {MASK})
+        lacks_successors = "next_obs" in needs and not self.has_last.any()
+        if not ends.is_stated and ("reward" in needs or lacks_successors):
             raise InputError(f"{NO_ENDS}, and `next_observations` if its steps are out of order")
-        terminated = np.zeros(len(ends.stops), bool)
-        if "reward" in self.needs and task is not None:
-            terminated = ends.terminated(
+        self.terminated = np.zeros(len(ends.stops), bool)
+        if "reward" in needs and task is not None:
+            self.terminated = ends.terminated(
                 lambda episode, steps: trial.terminates_at(task, self._actions_of(episode), steps)
             )
-        episodes = Episodes(
-            observations,
-            self.actions,
-            self._per_step("rewards", NUMBER),
-            ends.stops,
-            lasts,
-            has_last,
-            terminated,
-            ends.has_order,
-            np.arange(len(ends.stops)),
-        )
-        if self.spec.obs.stack > 1:
-            episodes.require_order("env.pixels.stack")
+        self.rewards = self._per_step("rewards", NUMBER)
+        if spec.obs.stack > 1:
+            ends.require_order("env.pixels.stack")
+        self.chosen = self._choose(selection)
+        self.lengths = ends.lengths[self.chosen]
+
+    def _choose(self, selection: DemosConfig) -> Array:
         if selection.successes_only or selection.max_episodes:
-            episodes.require_order("choosing episodes")
-        if selection.successes_only:
-            episodes.chosen = np.flatnonzero(self._successes())
-        episodes.chosen = episodes.chosen[: selection.max_episodes]
-        return episodes
+            self.ends.require_order("choosing episodes")
+        is_wanted = self._successes() if selection.successes_only else self.ends.lengths
+        if not is_wanted.any():
+            raise InputError("no steps are left to learn from")
+        return np.flatnonzero(is_wanted)[: selection.max_episodes]
 
     def _mask_space(self) -> spaces.Space[Array]:
         size, shape = self.spec.obs.mask_size, self.table[MASK].shape[1:]
@@ -132,22 +128,21 @@ class _Reading:
         return values
 
     def _observations(self) -> tuple[Columns, Columns]:
-        """By path: those before each step, and those after each episode's last."""
+        """Those before each step, and those after each episode's last."""
         observations, lasts = {}, {}
         for name in self.series:
-            at = name.removeprefix("observations")
             for column in self.table.among(name, f"next_{name}"):
                 self.table.columns[column] = self._in_own_units(column, name)
-            observations[at], last = self._split(name)
+            observations[name], last = self._split(name)
             if last is not None:
-                lasts[at] = last
+                lasts[name] = last
         if lasts.keys() - {MASK}:
-            for at in observations.keys() - lasts.keys() - {MASK}:
-                if at != "/desired_goal":
+            for name in observations.keys() - lasts.keys() - {MASK}:
+                if name != f"{SEEN}/desired_goal":
                     raise InputError(
-                        f"`next_observations{at}` is missing; expected it, as for the other entries"
+                        f"`next_{name}` is missing; expected it, as for the other entries"
                     )
-                lasts[at] = observations[at][self.ends.stops - 1]
+                lasts[name] = observations[name][self.ends.stops - 1]
         return observations, lasts
 
     def _split(self, name: str) -> tuple[Array, Array | None]:
@@ -172,7 +167,7 @@ class _Reading:
             return values.reshape(len(values), -1)
         if not isinstance(space, spaces.Box):
             return values
-        if name.removeprefix("observations").removeprefix("/") in self.spec.obs.images:
+        if name.removeprefix(SEEN).removeprefix("/") in self.spec.obs.images:
             if checks.may_be_scaled_down(values, space):
                 has_fractions = any((frame % 1).any() for frame in values)
                 if has_fractions or self._seen_live(name, 0).max() > 1:
@@ -192,8 +187,7 @@ class _Reading:
         if self.task is None:
             return np.zeros((1, *shape))
         steps = int(self.ends.lengths[episode]) if self.ends.has_order else self.task.horizon or 1
-        at = name.removeprefix("observations")
-        return trial.extremes(self.task, at, self._actions_of(episode), steps).reshape(2, *shape)
+        return trial.extremes(self.task, name, self._actions_of(episode), steps).reshape(2, *shape)
 
     def _actions_of(self, episode: int) -> Array | None:
         stop, length = self.ends.stops[episode], self.ends.lengths[episode]

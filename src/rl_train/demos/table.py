@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns
@@ -35,20 +34,14 @@ END_FLAGS = ("terminations", "truncations", "dones")
 STEP_MARKS = ("episode_starts", "episode_ids")
 EPISODE_MARKS = ("episode_lengths", "episode_ends", "indices")
 ON_REQUEST = {"rewards", "successes"}
-
-
-class Stored(NamedTuple):
-    """A column that is read only if it is used."""
-
-    shape: tuple[int, ...]
-    load: Callable[[], Array]
+Stored = Mapping[str, Callable[[], Array]]  # a file's columns, each read when it is called
 
 
 class Table:
     """`requested` may hold `rewards` and `successes`."""
 
-    def __init__(self, stored: Mapping[str, Stored], spec: Spec, requested: set[str]) -> None:
-        self.spaces = {f"observations{at}": space for at, space in leaves(spec.obs.space)}
+    def __init__(self, stored: Stored, spec: Spec, requested: set[str]) -> None:
+        self.spaces = leaves(spec.obs.space)
         masks = ["action_masks"] * (spec.obs.mask_size > 0 and spec.obs.observed_mask is None)
         seen = [f"{prefix}{name}" for name in (*self.spaces, *masks) for prefix in ("", "next_")]
         wanted = {*seen, "actions", *END_FLAGS, *STEP_MARKS, *EPISODE_MARKS, *requested}
@@ -63,13 +56,10 @@ class Table:
                 raise InputError(f"it has both `{self.spelt[name]}` and `{key}`; expected one")
             if name in wanted and not (_is_info(key) and _has_own_key(name, names)):
                 self.spelt.setdefault(name, key)
-        self.columns: Columns = {name: stored[key].load() for name, key in self.spelt.items()}
+        self.columns: Columns = {name: stored[key]() for name, key in self.spelt.items()}
         rows = {self[name].shape[:1] for name in (*self.spaces, "actions") if name in self}
-        self.unused = [
-            key
-            for key, name in names.items()
-            if name not in wanted | ON_REQUEST and stored[key].shape[:1] in rows - {()}
-        ]
+        others = [key for key, name in names.items() if name not in wanted | ON_REQUEST]
+        self.unused = [key for key in others if _may_have_steps(stored[key], rows - {()})]
 
     def __contains__(self, name: str) -> bool:
         return name in self.columns
@@ -86,6 +76,13 @@ class Table:
     def require_rows(self, name: str, steps: int) -> None:
         if (rows := len(self[name])) != steps:
             raise InputError(f"{self.key(name)} has {rows} rows; expected {steps}, one a step")
+
+
+def _may_have_steps(load: Callable[[], Array], rows: set[tuple[int, ...]]) -> bool:
+    try:
+        return load().shape[:1] in rows
+    except InputError:  # such as pickled infos, which are no reason to refuse the file
+        return True
 
 
 def _our_name(key: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rl_train.core.protocols import Array, Start
-from rl_train.demos.episode import at_path
+from rl_train.demos.episode import leaves
 from rl_train.envs.episode import Outcome
 from rl_train.envs.task import Task
 
@@ -26,11 +26,12 @@ def terminates_by_chance(task: Task, steps: int) -> bool:
     return any(outcome.terminated for outcome in _played(task, None, steps))
 
 
-def extremes(task: Task, at: str, actions: Array | None, steps: int) -> Array:
-    """The least and the greatest of each entry of the observation's part at the path `at`."""
+def extremes(task: Task, key: str, actions: Array | None, steps: int) -> Array:
+    """The least and the greatest of each entry of the observation's part of that key."""
     found: Any = []
     for _ in _played(task, actions, steps):
-        seen = np.array([*found, np.ravel(at_path(task.spare.observation, at))], float)
+        part = leaves(task.spec.obs.space, task.spare.observation)[key]
+        seen = np.array([*found, np.ravel(part)], float)
         found = np.stack([seen.min(0), seen.max(0)])
     return np.asarray(found)
 

@@ -1,7 +1,7 @@
 """Scoring a policy on the task's own goals and rewards."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
@@ -11,6 +11,7 @@ import torch
 from rl_train.core.protocols import Array, Episode, Explore, Start, TimeStep
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
+from rl_train.core.spec import Observations
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import FlatEnv, Outcome
 from rl_train.envs.stock import make_stock_env, make_training_env
@@ -39,14 +40,13 @@ class Evaluator:
         self,
         envs: Sequence[FlatEnv],
         max_steps: int | None,
-        cap_option: str = "eval.max_steps",
+        cap_option: str | None = "eval.max_steps",  # None: cut episodes without a warning
         deterministic: bool = True,
     ) -> None:
         self.envs, self.cap_option, self.deterministic = envs, cap_option, deterministic
         spec = envs[0].env.spec
         self.limit = spec.max_episode_steps if spec is not None else None
         self.max_steps = max_steps or (None if self.limit else MAX_EPISODE_STEPS)
-        self._warned = False
 
     def play(
         self, policy: SavedPolicy, seeds: Sequence[int], watchers: Sequence[Watcher] = ()
@@ -66,26 +66,24 @@ class Evaluator:
         self, policy: SavedPolicy, seeds: Sequence[int], watchers: Sequence[Watcher]
     ) -> Iterator[list[Episode]]:
         envs = running = list(self.envs[: len(seeds)])
-        obs = np.stack([env.reset(Start(seed)) for env, seed in zip(envs, seeds, strict=True)])
+        for env, seed in zip(envs, seeds, strict=True):
+            env.reset(Start(seed))
         for watcher in watchers:
-            watcher.opened(Start(seeds[0]), obs[0])
-        timestep = TimeStep(obs, np.ones(len(envs), bool), np.zeros(len(envs), np.float32))
-        carry = policy.initial(len(envs))
+            watcher.opened(Start(seeds[0]), envs[0].obs)
+        first, reward = np.ones(len(envs), bool), np.zeros(len(envs), np.float32)
+        carry, widened = policy.initial(len(envs)), _widening(envs[0].spec.obs, policy.spec.obs)
         explore = None if self.deterministic else sampling(policy, stream(seeds[0], "sampling"))
         while True:
+            timestep = TimeStep(widened([env.obs for env in running]), first, reward * ~first)
             actions, carry, _ = policy.act(timestep, carry, explore)
             outcomes = [self._step(*pair, watchers) for pair in zip(running, actions, strict=True)]
-            going = [i for i, o in enumerate(outcomes) if not (o.terminated or o.truncated)]
-            if not going:
+            if not (going := [i for i, outcome in enumerate(outcomes) if not outcome.is_last]):
                 break
             if len(going) < len(running):
-                running, carry = (
-                    [running[i] for i in going],
-                    {k: v[going] for k, v in carry.items()},
-                )
+                running = [running[i] for i in going]
+                carry = {name: column[going] for name, column in carry.items()}
             first = np.array([env.lost_life for env in running], bool)
             reward = np.array([outcomes[i].reward for i in going], np.float32)
-            timestep = TimeStep(np.array([env.obs for env in running]), first, reward * ~first)
             yield []
         for watcher in watchers:
             watcher.closed(envs[0].episode)
@@ -93,7 +91,7 @@ class Evaluator:
 
     def _step(self, env: FlatEnv, action: Array, watchers: Sequence[Watcher]) -> Outcome:
         outcome = env.step(action)
-        if env.episode.length == self.max_steps and not (outcome.terminated or outcome.truncated):
+        if env.episode.length == self.max_steps and not outcome.is_last:
             outcome = outcome._replace(truncated=True)
             self._warn_of_cap()
         for watcher in watchers:
@@ -101,8 +99,7 @@ class Evaluator:
         return outcome
 
     def _warn_of_cap(self) -> None:
-        if not self._warned:
-            self._warned = True
+        if self.cap_option is not None:
             log.warning(
                 "The task has %s, and evaluation cuts episodes at %d steps. Set %s to change that "
                 "cap.",
@@ -110,6 +107,19 @@ class Evaluator:
                 self.max_steps,
                 self.cap_option,
             )
+            self.cap_option = None
+
+
+def _widening(seen: Observations, whole: Observations) -> Callable[[list[Array]], Array]:
+    """A policy in training takes the critic's entries too, and ignores them. They become zeros."""
+    columns = np.array(whole.columns_of(seen)) if seen.size < whole.size else slice(None)
+
+    def widened(rows: list[Array]) -> Array:
+        obs = np.zeros((len(rows), whole.size), np.float32)
+        obs[:, columns] = rows
+        return obs
+
+    return widened
 
 
 def sampling(policy: SavedPolicy, rng: np.random.Generator) -> Explore | None:
@@ -134,7 +144,7 @@ def evaluation_envs(
     with ExitStack() as stack:
         rng = stream(seed, "making", "evaluation")
         made = [stack.enter_context(make(settings, draw_seed(rng))) for _ in range(count)]
-        yield [FlatEnv(env, policy.spec, settings) for env in made]
+        yield [FlatEnv(env, policy.own_spec, settings) for env in made]
 
 
 def statistics(episodes: Sequence[Episode]) -> dict[str, float]:

@@ -44,6 +44,14 @@ def open_policy(path: Path) -> PolicyFile:
         return read_policy(path / LATEST_POLICY)
 
 
+def policy_and_env(
+    path: Path, named: str | None, changes: Sequence[str]
+) -> tuple[SavedPolicy, EnvConfig]:
+    stored = open_policy(path)
+    bind_env(stored.policy, settings := env_for(path, stored, named, changes))
+    return stored.policy, settings
+
+
 def import_modules(names: Iterable[str]) -> None:
     """Those that the caller has named."""
     make_importable(None)
@@ -126,10 +134,11 @@ def bind_env(policy: SavedPolicy, settings: EnvConfig, env: AnyEnv | None = None
 
 
 def require_same_spaces(policy: SavedPolicy, env: AnyEnv, name: str = "the environment") -> None:
-    ours, theirs = policy.spec, Spec(env.observation_space, env.action_space, policy.spec.pixels)
-    if isinstance(ours.obs.space, spaces.Dict) and isinstance(theirs.obs.space, spaces.Dict):
-        keys = ours.obs.space.keys()
-        theirs = theirs.only(keys) if keys <= theirs.obs.space.keys() else theirs
+    """Of a Dict, only the entries that the policy reads count."""
+    ours, seen = policy.own_spec, env.observation_space
+    if isinstance(read := ours.obs.space, spaces.Dict) and isinstance(seen, spaces.Dict):
+        seen = spaces.Dict({key: seen[key] for key in read}) if read.keys() <= seen.keys() else seen
+    theirs = Spec(seen, env.action_space, ours.pixels)
     # Observation bounds play no part in acting, and differ between variants of a task.
     same_obs = (ours.obs.mask.start, ours.obs.keys) == (theirs.obs.size, theirs.obs.keys)
     if not same_obs or ours.to_json()["action"] != theirs.to_json()["action"]:

@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from rl_train.core.errors import InputError, describe
 from rl_train.core.protocols import Array, Columns, TimeStep
+from rl_train.demos.episode import leaves, nested
 from rl_train.envs.contract import BrokenContract, ObservationCheck
 from rl_train.envs.masks import flat_mask
 from rl_train.evaluation.evaluator import sampling
@@ -62,11 +63,9 @@ class Player:
                 "This policy remembers earlier steps, which a batch does not tell. Load it once "
                 "for each environment, and call act."
             )
-        if isinstance(observations, Mapping):
-            rows = zip(*observations.values(), strict=True)
-            observations = [dict(zip(observations, row, strict=True)) for row in rows]
-        elif isinstance(observations, tuple) and isinstance(self.observation_space, spaces.Tuple):
-            observations = list(zip(*observations, strict=True))
+        has_items = isinstance(self.observation_space, spaces.Tuple)
+        if isinstance(observations, (Mapping, tuple) if has_items else Mapping):
+            observations = self._rows(observations)
         count = len(observations)
         masks = [None] * count if action_masks is None else action_masks
         if not count or len(masks) != count:
@@ -82,6 +81,16 @@ class Player:
         explore = None if deterministic else sampling(self._policy, self._rng)
         actions, carry, _ = self._policy.act(timestep, carry, explore)
         return [self._spec.action.native(action) for action in actions], carry
+
+    def _rows(self, batch: Any) -> list[Any]:
+        """Of the entries that the policy reads."""
+        space = self.observation_space
+        try:
+            columns = leaves(space, batch)
+            rows = zip(*columns.values(), strict=True)
+            return [nested(space, dict(zip(columns, row, strict=True))) for row in rows]
+        except (IndexError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"Expected a batch from {space}. {describe(error)}.") from error
 
     def _flat(self, observation: Any, previous: Array | None, mask: Any) -> Array:
         try:

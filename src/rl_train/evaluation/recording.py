@@ -1,6 +1,6 @@
 """`rl-eval --record`: keeping evaluation episodes as demonstrations."""
 
-import copy
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from rl_train.core.errors import InputError, RunError
-from rl_train.core.protocols import Array, Episode, Start
+from rl_train.core.protocols import Array, Columns, Episode, Start
 from rl_train.core.spec import Spec
-from rl_train.demos.episode import DemoEpisode, at_path, leaves
+from rl_train.demos.episode import MASK, leaves
 from rl_train.demos.npz import write_npz
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import FlatEnv, Outcome
@@ -25,57 +25,63 @@ class Recording:
         self.path, self.env = path, env
         # With the entries that the policy does not read: a critic may.
         self.spec = Spec(env.env.observation_space, env.env.action_space, env.spec.pixels)
-        self.successes_only, self.with_actions = successes_only, with_actions
+        self.successes_only = successes_only
+        self.left_out = {"successes"} if with_actions else {"successes", "actions"}
         self.is_npz = path.suffix.lower() == ".npz"
         self._require_unused()
         if not (with_actions or self.is_npz):
             raise InputError("A Minari dataset always has actions. Record an .npz file instead.")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Cannot make {path.parent}: {error.strerror}.") from error
-        self.episodes: list[DemoEpisode] = []
+        make_folder(path.parent)
+        self.episodes: list[Columns] = []
 
     def opened(self, start: Start, obs: Array) -> None:
-        self.seen = [copy.deepcopy(self.env.observation)]
-        self.steps: list[tuple[Array, Outcome]] = []
-        self.first_mask = self.env.spec.obs.allowed(obs)
+        self.rows: dict[str, list[Any]] = defaultdict(list)
+        self._see(obs)
 
     def stepped(self, action: Array, outcome: Outcome) -> None:
-        self.seen.append(copy.deepcopy(self.env.observation))
-        self.steps.append((action, outcome))
+        self._see(outcome.obs)
+        self.rows["actions"].append(self.spec.action.native(action))
+        self.rows["rewards"].append(outcome.reward)
+        self.rows["terminations"].append(outcome.terminated)
+        self.rows["truncations"].append(outcome.truncated and not outcome.terminated)
+        self.rows["successes"].append(outcome.is_last and bool(self.env.episode.success))
 
     def closed(self, episode: Episode) -> None:
-        if self.successes_only and not episode.success:
-            return
-        spec = self.env.spec
-        observations = {
-            at: np.array([at_path(seen, at) for seen in self.seen], space.dtype)
-            for at, space in leaves(self.spec.obs.space)
-        }
-        actions = np.array([spec.action.native(action) for action, _ in self.steps])
-        rewards = np.array([outcome.reward for _, outcome in self.steps])
-        masks = None
-        if self.first_mask is not None and spec.obs.observed_mask is None:
-            later = (spec.obs.allowed(outcome.obs) for _, outcome in self.steps)
-            masks = np.array([self.first_mask, *later])
-        ending = self.steps[-1][1].terminated, episode.success
-        self.episodes.append(DemoEpisode(observations, actions, rewards, *ending, masks))
+        if episode.success is not None:  # some tasks mention it only when there is any
+            self.left_out.discard("successes")
+        if episode.success or not self.successes_only:
+            self.episodes.append({key: np.array(rows) for key, rows in self.rows.items()})
 
     def write(self) -> None:
         if not self.episodes:
             raise RunError(f"No episode succeeded, so {self.path} was not written.")
         self._require_unused()  # again: the episodes may have taken long
+        kept = [{key: e[key] for key in e if key not in self.left_out} for e in self.episodes]
         if self.is_npz:
-            write_npz(self.path, self.episodes, self.with_actions)
+            write_npz(self.path, kept)
             return
         from rl_train.demos.minari_folder import write_minari
 
-        write_minari(self.path, self.episodes, self.spec, _recipe(self.env))
+        write_minari(self.path, kept, self.spec, _recipe(self.env))
+
+    def _see(self, obs: Array) -> None:
+        space, layout = self.spec.obs.space, self.env.spec.obs
+        seen = leaves(space, self.env.observation)
+        for key, part in leaves(space).items():
+            self.rows[key].append(np.array(seen[key], part.dtype))
+        if layout.mask_size and layout.observed_mask is None:
+            self.rows[MASK].append(layout.allowed(obs))
 
     def _require_unused(self) -> None:
         if self.path.exists() or self.path.is_symlink():
             raise InputError(f"{self.path} exists already. Remove it, or choose another --record.")
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make {path}: {error.strerror}.") from error
 
 
 def recorded_env(settings: dict[str, Any], **kwargs: Any) -> AnyEnv:

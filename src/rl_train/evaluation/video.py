@@ -11,7 +11,7 @@ from rl_train.core.errors import RunError, describe
 from rl_train.core.protocols import Array, Episode, Report
 from rl_train.core.rng import draw_seed, stream
 from rl_train.envs.config import EnvConfig
-from rl_train.evaluation.camera import MIN_WIDTH, Camera, Captions
+from rl_train.evaluation.camera import MIN_WIDTH, Camera, Captions, VideoWriter
 from rl_train.nets.policy import SavedPolicy
 from rl_train.storage.files import not_ours
 
@@ -22,7 +22,7 @@ SIGNATURE = "Made by rl-eval"  # an MP4 file's comment: only files that have it 
 log = logging.getLogger(__name__)
 
 
-class Clip:
+class Clip(VideoWriter):
     """One episode in bounded memory: whenever it fills, every second frame goes."""
 
     max_width = MIN_WIDTH
@@ -30,9 +30,6 @@ class Clip:
     def __init__(self) -> None:
         self.frames: list[Array] = []
         self.stride, self.seen = 1, 0
-
-    def begin(self, seed: int, frames_per_second: float) -> None:
-        pass
 
     def wants_next(self) -> bool:
         self.seen += 1
@@ -42,9 +39,6 @@ class Clip:
         if len(self.frames) == MAX_CLIP_FRAMES:
             self.frames, self.stride = self.frames[::2], 2 * self.stride
         self.frames.append(frame)
-
-    def end(self, episode: Episode) -> None:
-        pass
 
 
 class EvaluationVideo:
@@ -71,7 +65,9 @@ class EvaluationVideo:
         clip = Clip()
         try:
             if self.camera is None:
-                self.camera = Camera(self.env, self.policy.spec, self.max_steps, self.deterministic)
+                # A caption may read the entries that the policy does not.
+                spec = self.policy.spec if self.captions else self.policy.own_spec
+                self.camera = Camera(self.env, spec, self.max_steps, self.deterministic)
             self.camera.record(self.policy, [self.seed], clip, self.captions)
             return {"eval/video": np.stack(clip.frames)}
         except Exception as error:
@@ -85,7 +81,7 @@ class EvaluationVideo:
             self.camera.close()
 
 
-class Mp4Files:
+class Mp4Files(VideoWriter):
     """`seed_N.mp4`, under `success/` or `failure/` if the task tells them apart."""
 
     max_width = 1920
@@ -105,9 +101,6 @@ class Mp4Files:
 
     def begin(self, seed: int, frames_per_second: float) -> None:
         self.seed, self.frames_per_second = seed, frames_per_second
-
-    def wants_next(self) -> bool:
-        return True
 
     def add(self, frame: Array) -> None:
         if self.encoder is None:
