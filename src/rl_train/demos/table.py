@@ -51,10 +51,10 @@ class Table:
             if entry in wanted and entry not in map(_our_name, stored):
                 names[key] = entry
         self.spelt: dict[str, str] = {}  # the file's own key for each
-        for key, name in names.items():
-            if name in self.spelt and not _is_info(key):
+        for key in sorted(stored, key=_is_info):  # an info gives way to a column of its name
+            if (name := names[key]) in self.spelt and not _is_info(key):
                 raise InputError(f"it has both `{self.spelt[name]}` and `{key}`; expected one")
-            if name in wanted and not (_is_info(key) and _has_own_key(name, names)):
+            if name in wanted:
                 self.spelt.setdefault(name, key)
         self.columns: Columns = {name: stored[key]() for name, key in self.spelt.items()}
         rows = {self[name].shape[:1] for name in (*self.spaces, "actions") if name in self}
@@ -94,10 +94,6 @@ def _our_name(key: str) -> str:
 
 def _is_info(key: str) -> bool:
     return bool(re.match(r"infos?[/.]", key))
-
-
-def _has_own_key(name: str, names: dict[str, str]) -> bool:
-    return any(other == name and not _is_info(key) for key, other in names.items())
 
 
 def _as_entry(key: str, wanted: set[str]) -> str | None:

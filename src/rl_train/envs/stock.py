@@ -54,9 +54,10 @@ def make_vector_env(
 
 def _make(settings: EnvConfig, seed: int, kwargs: dict[str, Any]) -> AnyEnv:
     if settings.pixels.render:
+        kwargs = {**kwargs, "render_mode": "rgb_array"}
+    if kwargs.get("render_mode") == "rgb_array":
         choose_opengl()
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-        kwargs = {**kwargs, "render_mode": "rgb_array"}
     with cached_normal_kept(), OwnGenerators(seed):
         if settings.vector:
             return OneOfVector(make_vector_env(settings, 1, **kwargs))

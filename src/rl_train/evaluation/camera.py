@@ -1,6 +1,5 @@
 """Rendering episodes as video, with the step and the reward drawn on each frame."""
 
-import os
 import warnings
 from collections.abc import Callable, Sequence
 
@@ -42,20 +41,18 @@ class VideoWriter:
 
 
 class Camera:
-    """A watcher with an environment of its own, so that drawing cannot reach training or scoring."""
+    """A watcher. Its environment is its own, so that drawing cannot reach training or scoring."""
 
     def __init__(
         self, settings: EnvConfig, spec: Spec, max_steps: int | None, deterministic: bool = True
     ) -> None:
-        has_opengl = choose_opengl()
-        os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*render_mode")  # said better below
             self.env = make_stock_env(settings, render_mode="rgb_array")
         with closed_on_error(self.env):
             if "rgb_array" not in self.env.metadata.get("render_modes", ()):
                 raise InputError(f"{settings.id} has no rgb_array render mode.")
-            if is_mujoco(self.env) and not has_opengl:
+            if is_mujoco(self.env) and not choose_opengl():
                 raise InputError(f"MuJoCo found no OpenGL to draw with. {REMEDY}")
             self.flat = FlatEnv(self.env, spec, settings)
         self.evaluator = Evaluator([self.flat], max_steps, None, deterministic)
