@@ -16,11 +16,15 @@ CASES = {
     **{name: RESUME_CASES[name] for name in f"{NAMED} open_rainbow own_sac own_a2c".split()},
     **{name: RESUME_CASES[name] for name in ("tqc", "crossq", "td7", "sac_demos", "td3_bc", "iql")},
     "tdmpc2": RESUME_CASES["tdmpc2"],
+    **{name: RESUME_CASES[name] for name in ("movement", "hindsight_cloning")},
     "milestones": f"{TD3} algo.lr_milestones=[0.5,0.7]",
     "ppo": f"algo=ppo {ON_POLICY} algo.epochs=2 algo.clip_schedule=cosine algo.lr_schedule=linear",
     "beta": f"algo=a2c {ON_POLICY} algo.distribution=beta algo.entropy_weight=0.1",
     "trpo": f"algo=trpo {ON_POLICY} algo.epochs=2",
     "decay": f"{TD3} algo.weight_decay=0.5 algo.max_grad_norm=0.1 algo.lr_schedule=cosine",
+    "keys": f"algo=td3 env=privileged_envs:Weighed-v0 {SMALL_OFF_POLICY}",
+    "fading": f"{RESUME_CASES['push']} objects.lasso=0.1 objects.lasso_steps=60 "
+    "algo.penalties_end=0.8",
     "encoder": f"{TD3} algo.encoder.module=own_networks.Noisy",
 }
 # Every shipped learner that compiles, and a run that has it.

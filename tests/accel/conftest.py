@@ -1,9 +1,6 @@
-from contextlib import nullcontext
-from types import SimpleNamespace
-
 import pytest
 
-from rl_train.accel import code_cache, compiled
+from rl_train.accel import code_cache
 from rl_train.accel.fusable import FUSABLE
 from rl_train.training import compiling
 
@@ -19,10 +16,3 @@ def calls(monkeypatch):
     monkeypatch.setattr(code_cache, "function_for", function_for)
     monkeypatch.setattr(compiling, "why_unavailable", lambda: None)
     return made
-
-
-@pytest.fixture
-def unguarded(monkeypatch):
-    """Leaves only the comparisons with eager calls to notice a change, as on CUDA."""
-    blind = SimpleNamespace(watching=nullcontext, scalars=list, holds=lambda update: True)
-    monkeypatch.setattr(compiled, "PythonState", lambda update: blind)

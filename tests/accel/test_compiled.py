@@ -1,10 +1,8 @@
 """Compiled updates against eager ones. Most cases run the traced graph in place of its C++."""
 
-import itertools
 import random
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -51,31 +49,24 @@ def test_bf16_copies_follow_compiled_updates(calls):
         mlp.flat.mul_(2)
         return Update({"y": mlp(batch["x"])})
 
-    run = as_a_round(CompiledUpdates("algo", {}))
+    run = as_a_round(CompiledUpdates("algo"))
     for _ in range(4):
         compiled = run(update, {"x": x}, Clock(1)).metrics["y"]
         torch.testing.assert_close(compiled, mlp(x))  # the last layer sums in another order
     assert len(calls) == 3
 
 
-SCALE = 1.0
-
-
 class Toy:
     """Adds to `total` whatever `amount` gives."""
-
-    default = 1.0
 
     def __init__(self, amount):
         self.amount, self.total = amount, torch.zeros(3)
         self.tail = self.total[1:]
-        self.updates, self.rate, self.rates, self.log = 0, 1.0, {"a": [1.0]}, []
-        self.rng, self.array, self.counter = np.random.default_rng(0), np.ones(1), itertools.count()
+        self.updates, self.rate, self.array = 0, 1.0, np.ones(1)
 
     def prepare(self):
-        global SCALE
         self.updates += 1
-        self.rate = self.rates["a"][0] = self.array[0] = Toy.default = SCALE = 1 / self.updates
+        self.rate = self.array[0] = 1 / self.updates
 
     def update(self, batch, clock):
         self.total += torch.rand(3)
@@ -84,18 +75,12 @@ class Toy:
 
     def totals(self, run):
         torch.manual_seed(0)
-        random.seed(0)
         clock, found = Clock(100), []
         for clock.steps in range(6):
             self.prepare()
             batch = {"x": torch.arange(4.0) * clock.steps}
             found += run(self.update, batch, clock).metrics["total"].tolist()
         return found
-
-
-def counts_calls(toy, batch, clock):
-    toy.log.append(None)
-    return len(toy.log)
 
 
 def catches_everything(toy, batch, clock):
@@ -112,50 +97,39 @@ AMOUNTS = {  # and the note, if it cannot stay compiled
     "literal": (lambda toy, batch, clock: torch.tensor([1.0, 2.0]).add_(1), None),
     "data": (lambda toy, batch, clock: batch["x"].square().data[:2], None),
     "branch": (lambda toy, batch, clock: 2 if clock.steps > 3 else 1, "clock"),
-    "updates": (lambda toy, batch, clock: toy.updates // 5, "updates"),
-    "attribute": (lambda toy, batch, clock: toy.rate, "rate"),
-    "getattr": (lambda toy, batch, clock: getattr(toy, "rate", 0), "rate"),
-    "nested": (lambda toy, batch, clock: toy.rates["a"][0], "rates"),
-    "class": (lambda toy, batch, clock: toy.default, "default"),
-    "global": (lambda toy, batch, clock: SCALE, "SCALE"),
-    "array": (lambda toy, batch, clock: torch.tensor(toy.array), "array"),
-    "generator": (lambda toy, batch, clock: toy.rng.random(), "rng"),
-    "random": (lambda toy, batch, clock: random.random() * 0, "random"),
-    "time": (lambda toy, batch, clock: time.time() * 0, "time"),
-    "write": (counts_calls, "changes log"),
+    "attribute": (lambda toy, batch, clock: toy.rate, "differs"),
+    "array": (lambda toy, batch, clock: torch.tensor(toy.array), None),
+    "numpy": (lambda toy, batch, clock: float(batch["x"].numpy().sum()), "differs"),
+    "list": (lambda toy, batch, clock: batch["x"].tolist()[1], "differs"),
     "item": (catches_everything, "Python number"),
-    "numpy": (lambda toy, batch, clock: float(batch["x"].numpy().sum()), "numpy"),
-    "list": (lambda toy, batch, clock: batch["x"].tolist()[1], "tolist"),
     "mask": (lambda toy, batch, clock: batch["x"][batch["x"] > 2].sum(), "size"),
     "choice": (lambda toy, batch, clock: (batch["x"] + 1).multinomial(1), "multinomial"),
 }
 
 
 @pytest.mark.parametrize("name", AMOUNTS)
-def test_nothing_that_changes_is_frozen(name, calls, caplog):
+def test_what_changes_at_every_call_is_never_frozen(name, calls, caplog):
     amount, note = AMOUNTS[name]
-    ours = Toy(amount).totals(as_a_round(CompiledUpdates("algo", {}, compares=True)))
+    ours = Toy(amount).totals(as_a_round(CompiledUpdates("algo", compares=True)))
     assert ours == pytest.approx(Toy(amount).totals(lambda update, *given: update(*given)))
     if note is None:
         assert (len(calls), caplog.messages) == (5, [])
     else:
-        assert len(calls) <= 2
+        assert not calls
         (message,) = caplog.messages
         assert note in message
 
 
-def test_each_closure_is_held_to_its_own_values(calls):
-    def adding(amount):
-        return lambda batch, clock: Update({"sum": batch["x"] + amount})
-
-    run, amounts = as_a_round(CompiledUpdates("algo", {})), [1.0, 1.0, 1.0, 2.0, 1.0, 3.0, 4.0]
-    results = [run(adding(a), {"x": torch.zeros(())}, Clock(1)) for a in amounts]
-    assert [float(result.metrics["sum"]) for result in results] == amounts
-    assert len(calls) == 4
+def test_an_update_that_draws_in_python_is_given_up_before_its_code_runs(calls, caplog):
+    Toy(lambda toy, batch, clock: random.random()).totals(
+        as_a_round(CompiledUpdates("algo", compares=True))
+    )
+    assert not calls
+    assert "differs" in caplog.text
 
 
 def test_endless_variants_are_not_all_compiled(calls):
-    updates = CompiledUpdates("algo", {})
+    updates = CompiledUpdates("algo")
     for variant in [*range(MAX_VARIANTS + 3)] * 2:
         as_a_round(updates, variant)(lambda batch, clock: Update({}), {}, Clock(1))
     assert len(calls) == MAX_VARIANTS
@@ -166,30 +140,28 @@ def test_a_subclass_that_reads_the_count_of_updates_is_not_frozen(calls, caplog,
         return td_error.square().mean() * 0.5**self.updates
 
     monkeypatch.setattr(TD3Learner, "critic_loss", annealed)
-    assert_agree(TD3)
-    assert "it reads updates, which keeps changing" in caplog.text
+    ours, eager = (train(TD3, f"steps=120 device.compile={on}") for on in ("true", "false"))
+    assert weights(ours.run_dir) == weights(eager.run_dir)
+    assert "an eager call now differs" in caplog.text
 
 
-@pytest.mark.sampled(0, always=["drops2"])
-@pytest.mark.parametrize("drops", [(), (11,), (7, 11)])
-def test_resume_is_exact_and_keeps_the_choice(drops, calls, monkeypatch):
-    """It stops after 5 eager updates and 5 compiled ones. A second drop ends compiling."""
-    prepare = TD3Learner.prepare
+@pytest.mark.parametrize("fails", [False, True])
+def test_resume_is_exact_and_keeps_the_choice(fails, calls, monkeypatch):
+    """It stops after 5 eager updates and 5 compiled ones, or 10 eager ones if compiling fails."""
 
-    def dropping(self):
-        self.critic_optimiser.lr = 1e-3 / (1 + sum(self.updates + 1 >= at for at in drops))
-        return prepare(self)
+    def fail(graph):
+        raise Untraceable("the disk is full")
 
-    monkeypatch.setattr(TD3Learner, "prepare", dropping)
-    monkeypatch.setattr(compiling, "own_code", lambda *roots: None)
-    monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 20)
     settings = TD3, "steps=120 algo.inputs.normalise=false"  # which would add a variant
-    alone = train(*settings)
-    assert len(calls) == (5 if len(drops) == 2 else 15)
-    train_until(80, *settings, folder=Path("stopped"))
-    monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 1000)
-    assert resume("stopped").summary["hardware"]["compiled"] == (len(drops) < 2)
-    assert len(calls) == (10 if len(drops) == 2 else 30)
+    with monkeypatch.context() as patch:
+        patch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 20)
+        if fails:
+            patch.setattr(code_cache, "function_for", fail)
+        alone = train(*settings)
+        assert len(calls) == (0 if fails else 15)
+        train_until(80, *settings, folder=Path("stopped"))
+    assert resume("stopped").summary["hardware"]["compiled"] != fails
+    assert len(calls) == (0 if fails else 30)
     assert weights("stopped") == weights(alone.run_dir)
 
 
@@ -272,7 +244,7 @@ def test_the_cache_is_shared_by_seeds_and_not_by_settings(builds, monkeypatch):
     for settings, total in [("", 1), ("seed=5", 1), ("algo.lr=0.01", 2)]:
         with assembled(TD3, "algo.policy_delay=1 algo.target_every=1", settings) as (run, sampler):
             fill(run, sampler, 44 // run.buffer.envs)
-            run.trainers["algo"].accelerator.compiled = CompiledUpdates("algo", {})
+            run.trainers["algo"].accelerator.compiled = CompiledUpdates("algo")
             run.trainers["algo"].catch_up(run.clock)
         assert len(builds) == total
 

@@ -46,9 +46,7 @@ def test_every_shipped_learner_that_can_compile_is_tested():
 @pytest.mark.parametrize(
     "name", [*LEARNERS, *(name for name in CASES if "Noisy" not in CASES[name])]
 )
-def test_a_shipped_update_compiles_by_default_and_freezes_nothing(
-    name, calls, unguarded, monkeypatch, caplog
-):
+def test_a_shipped_update_compiles_by_default_and_freezes_nothing(name, calls, monkeypatch, caplog):
     learners, own_code = [], compiling.own_code
 
     def noting(learner, *parts):
@@ -141,11 +139,9 @@ READS = {
 
 
 @pytest.mark.parametrize("name", READS)
-def test_a_comparison_with_an_eager_call_finds_a_frozen_value(
-    name, calls, unguarded, monkeypatch, caplog
-):
+def test_a_comparison_with_an_eager_call_finds_a_frozen_value(name, calls, monkeypatch, caplog):
     monkeypatch.setattr(recording, "COMPARE_EVERY", 5)
-    it, run = Changing(), as_a_round(CompiledUpdates("algo", {}, compares=True))
+    it, run = Changing(), as_a_round(CompiledUpdates("algo", compares=True))
 
     def results(count):
         def update(batch, clock):
@@ -162,7 +158,7 @@ def test_a_comparison_with_an_eager_call_finds_a_frozen_value(
 
 
 def test_a_column_of_another_type_gets_code_of_its_own(calls):
-    run = as_a_round(CompiledUpdates("algo", {}))
+    run = as_a_round(CompiledUpdates("algo"))
     for dtype in (torch.float32, torch.float32, torch.float64, torch.float64):
         run(lambda batch, clock: Update({"y": 2 * batch["x"]}), {"x": ONE["x"].to(dtype)}, Clock(1))
         assert all(graph.inputs[0][1] == dtype for graph in calls)
@@ -207,5 +203,5 @@ def test_compiled_adam_keeps_its_options_and_each_count(option, calls):
         return weights
 
     eager = trained(lambda update, *given: update(*given))
-    torch.testing.assert_close(trained(as_a_round(CompiledUpdates("algo", {}))), eager)
+    torch.testing.assert_close(trained(as_a_round(CompiledUpdates("algo"))), eager)
     assert len(calls) == 3

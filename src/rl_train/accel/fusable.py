@@ -10,6 +10,8 @@ from torch import Tensor
 from rl_train.system.machine import processor_name
 
 aten = torch.ops.aten
+# An eager step is one of these kernels. `torch.optim`, their public face, imports Dynamo.
+FUSED_ADAM = {"adam": torch._fused_adam_, "adamw": torch._fused_adamw_}
 # Below these, oneDNN's call and its transposed copies cost what its wider vectors save.
 MIN_ONEDNN_SIDE, MIN_ONEDNN_WORK = 64, 2**22
 
@@ -44,14 +46,6 @@ def _adam(decoupled: bool) -> Any:
 def _once(value: Tensor) -> Tensor:
     """Keeps Inductor from computing it within another loop, as again for each weight."""
     return torch.ops._inductor_test.realize(value) if torch.compiler.is_exporting() else value
-
-
-def _norms(tensors: list[Tensor], order: float = 2, dtype: Any = None) -> list[Tensor]:
-    return [torch.linalg.vector_norm(tensor, order, dtype=dtype) for tensor in tensors]
-
-
-def _divide_each(tensors: list[Tensor], divisor: Tensor) -> list[Tensor]:
-    return [tensor / divisor for tensor in tensors]
 
 
 def _product(a: Tensor, b: Tensor) -> Tensor:
@@ -95,8 +89,6 @@ FUSABLE = {
     aten._fused_adam_.tensor_lr: _adam(decoupled=False),
     aten._fused_adamw_.default: _adam(decoupled=True),
     aten._fused_adamw_.tensor_lr: _adam(decoupled=True),
-    aten._foreach_norm.Scalar: _norms,
-    aten._foreach_div.Tensor: _divide_each,
     aten.mm.default: _product,
     aten.bmm.default: _product,
     aten.addmm.default: _affine,

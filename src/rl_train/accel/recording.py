@@ -5,7 +5,6 @@ was then. They are right for as long as an eager call would run those very opera
 """
 
 from collections.abc import Hashable
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -48,13 +47,7 @@ class TensorClock(Clock):
 
 
 class Recording:
-    def __init__(
-        self,
-        update: UpdateFn,
-        batch: Batch,
-        clock: Clock,
-        around: AbstractContextManager[object] | None = None,
-    ) -> None:
+    def __init__(self, update: UpdateFn, batch: Batch, clock: Clock) -> None:
         given, self.calls = own_copy(batch), 0
         device = next((column.device for column in batch.values()), torch.device("cpu"))
         self.clock = TensorClock(device)
@@ -62,11 +55,7 @@ class Recording:
         self.times = {f"clock.{name}": time for name, time in self.clock.readings.items()}
         tracer = Tracer({**given, **self.times})
         try:
-            with (
-                torch.random.fork_rng([device] if device.type == "cuda" else []),
-                around or nullcontext(),
-                tracer,
-            ):
+            with torch.random.fork_rng([device] if device.type == "cuda" else []), tracer:
                 result = update(given, self.clock)
         except Exception as error:  # if the fault is the update's own, it recurs eagerly
             raise Untraceable(f"tracing it raised {describe(error)}") from error

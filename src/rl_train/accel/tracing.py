@@ -1,7 +1,7 @@
 """Tracing an update: the list of tensor operations that it runs, backward pass included.
 
 Torch's own tracers take seconds and import Dynamo. This takes milliseconds, so a run can afford to
-trace whenever it is in doubt, and to use the trace as the key of cached code.
+trace again for a comparison, and to use the trace as the key of cached code.
 """
 
 import copyreg

@@ -6,6 +6,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
+from rl_train.accel.fusable import FUSED_ADAM
 from rl_train.core.schedule import Decay, decayed
 from rl_train.core.state import Stateful
 
@@ -63,7 +64,7 @@ class Optimiser(Stateful):
             norm = gradient_norm(gradients)
             # Not in place: autograd may give two parameters the same tensor.
             excess = (norm / self.max_grad_norm).clamp_(min=1.0)
-            gradients = list(torch._foreach_div(gradients, excess))
+            gradients = [gradient / excess for gradient in gradients]
         lr = self.lr * decayed(self.decay, progress)
         for milestone, factor in self.milestones:  # with no branch, since progress may be a tensor
             lr = lr * (1 + (factor - 1) * (progress >= milestone))
@@ -77,8 +78,7 @@ class Optimiser(Stateful):
         return norm
 
     def _adam(self, gradients: list[Tensor], lr: float) -> None:
-        fused = torch._fused_adamw_ if self.kind == "adamw" else torch._fused_adam_
-        fused(
+        FUSED_ADAM[self.kind](
             self.parameters,
             gradients,
             self.moments,
@@ -111,5 +111,5 @@ def _laid_out_as(parameter: Tensor, gradient: Tensor) -> Tensor:
 
 
 def gradient_norm(gradients: Sequence[Tensor]) -> Tensor:
-    norms = torch._foreach_norm(list(gradients))
+    norms = [torch.linalg.vector_norm(gradient) for gradient in gradients]
     return norms[0] if len(norms) == 1 else torch.stack(norms).square().sum().sqrt()

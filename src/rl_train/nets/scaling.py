@@ -1,7 +1,6 @@
 """Running statistics that keep inputs and rewards near unit size."""
 
 import math
-from typing import Any
 
 import numpy as np
 import torch
@@ -50,8 +49,7 @@ class Normaliser(nn.Module):
         return (x / self.scale).where(self.scale > 0, 0.0) + self.mean
 
     def on_array(self, x: Array) -> Array:
-        buffers: Any = self._buffers  # as attributes, each takes longer to find than to use
-        scaled = (x - buffers["mean"].numpy()) * buffers["scale"].numpy()
+        scaled = (x - self.mean.numpy()) * self.scale.numpy()
         return np.minimum(np.maximum(scaled, -self.clip), self.clip)
 
 

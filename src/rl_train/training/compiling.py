@@ -52,7 +52,7 @@ def compile_updates(config: Config, run: Run, resumed: State | None = None) -> N
         elif where.type == "cuda":
             trainer.accelerator.graphs = CudaGraphs(name, where, compares=bool(own))
         else:
-            trainer.accelerator.compiled = CompiledUpdates(name, kept.get(name, {}), bool(own))
+            trainer.accelerator.compiled = CompiledUpdates(name, kept.get(name, ()), bool(own))
 
 
 def is_compiled(run: Run) -> bool:
@@ -60,7 +60,7 @@ def is_compiled(run: Run) -> bool:
     return any(updates and not updates.has_failed for updates in compiled)
 
 
-def histories(run: Run) -> dict[str, dict[str, list[str]]]:
+def histories(run: Run) -> dict[str, list[str]]:
     """For checkpoints. Each compiled learner keeps its own entry current."""
     compiled = {name: trainer.accelerator.compiled for name, trainer in run.trainers.items()}
     return {name: updates.history for name, updates in compiled.items() if updates}
