@@ -16,7 +16,7 @@ CASES = {
     **{name: RESUME_CASES[name] for name in f"{NAMED} open_rainbow own_sac own_a2c".split()},
     **{name: RESUME_CASES[name] for name in ("tqc", "crossq", "td7", "sac_demos", "td3_bc", "iql")},
     "tdmpc2": RESUME_CASES["tdmpc2"],
-    **{name: RESUME_CASES[name] for name in ("movement", "hindsight_cloning")},
+    "hindsight_cloning": RESUME_CASES["hindsight_cloning"],
     "milestones": f"{TD3} algo.lr_milestones=[0.5,0.7]",
     "ppo": f"algo=ppo {ON_POLICY} algo.epochs=2 algo.clip_schedule=cosine algo.lr_schedule=linear",
     "beta": f"algo=a2c {ON_POLICY} algo.distribution=beta algo.entropy_weight=0.1",

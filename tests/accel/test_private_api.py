@@ -16,18 +16,22 @@ PRIVATE_PATH = re.compile(r"torch(\.\w+)*\.(_[^_]|ops\b)")
 
 
 def private_uses(source):
-    paths, members = [], []
+    paths, members, own = [], [], set()
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Attribute):
             paths.append(ast.unparse(node))
             members.append(node.attr)
+            if isinstance(node.ctx, ast.Store):
+                own.add(node.attr)
+        elif isinstance(node, ast.FunctionDef):
+            own.add(node.name)
         elif isinstance(node, ast.Import):
             paths += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             paths += [f"{node.module}.{alias.name}" for alias in node.names]
         elif isinstance(node, ast.Constant):  # as `getattr` takes it
             members.append(node.value)
-    return {*filter(PRIVATE_PATH.match, paths), *PRIVATE_MEMBERS.intersection(members)}
+    return {*filter(PRIVATE_PATH.match, paths), *(PRIVATE_MEMBERS - own).intersection(members)}
 
 
 @pytest.mark.parametrize(

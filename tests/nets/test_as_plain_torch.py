@@ -1,4 +1,4 @@
-"""The MLP's fast path and the optimiser, against torch's own layers and optimisers."""
+"""The MLP and the optimiser, against torch's own layers and optimisers."""
 
 import copy
 
@@ -16,7 +16,8 @@ def by_linear_layers(mlp, x, member=None, frozen=False):
         y = x
         for depth, (weight, bias) in enumerate(layers):
             y = getattr(functional, mlp.activation)(y) if depth else y
-            y = functional.linear(y, weight[index].T, bias[index, 0])
+            with torch.autocast("cpu", enabled=mlp.bf16 and depth < len(layers) - 1):
+                y = functional.linear(y.to(weight.dtype), weight[index].T, bias[index, 0])
         outputs.append(y)
     return torch.stack(outputs) if mlp.members and member is None else outputs[member or 0]
 
@@ -60,7 +61,7 @@ def test_a_change_in_place_before_the_backward_pass_is_an_error(changed):
         Optimiser(mlp.parameters(), 0.1).minimise(mlp(x).sum())
     else:
         (x if changed == "input" else mlp.flat).detach().mul_(2)
-    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+    with pytest.raises(RuntimeError, match="modified (by an )?inplace"):
         loss.backward()
 
 

@@ -34,7 +34,7 @@ def by_autograd(mlp, x):
 @pytest.mark.parametrize(("members", "member"), [(None, None), (1, None), (3, None), (3, 1)])
 @pytest.mark.parametrize(("bf16", "tolerance"), [(False, 1e-5), (True, 0.1)])
 @pytest.mark.parametrize("width", [1, 2])
-def test_the_fast_path_matches_plain_autograd(activation, members, member, bf16, tolerance, width):
+def test_the_mlp_matches_linear_layers(activation, members, member, bf16, tolerance, width):
     mlp = Mlp([5, 32, 32, width], members, activation)
     mlp.bf16 = bf16
     x = torch.randn(4, 16, 5, requires_grad=True)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from rl_train.core.protocols import Batch
@@ -82,12 +82,6 @@ class Graph(NamedTuple):
 
 def _operator(name: str) -> Any:
     return reduce(getattr, name.split("."), torch.ops)
-
-
-def is_tracing() -> bool:
-    return torch._C._len_torch_dispatch_stack() > 0 and isinstance(
-        _get_current_dispatch_mode(), Tracer
-    )
 
 
 class Tracer(TorchDispatchMode):

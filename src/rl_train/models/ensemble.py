@@ -10,8 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from rl_train.nets.control import normal
-from rl_train.nets.mlp import Mlp
-from rl_train.nets.mlp_backward import Layers
+from rl_train.nets.mlp import Layers, Mlp
 from rl_train.nets.scaling import Normaliser
 
 LOG_VARIANCE_RANGE = (-10.0, 0.5)  # at first; the bounds are learned

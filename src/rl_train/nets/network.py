@@ -28,7 +28,7 @@ class Network(nn.Module):
         raise NotImplementedError
 
     def plain(self, x: Tensor) -> Tensor:
-        """In evaluation mode and fp32, through ordinary autograd: twice differentiable."""
+        """In evaluation mode and fp32."""
         raise NotImplementedError
 
     def is_learning(self, frozen: bool = False) -> bool:
