@@ -7,7 +7,7 @@ from support import SMALL_OFF_POLICY, metrics, resume, summary, train, train_unt
 
 from rl_train import RunError
 from rl_train.evaluation.evaluator import Evaluator
-from rl_train.sampling.groups import LocalGroups
+from rl_train.sampling.groups import LocalLink
 from rl_train.training import plan
 from rl_train.training.display import Observer
 
@@ -39,7 +39,7 @@ def _lagging_early(monkeypatch):
 def idle_for(monkeypatch, polls):
     """As if a worker were busy for that many polls at a time."""
     answers = itertools.cycle([True] * polls + [False])
-    monkeypatch.setattr(LocalGroups, "are_busy", lambda _: next(answers))
+    monkeypatch.setattr(LocalLink, "is_busy", lambda _: next(answers))
 
 
 def results(folder):

@@ -3,33 +3,15 @@
 import copy
 import pickle
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import torch
 
 from rl_train.core.protocols import Columns
 from rl_train.nets.policy import Policy, for_acting
-from rl_train.sampling.collector import Collector, CollectorSpec
-from rl_train.sampling.worker import Group, load_weights
-
-
-class Groups(Protocol):
-    """Each `send` calls a method of every `Group`, and is followed by one `receive`."""
-
-    is_local: bool
-    policy: Policy  # the learner's
-    shares: list[range]  # the numbers of each group's environments
-
-    def send(self, method: str, arguments: list[Any], weights: Columns | None) -> None: ...
-
-    def are_busy(self) -> bool:
-        """True only if `receive` would wait."""
-
-    def receive(self) -> list[Any]: ...
-
-    def close(self) -> None: ...
+from rl_train.sampling.collector import CollectorSpec
+from rl_train.sampling.worker import Worker
 
 
 class Link(Protocol):
@@ -37,7 +19,8 @@ class Link(Protocol):
 
     def send(self, method: str, *arguments: Any) -> None: ...
 
-    def is_busy(self) -> bool: ...
+    def is_busy(self) -> bool:
+        """True only if `receive` would wait."""
 
     def receive(self) -> Any:
         """Raises `RunError` if the call failed or the worker died."""
@@ -54,10 +37,37 @@ def split(count: int, parts: int) -> list[range]:
     return list(map(range, bounds, bounds[1:]))
 
 
-class RemoteGroups:
-    """The links share out the groups. Whoever opened the links closes them."""
+class LocalLink:
+    """A worker in the learner's process. It does each call's work as that is sent."""
 
-    is_local = False
+    def __init__(self) -> None:
+        self.worker = Worker()
+
+    def send(self, method: str, *arguments: Any) -> None:
+        if (threads := torch.get_num_threads()) > 1:
+            torch.set_num_threads(1)  # as in any worker: the number can change rounding
+        try:
+            self.answer = self.worker.call(method, *arguments)
+        except Exception as error:
+            self.answer = error  # any worker's failure shows only when its round is due
+        finally:
+            if threads > 1:
+                torch.set_num_threads(threads)
+
+    def is_busy(self) -> bool:
+        return False
+
+    def receive(self) -> Any:
+        if isinstance(self.answer, Exception):
+            raise self.answer
+        return self.answer
+
+    def close(self) -> None:
+        self.worker.close()
+
+
+class Groups:
+    """Groups of environments, shared out among the links. Whoever opened those closes them."""
 
     def __init__(
         self,
@@ -69,14 +79,21 @@ class RemoteGroups:
     ) -> None:
         self.policy, self.shares = policy, split(collector_spec.env.num_envs, groups)
         self.hosted = list(zip(links, split(groups, len(links)), strict=True))
-        frozen = copy.deepcopy(policy).cpu()
+        self.is_local = isinstance(links[0], LocalLink)
+        acting = for_acting(policy) if self.is_local else copy.deepcopy(policy).cpu()
+        self.sends_weights = acting is not policy
         for link, hosted in self.hosted:
-            pickled = pickle.dumps((collector_spec, frozen, [self.shares[i] for i in hosted]))
-            link.send("open", sys.path, pickled, flush_denormal)
+            given = collector_spec, acting, [self.shares[index] for index in hosted]
+            if self.is_local:
+                link.send("host", *given)
+            else:
+                link.send("open", sys.path, pickle.dumps(given), flush_denormal)
         for link in links:
             link.receive()
 
     def send(self, method: str, arguments: list[Any], weights: Columns | None) -> None:
+        """Calls a method of every `Group`, and is followed by one `receive`."""
+        weights = weights if self.sends_weights else None
         for link, hosted in self.hosted:
             link.send("each", method, [arguments[index] for index in hosted], weights)
 
@@ -85,57 +102,3 @@ class RemoteGroups:
 
     def receive(self) -> list[Any]:
         return [result for link, _ in self.hosted for result in link.receive()]
-
-    def close(self) -> None:
-        pass
-
-
-class LocalGroups:
-    """Does each call's work as it is sent, so the policy itself has the weights a worker would."""
-
-    is_local = True
-
-    def __init__(self, collector_spec: CollectorSpec, policy: Policy, groups: int) -> None:
-        self.policy, self.acting = policy, for_acting(policy)
-        self.shares = split(collector_spec.env.num_envs, groups)
-        self.results: list[Any] | Exception = []
-        with ExitStack() as stack:
-            self.groups = [
-                Group(stack.enter_context(closing(Collector(collector_spec, self.acting, share))))
-                for share in self.shares
-            ]
-            self._opened = stack.pop_all()
-
-    def send(self, method: str, arguments: list[Any], weights: Columns | None) -> None:
-        if weights is not None and self.acting is not self.policy:
-            load_weights(self.acting, weights)
-        try:
-            with _one_thread():
-                calls = zip(self.groups, arguments, strict=True)
-                self.results = [getattr(group, method)(*given) for group, given in calls]
-        except Exception as error:
-            self.results = error  # a worker's failure too shows only when its round is due
-
-    def are_busy(self) -> bool:
-        return False
-
-    def receive(self) -> list[Any]:
-        if isinstance(self.results, Exception):
-            raise self.results
-        return self.results
-
-    def close(self) -> None:
-        self._opened.close()
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """As in a worker: the number of threads can change rounding."""
-    if (threads := torch.get_num_threads()) == 1:
-        yield
-        return
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

@@ -93,9 +93,6 @@ class LaggedSampler(Sampler):
         self._call("load_state_dict", [(group,) for group in state["workers"]])
         self._follow(self._call("position"), [group["collector"] for group in state["workers"]])
 
-    def close(self) -> None:
-        self.groups.close()
-
     def _follow(self, positions: list[State], states: list[Any] | None = None) -> None:
         pairs = zip(positions, states or [None] * len(positions), strict=True)
         self.trails = [Trail(position["collector"], state) for position, state in pairs]

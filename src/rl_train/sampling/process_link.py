@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import IO, Any
@@ -17,13 +17,10 @@ from typing import IO, Any
 from rl_train.core.errors import RunError, WorkerDied, describe
 from rl_train.core.redaction import redacted
 from rl_train.system.output import unfailing_output
-from rl_train.system.signals import STOP_SIGNALS, stop_signals_blocked
+from rl_train.system.signals import STOP_SIGNALS, guarded, stop_signals_blocked
+from rl_train.system.watchdog import guard_worker, kill_family
 
 CLOSING_SECONDS = 2
-# Kills the worker's process group once our end of its input closes, as it does when we are killed.
-# It is a process, because a worker that hangs in native code can run no thread of its own.
-IGNORED = " ".join(number.name.removeprefix("SIG") for number in STOP_SIGNALS)
-WATCHDOG = f'trap "" {IGNORED}; read _; sleep {CLOSING_SECONDS}; kill -s KILL -- "-$0"'
 
 
 class Channel:
@@ -69,21 +66,18 @@ class ProcessLink:
 
     def __init__(self) -> None:
         ours, theirs = Pipe()
-        self.file = _memory_file()
+        self._opened = ExitStack()
+        self.file = self._opened.enter_context(_memory_file())
         handles = theirs.fileno(), self.file.fileno()
-        with stop_signals_blocked():  # until the children have set them to be ignored
+        with stop_signals_blocked():  # until the child has set them to be ignored
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, *map(str, handles)],
                 pass_fds=handles,
                 start_new_session=True,  # Ctrl-C is for the parent, which first takes a checkpoint
             )
-            self.watchdog = subprocess.Popen(
-                ["/bin/sh", "-c", WATCHDOG, str(self.process.pid)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+        apart = {"stderr": subprocess.DEVNULL, "start_new_session": True}  # it must outlast us
+        watchdog = guarded(guard_worker, self.process.pid, CLOSING_SECONDS, **apart)
+        self._opened.enter_context(watchdog)
         theirs.close()
         self.channel = Channel(ours, self.file.fileno())
         self.has_answered = False
@@ -114,11 +108,9 @@ class ProcessLink:
             # One that is still starting has nothing to close.
             self.process.wait(timeout=CLOSING_SECONDS if self.has_answered else 0)
         except subprocess.TimeoutExpired:
-            os.killpg(self.process.pid, signal.SIGKILL)  # with whatever its environments started
+            kill_family(self.process.pid)
             self.process.wait()
-        self.watchdog.kill()
-        self.watchdog.communicate()
-        self.file.close()
+        self._opened.close()
 
 
 def serve(channel: Channel) -> None:

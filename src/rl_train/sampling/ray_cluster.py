@@ -4,13 +4,13 @@ import importlib.util
 import logging
 import os
 import signal
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 from rl_train.core.errors import InputError, describe, missing_extra
 from rl_train.system.machine import usable_cores
+from rl_train.system.signals import handler_kept, stop_signals_blocked
 
 # Despite its name, this switch keeps Ray on loopback on every system.
 MANY_MACHINES = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
@@ -33,7 +33,8 @@ def connect(address: str | None) -> Iterator[None]:
 
         if not ray.is_initialized():
             stack.callback(ray.shutdown)
-            with _keeping_sigterm():
+            # `ray.init` installs one that exits at once, which would lose the checkpoint.
+            with handler_kept(signal.SIGTERM):
                 if address:
                     _join(address)
                 else:
@@ -54,18 +55,14 @@ def _start() -> None:
     import ray
 
     # Ray's processes inherit the mask, so they outlast a hang-up and the run can checkpoint.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
-    try:
-        with private_nodes():
-            ray.init(
-                "local",
-                num_cpus=usable_cores(),
-                object_store_memory=OBJECT_STORE_BYTES,
-                include_dashboard=False,
-                logging_level=logging.ERROR,
-            )
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    with stop_signals_blocked([signal.SIGHUP]), private_nodes():
+        ray.init(
+            "local",
+            num_cpus=usable_cores(),
+            object_store_memory=OBJECT_STORE_BYTES,
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+        )
 
 
 @contextmanager
@@ -80,14 +77,3 @@ def private_nodes() -> Iterator[None]:
         patch("ray._private.node.Node.start_api_server"),
     ):
         yield
-
-
-@contextmanager
-def _keeping_sigterm() -> Iterator[None]:
-    """`ray.init` installs a handler that exits at once, which would lose the checkpoint."""
-    handler = signal.getsignal(signal.SIGTERM)
-    try:
-        yield
-    finally:
-        if handler is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, handler)

@@ -128,7 +128,7 @@ class VectorSampler(Sampler):
     def collect(self, length: int, clock: Clock) -> Rollout:
         if self.collector.policy is not self.policy:
             self.collector.policy.load_state_dict(self.policy.state_dict())
-        return self.collector.collect(length, clock, lambda: None)
+        return self.collector.collect(length, clock)
 
     def start_anew(self, *names: int) -> None:
         self.collector.reset_rng = stream(self.seed, "resets", 0, *names)

@@ -28,7 +28,7 @@ from rl_train.envs.totals import NEW_EPISODE, keys_read, with_step
 from rl_train.envs.vector import MAX_SEED, autoreset_mode, batched, final_step, info_of
 from rl_train.nets.policy import Policy
 from rl_train.sampling.backlog import Backlog
-from rl_train.sampling.collector import CollectorSpec, NextStart, Rollout, plain_info
+from rl_train.sampling.collector import CollectorSpec, Rollout, plain_info
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class VectorCollector(Stateful):
         self.backlog: Backlog | None = None  # None until the first reset
 
     @torch.no_grad()
-    def collect(self, length: int, clock: Clock, next_start: NextStart) -> Rollout:
+    def collect(self, length: int, clock: Clock) -> Rollout:
         explore = Explore(self.acting_rng, copy.copy(clock))
         episodes: list[Episode] = []
         try:

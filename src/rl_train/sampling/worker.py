@@ -10,7 +10,8 @@ from rl_train.core.protocols import Columns, Start
 from rl_train.core.schedule import Clock
 from rl_train.core.state import State, Stateful
 from rl_train.envs.config import EnvConfig
-from rl_train.sampling.collector import Collector
+from rl_train.nets.policy import Policy
+from rl_train.sampling.collector import Collector, CollectorSpec
 from rl_train.sampling.likeness import Likeness
 
 
@@ -63,9 +64,12 @@ class Worker:
         _extend_path(module_path)  # before the user's policy is unpickled
         torch.set_num_threads(1)
         torch.set_flush_denormal(flush_denormal)
-        collector_spec, self.policy, shares = pickle.loads(pickled)
+        self.host(*pickle.loads(pickled))
+
+    def host(self, collector_spec: CollectorSpec, policy: Policy, shares: list[range]) -> None:
+        self.policy = policy
         for share in shares:
-            self.groups.append(Group(Collector(collector_spec, self.policy, share)))
+            self.groups.append(Group(Collector(collector_spec, policy, share)))
 
     def each(self, method: str, arguments: list[Any], weights: Columns | None) -> list[Any]:
         """Calls a method of each group, with that group's arguments."""

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from multiprocessing import forkserver
 from typing import Any
 
@@ -18,6 +18,7 @@ from rl_train.sweeps.launcher import Handle, Launcher, children_ignoring
 from rl_train.sweeps.worker import Order, run_job
 from rl_train.system.machine import limit_spinning, usable_cores
 from rl_train.system.signals import STOP_SIGNALS, request_stop
+from rl_train.system.watchdog import kill_family
 
 # On macOS, a process that has loaded system frameworks cannot safely fork.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
@@ -28,11 +29,8 @@ ORPHAN_SECONDS = 600.0
 @contextmanager
 def local_launcher() -> Iterator[Launcher]:
     limit_spinning()  # before the fork server imports torch
-    with ExitStack() as stack:
-        if START_METHOD == "forkserver":
-            stack.enter_context(_fork_server())
-        launcher = _Local()
-        stack.callback(launcher.close)
+    server = _fork_server() if START_METHOD == "forkserver" else nullcontext()
+    with server, closing(_Local()) as launcher:
         yield launcher
 
 
@@ -49,7 +47,7 @@ def _fork_server() -> Iterator[None]:
         for child in set(psutil.Process().children()) - earlier:
             with suppress(psutil.Error):
                 if any(forkserver.__name__ in word for word in child.cmdline()):
-                    child.kill()
+                    kill_family(child.pid)
                     # multiprocessing reaps it, and starts another if a later sweep needs one.
                     os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
 
@@ -85,9 +83,7 @@ class _Process(Handle):
         """There is no queue: the job has its process, and will find the request to stop."""
 
     def kill(self) -> None:
-        self.process.kill()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)  # whatever the job started
+        kill_family(self.process.pid)
         self.process.join()
 
     def close(self) -> str:
@@ -129,4 +125,5 @@ def _stop_when_orphaned() -> None:
     while time.monotonic() < deadline:
         request_stop()
         time.sleep(0.5)
-    os.killpg(0, signal.SIGKILL)
+    kill_family(os.getpid())
+    os._exit(1)

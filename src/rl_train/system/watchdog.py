@@ -1,16 +1,17 @@
-"""Kills a run that has stopped responding to signals. A script, so that it starts quickly.
+"""Killing a process with all that it started, and the watchdogs that do so from outside.
 
-Native code that hangs while holding the GIL stops every Python thread. The signals then lie
-unread in the run's wakeup socket, which this process can see.
+Native code that hangs while holding the GIL stops every Python thread, so a watchdog is a
+process. It runs this file as a script, which starts quickly.
 """
 
 import json
-import math
 import os
 import select
+import signal
 import socket
 import sys
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,16 +20,50 @@ POLL_SECONDS = 0.25
 LONG_PATIENCE = 12
 
 
-def watch(run: int, heard: socket.socket, patience: float, signals: set[int]) -> None:
-    """Until the run dies. While its threads run, it keeps writing news to our standard input."""
+def offspring(pid: int) -> set[int]:
+    """Its descendants and, if it has led a session, the orphans that are left in that."""
+    import psutil  # only now, since every run starts a watchdog
+
+    found = set()
+    with suppress(psutil.Error):
+        found = {child.pid for child in psutil.Process(pid).children(recursive=True)}
+    for other in psutil.pids():
+        with suppress(OSError):
+            if other != pid and os.getsid(other) == pid:
+                found.add(other)
+    return found
+
+
+def kill_family(pid: int, spared: Collection[int] = ()) -> None:
+    """Never kills the caller."""
+    for member in [pid, *offspring(pid)]:
+        if member != os.getpid() and member not in spared:
+            with suppress(OSError):
+                os.kill(member, signal.SIGKILL)
+
+
+def guard_worker(worker: int, seconds: float) -> None:
+    """Leaves it that long once our input closes, as it does when the worker's parent dies."""
+    sys.stdin.read()
+    time.sleep(seconds)
+    kill_family(worker)
+
+
+def guard_run(
+    run: int, wakeup: int, signals: list[int], patience: float, deadline: float, fault_file: str
+) -> None:
+    """While the run's threads live, one keeps writing to our input: 1 after a signal, else 0.
+
+    Signals that came since then lie unread in the run's `wakeup` socket.
+    """
+    heard, signalled = socket.socket(fileno=wakeup), 0
     unanswered = silent = 0.0  # counted in polls, since both processes may be suspended
-    signalled, deadline, fault_file = False, math.inf, ""
     while os.getppid() == run:
         time.sleep(POLL_SECONDS)
         silent += POLL_SECONDS
         if select.select([0], [], [], 0)[0] and (news := os.read(0, 1 << 20)):
-            silent, (signalled, deadline, fault_file) = 0.0, json.loads(news.splitlines()[-1])
-        count = int(signalled)
+            silent, signalled = 0.0, news[-1]
+        count = signalled
         with suppress(BlockingIOError):
             unread = heard.recv(4096, socket.MSG_PEEK | socket.MSG_DONTWAIT)
             count += sum(number in signals for number in unread)
@@ -36,7 +71,7 @@ def watch(run: int, heard: socket.socket, patience: float, signals: set[int]) ->
         is_overdue = silent > LONG_PATIENCE * patience and (count or time.perf_counter() > deadline)
         place = _simulating(fault_file) if is_overdue else None
         if place or unanswered > patience:
-            _kill_family(run)
+            kill_family(run)
             if place:
                 phase, step = place
                 print(
@@ -54,16 +89,5 @@ def _simulating(fault_file: str) -> list[str] | None:
     return None
 
 
-def _kill_family(run: int) -> None:
-    import psutil  # only now, since every run waits for this script to start
-
-    parent = psutil.Process(run)
-    for process in [*parent.children(recursive=True), parent]:
-        if process.pid != os.getpid():
-            with suppress(psutil.Error):
-                process.kill()
-
-
 if __name__ == "__main__":
-    pid, descriptor, seconds, *numbers = sys.argv[1:]
-    watch(int(pid), socket.socket(fileno=int(descriptor)), float(seconds), set(map(int, numbers)))
+    globals()[sys.argv[1]](*json.loads(sys.argv[2]))

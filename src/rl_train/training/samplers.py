@@ -13,7 +13,7 @@ from rl_train.core.errors import InputError, RunError, describe
 from rl_train.nets.policy import Policy
 from rl_train.sampling import ray_cluster
 from rl_train.sampling.collector import CollectorSpec
-from rl_train.sampling.groups import Groups, Link, LocalGroups, RemoteGroups
+from rl_train.sampling.groups import Groups, Link, LocalLink
 from rl_train.sampling.lagged import LaggedSampler
 from rl_train.sampling.likeness import Likeness, own_modules
 from rl_train.sampling.process_link import ProcessLink
@@ -42,15 +42,17 @@ def open_sampler(
     spec = CollectorSpec(config.env, task.spec.to_json(), run.seed, *columns, stall_limit)
     with ExitStack() as stack:
         sampler: Sampler
+        here = [stack.enter_context(closing(LocalLink()))]
         if not run.rounds.collects:
             workers.close()
             sampler = IdleSampler()
         elif isinstance(settings, WorkerConfig):
             links = _required_links(settings, config.env.num_envs, stack)
-            groups = _asked_groups(config, run, spec, links)
+            alike = _has_same_task(config, run, links[0])
+            groups = Groups(spec, run.behaviour, len(links), links if alike else here)
             sampler = LaggedSampler(groups, run.curriculum, run.rounds.length)
         elif plan.lags(config) and not run.policy.plans:
-            groups = _best_groups(config, run, spec, workers)
+            groups = _best_groups(config, run, spec, workers, here)
             sampler = LaggedSampler(groups, run.curriculum, run.rounds.length, plan.LAG_FROM_STEP)
         else:
             workers.close()
@@ -74,28 +76,29 @@ def _required_links(settings: WorkerConfig, envs: int, stack: ExitStack) -> list
     return [stack.enter_context(closing(link())) for _ in range(count)]
 
 
-def _asked_groups(config: Config, run: Run, spec: CollectorSpec, links: list[Link]) -> Groups:
-    """In the workers that the settings ask for, unless they are seen to have another task."""
-    links[0].send("likeness", sys.path, config.env, run.seed, spec.spaces)
-    if not (changed := links[0].receive().changed(run.task)):
-        return RemoteGroups(spec, run.behaviour, len(links), links)
-    log.warning(STAYING_HERE, _unknown_to_workers(changed))
-    return LocalGroups(spec, run.behaviour, len(links))
+def _has_same_task(config: Config, run: Run, link: Link) -> bool:
+    """Workers that the settings ask for are used, unless they are seen to have another task."""
+    link.send("likeness", sys.path, config.env, run.seed, run.task.spec.to_json())
+    if changed := link.receive().changed(run.task):
+        log.warning(STAYING_HERE, _unknown_to_workers(changed))
+    return not changed
 
 
-def _best_groups(config: Config, run: Run, spec: CollectorSpec, workers: SpareWorkers) -> Groups:
+def _best_groups(
+    config: Config, run: Run, spec: CollectorSpec, workers: SpareWorkers, here: list[LocalLink]
+) -> Groups:
     count = plan.env_groups(config)
     busy_cores = torch.get_num_threads() if run.device.where.type == "cpu" else 1
     try:
         if links := workers.resize(config, busy_cores):
             _require_same_in_workers(config, run, links)
-            groups = RemoteGroups(spec, run.behaviour, count, links, flush_denormal=True)
+            groups = Groups(spec, run.behaviour, count, links, flush_denormal=True)
             run.hooks.notes.append(f"collecting in {len(links)} worker{'s' * (len(links) > 1)}")
             return groups
     except Exception as error:  # pickling may raise anything, and a real fault will show again
         workers.close()
         log.warning(STAYING_HERE, describe(error))
-    return LocalGroups(spec, run.behaviour, count)
+    return Groups(spec, run.behaviour, count, here)
 
 
 def _require_same_in_workers(config: Config, run: Run, links: list[ProcessLink]) -> None:

@@ -66,7 +66,9 @@ def run_training(
     """Trains in `job.run_dir`. Bad settings leave no trace there."""
     workers = workers or SpareWorkers(usable_cores())
     run = partial(_run, job, observer, resume, workers, callbacks)
-    with unfailing_output(), folder.run_log() as open_log, StopRequest() as stop, stop.watched():
+    with unfailing_output(), folder.run_log() as open_log, StopRequest() as stop, ExitStack() as rest:
+        stop.waits.deadline = time.perf_counter() + 60 * (job.config().run.max_minutes or math.inf)
+        rest.enter_context(stop.watched(str(job.run_dir / folder.FAULT)))
         earlier = latest_fault(job.run_dir)
         try:
             return _closing(partial(run, open_log, stop), stop)
@@ -110,9 +112,8 @@ def _run(
     stack.callback(workers.close)
     began = time.perf_counter()
     config, run_dir = job.config(), job.run_dir
-    stop.waits.deadline = deadline = began + 60 * (config.run.max_minutes or math.inf)
+    deadline = stop.waits.deadline
     stop.waits.is_starting = True
-    stop.tell_watchdog()
     starting = partial(failing_to_start, job, resume, open_log)
     trackers.require_installed(config.run.logger)
     callbacks = Callbacks(config.run.callbacks, given_callbacks)
@@ -156,8 +157,6 @@ def _run(
     loop.checkpoints.step = run.clock.steps if state else None
     del state  # it is as large as the replay buffer
     stop.waits.is_starting, stop.waits.can_leave = False, lambda: loop.at_rest is not None
-    stop.fault_file = str(loop.faults.path)
-    stop.tell_watchdog()
     save_settings(job)
     loop.checkpoints.rewind(run.clock.steps)
     loop.policies.rewind(run.clock.steps)
