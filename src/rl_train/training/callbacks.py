@@ -4,10 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rl_train.core.errors import InputError, RunError, describe
-from rl_train.core.protocols import Report
 from rl_train.storage.targets import Target, instantiate
 
 
@@ -52,7 +49,3 @@ class Callbacks:
                     where = f"in {type(one).__name__}.{method} at step {step}"
                     self.failure = RunError(f"{describe(error)}, {where}.")
                     self.failure.__cause__ = error
-
-    def write(self, step: int, report: Report) -> None:
-        numbers = {tag: float(value) for tag, value in report.items() if np.ndim(value) == 0}
-        self.call("on_metrics", step, numbers)

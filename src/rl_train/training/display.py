@@ -19,7 +19,7 @@ PLAIN_LINE_SECONDS = 10.0
 class Observer:
     """Hears how a run is going. This one ignores it."""
 
-    # If not, `evaluated` may come some rounds after its step, and what it returns is ignored.
+    # If not, `evaluated` may come some rounds after its step, and must return False.
     may_stop = True
 
     def started(self, facts: Mapping[str, str], steps: int, budget: int) -> None:

@@ -10,7 +10,6 @@ from rl_train.config.compose import Composed
 from rl_train.config.saved import save_unstarted
 from rl_train.core.errors import InputError, Interrupted, RunError, WorkerDied, describe
 from rl_train.storage import folder
-from rl_train.system.signals import StopRequest
 from rl_train.system.stuck import Stuck
 from rl_train.training.loop import Loop
 
@@ -18,29 +17,29 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def summarising(loop: Loop, stop: StopRequest) -> Iterator[None]:
+def summarising(loop: Loop) -> Iterator[None]:
     try:
-        stop.ending = partial(_ending, loop, stop)
+        loop.stop.ending = partial(_ending, loop)
         loop.summarise("running")
         yield
     except (Exception, SystemExit, KeyboardInterrupt, Stuck) as error:
-        if (told := _ending(loop, stop, error)) is error:
+        if (told := _ending(loop, error)) is error:
             raise
         raise told from (None if isinstance(error, Interrupted) else error)
     else:
         loop.summarise("finished")
     finally:
-        stop.ending = stop.explained
+        loop.stop.ending = loop.stop.explained
 
 
-def _ending(loop: Loop, stop: StopRequest, error: BaseException) -> BaseException:
+def _ending(loop: Loop, error: BaseException) -> BaseException:
     """Saves what can be saved, and returns the error to raise."""
     checkpoints, where = loop.checkpoints, f"{loop.whereabouts()}."
     if not isinstance(error, KeyboardInterrupt):
         log.debug("The run has to end.", exc_info=error)
         loop.rescue(error)
     if isinstance(error, Stuck):
-        error = stop.explained(error, where)
+        error = loop.stop.explained(error, where)
     elif isinstance(error, WorkerDied):
         error = RunError(f"{error}{where}")
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,7 +28,7 @@ class EvaluationFailed(RunError):
 
 @dataclass
 class Unfinished:
-    """An evaluation that is played a few steps at a time, while training goes on."""
+    """An evaluation, which may be played a few steps at a time, as training goes on."""
 
     step: int
     policy: SavedPolicy  # as it was at `step`
@@ -49,35 +49,24 @@ class Evaluations(Stateful):
         self.evaluator, self.policies = evaluator, policies
         self.evaluation: Any = None  # the latest, as summary.json holds it
         self.best: dict[str, Any] | None = None  # in the same form
-        self.evaluation_pending = False  # begun and not completed: a resumed run does it first
+        self.evaluation_pending = False  # it failed to begin, so a resumed run begins it first
         self.unfinished: Unfinished | None = None
         # By step: a number for other seeds, where an episode keeps failing.
         self.redrawn: dict[int, int] = {}
 
-    def evaluate(self) -> dict[str, Any]:
-        """Returns the values to log."""
+    def begin(self, may_wait: bool) -> bool:
+        """Sets up `unfinished`. True if that has a copy of the policy, and so can wait."""
         step, policy = self.run.clock.steps, self.run.policy
+        if may_wait:
+            with suppress(RuntimeError, TypeError):  # not every policy can be copied
+                policy = copy.deepcopy(policy).cpu()
         self.policies.save_latest()
         self.evaluation_pending = True
         with _evaluating(step):
-            episodes = self.evaluator.play(policy, self._seeds(step))
-            report = self._report()
+            report = {tag: v for ask in self.run.hooks.reporters for tag, v in ask().items()}
         self.evaluation_pending = False
-        return {**report, **self._record(step, policy, episodes)}
-
-    def begin(self) -> bool:
-        """Sets up `unfinished`. False if the policy cannot be copied, and so cannot wait."""
-        step = self.run.clock.steps
-        try:
-            policy = copy.deepcopy(self.run.policy).cpu()
-        except (RuntimeError, TypeError):
-            return False
-        self.policies.save_latest()
-        self.evaluation_pending = True
-        with _evaluating(step):
-            self._set_up(step, policy, self._report())
-        self.evaluation_pending = False
-        return True
+        self._set_up(step, policy, report)
+        return policy is not self.run.policy
 
     def advance(self, has_time: Callable[[], bool]) -> dict[str, Any] | None:
         """The values to log, once it has ended well. A failure stays in `unfinished`."""
@@ -101,16 +90,19 @@ class Evaluations(Stateful):
 
     def state_dict(self) -> State:
         state = super().state_dict()
-        if failed := self.unfinished:  # any other is finished before a checkpoint
-            state["unfinished"] = [failed.step, failed.policy.state_dict(), failed.report]
+        if left := self.unfinished:
+            weights = None if left.policy is self.run.policy else left.policy.state_dict()
+            state["unfinished"] = [left.step, weights, left.report]
         return state
 
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict(state)
         if "unfinished" in state:
             step, weights, report = state["unfinished"]
-            policy = copy.deepcopy(self.run.policy).cpu()
-            policy.load_state_dict(weights)
+            policy = self.run.policy
+            if weights is not None:
+                policy = copy.deepcopy(policy).cpu()
+                policy.load_state_dict(weights)
             self._set_up(step, policy, report)
 
     def resume(self, before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:
@@ -130,16 +122,11 @@ class Evaluations(Stateful):
         return kept
 
     def _set_up(self, step: int, policy: SavedPolicy, report: dict[str, Any]) -> None:
-        playing = self.evaluator.stepwise(policy, self._seeds(step))
-        self.unfinished = Unfinished(step, policy, report, playing)
-
-    def _seeds(self, step: int) -> list[int]:
         again = [self.redrawn[step]] if step in self.redrawn else []
         rng = stream(self.settings.seed, "evaluation", step, *again)
-        return [draw_seed(rng) for _ in range(self.settings.eval.episodes)]
-
-    def _report(self) -> dict[str, Any]:
-        return {tag: value for ask in self.run.hooks.reporters for tag, value in ask().items()}
+        seeds = [draw_seed(rng) for _ in range(self.settings.eval.episodes)]
+        playing = self.evaluator.stepwise(policy, seeds)
+        self.unfinished = Unfinished(step, policy, report, playing)
 
     def _record(self, step: int, policy: SavedPolicy, episodes: list[Episode]) -> dict[str, Any]:
         # Some tasks mention success only when there is any.

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from rl_train.core.state import State, Stateful
 from rl_train.evaluation.evaluator import statistics
 from rl_train.storage.folder import write_summary
 from rl_train.training.compiling import is_compiled
-from rl_train.training.logs import Logs, Writer
+from rl_train.training.logs import Logs
 from rl_train.training.run import Run
 
 
@@ -23,7 +23,7 @@ class Logger(Stateful):
         """`facts` go into the summary as they are. `began` is by `time.perf_counter`."""
         self.run_dir, self.run, self.clock = run_dir, run, run.clock
         self.facts, self.began = dict(facts), began
-        self.writers: list[Writer] = []
+        self.listeners: list[Callable[[int, Mapping[str, float]], None]] = []  # hear each line
         self.episodes: list[Sequence[Any]] = []  # finished since the last log line
         self.earlier_seconds = 0.0
         self.log_lengths: dict[str, int] = {}
@@ -34,7 +34,6 @@ class Logger(Stateful):
         """Call after any checkpoint is loaded."""
         self.logged = (self.clock.steps, time.perf_counter())
         self.logs = Logs(self.run_dir, self.log_lengths, self.clock.steps, hparams)
-        self.writers.insert(0, self.logs)
 
     def close(self) -> None:
         with suppress(OSError):  # a full disk has been reported already
@@ -69,16 +68,20 @@ class Logger(Stateful):
         self.episodes, self.logged = [], (self.clock.steps, now)
         self.spent.clear()
 
-    def release(self, report: dict[str, Any]) -> None:
-        """Writes the lines that were held, with `report` in the first."""
+    def log_evaluation(self, report: dict[str, Any]) -> None:
+        """In the first of the lines that were held for it, if there are any."""
+        if not self.held:
+            self.log(report)
+            return
         (step, first), *rest = self.held
         self.held = []
         for line in [(step, {**report, **first}), *rest]:
             self._write(*line)
 
     def _write(self, step: int, report: dict[str, Any]) -> None:
-        for writer in self.writers:
-            writer.write(step, report)
+        numbers = self.logs.write(step, report)
+        for listener in self.listeners:
+            listener(step, dict(numbers))
 
     def write_summary(self, status: str, entries: Mapping[str, Any]) -> None:
         trainers = self.run.trainers

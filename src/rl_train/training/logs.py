@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -21,17 +21,12 @@ from rl_train.storage.files import strict_json, write_text
 from rl_train.storage.folder import EVENTS, METRICS, matching
 
 
-class Writer(Protocol):
-    def write(self, step: int, report: Report) -> None: ...
-
-
 class Logs:
     """Opens the logs as they stood at a checkpoint: whatever ran ahead of it is cut off."""
 
     def __init__(
         self, folder: Path, lengths: Mapping[str, int], step: int, hparams: Mapping[str, Any]
     ) -> None:
-        self.folder = folder
         _cut_events(folder, lengths)
         _cut_metrics(folder / METRICS, step)
         self.metrics = (folder / METRICS).open("a", encoding="utf-8")
@@ -46,8 +41,8 @@ class Logs:
         self._event(step, summary=hparams_pb(dict(hparams), trial_id=trial))
         self.events.flush()
 
-    def write(self, step: int, report: Report) -> None:
-        """Numbers, and uint8 images `[height, width, 3]` or videos `[time, height, width, 3]`."""
+    def write(self, step: int, report: Report) -> dict[str, float]:
+        """Returns its numbers. The rest are uint8 images `[height, width, 3]`, or videos."""
         scalars = {tag: float(value) for tag, value in report.items() if np.ndim(value) == 0}
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
         for tag in report.keys() - scalars.keys():
@@ -56,6 +51,7 @@ class Logs:
         self.metrics.write(strict_json({"step": step, **scalars}) + "\n")
         self.events.flush()
         self.metrics.flush()
+        return scalars
 
     def lengths(self) -> dict[str, int]:
         return {**self.earlier, METRICS: self.metrics.tell(), self.name: self.events.tell()}

@@ -42,6 +42,7 @@ class Loop:
     observer: Observer
     callbacks: Callbacks
     faults: Faults
+    stop: StopRequest
     overlaps_evaluation: bool = False
     # While a simulator is at work, the run can be saved as it was before, with these generators.
     at_rest: State | None = None
@@ -49,11 +50,17 @@ class Loop:
     saved_at: tuple[int, int] = (0, 0)
     rescuing: threading.Lock = field(default_factory=threading.Lock)
 
-    def train(self, stop: StopRequest) -> None:
+    def train(self) -> None:
         """Returns when the run has finished. Raises `Interrupted` after a signal's checkpoint."""
         self.saved_at = self._position()
         try:
-            self._train(stop)
+            if self.evaluations.evaluation_pending:
+                self._evaluate()
+                self._checkpoint()
+            elif self.evaluations.unfinished:
+                self._checkpoint()
+            while not self.end.is_met:
+                self._round()
         except Exception:
             if self.at_rest is None:  # else a checkpoint will hold it
                 self.is_unsavable = True  # the failure may have come in mid-update
@@ -61,6 +68,39 @@ class Loop:
                     self._advance_evaluation()
             raise
         self.faults.forget()
+
+    def _round(self) -> None:
+        clock, envs, settings = self.run.clock, self.run.buffer.envs, self.settings
+        length = min(self.run.rounds.length, -(-(clock.budget - clock.steps) // envs))
+        whole_round = length == self.run.rounds.length
+        if self._evaluation_is_overdue(length):
+            self._finish_evaluation()
+        if not whole_round:
+            # A longer budget would not cut this round short, so an extension resumes from here.
+            self._checkpoint()
+
+        if rollout := self._collect(length):
+            self.is_unsavable = not whole_round
+            self._learn(rollout, length)
+            # A robot may wait for a person.
+            self.stop.waits.knows_pace = not self.run.task.settings.single_instance
+
+        self._stop_if_asked()
+        if evaluates := self._is_due(settings.eval.every, length):
+            self._evaluate()
+        elif self._is_due(settings.log.every, length):
+            self.logger.log({})
+        if self.callbacks.failure:
+            self._checkpoint()
+            raise self.callbacks.failure
+        if self._stop_if_asked() and not evaluates:  # by a callback that read the metrics
+            self._evaluate()
+        if self.evaluations.unfinished and self.sampler.is_collecting():
+            self._advance_evaluation(self.sampler.is_collecting)
+        if self._is_due(settings.checkpoint.every, length):
+            self._checkpoint()
+        if not self.end.is_met:
+            self._pause()
 
     def rescue(self, error: BaseException) -> None:
         """Saves the work before a simulator's failure. If that hangs, another thread calls."""
@@ -81,52 +121,12 @@ class Loop:
                 return f", in the evaluation at step {step}"
         return f", {self.sampler.whereabouts(self.run.clock)}"
 
-    def _train(self, stop: StopRequest) -> None:
-        clock, envs, settings = self.run.clock, self.run.buffer.envs, self.settings
-        if self.evaluations.unfinished:
-            self._checkpoint()
-        if self.evaluations.evaluation_pending:
-            self._evaluate()
-            self._checkpoint()
-
-        while not self.end.is_met:
-            length = min(self.run.rounds.length, -(-(clock.budget - clock.steps) // envs))
-            whole_round = length == self.run.rounds.length
-            if self._evaluation_is_overdue(length):
-                self._finish_evaluation()
-            if not whole_round:
-                # A longer budget would not cut this round short, so an extension resumes from here.
-                self._checkpoint()
-
-            if rollout := self._collect(length, stop):
-                self.is_unsavable = not whole_round
-                self._learn(rollout, length)
-                # A robot may wait for a person.
-                stop.waits.knows_pace = not self.run.task.settings.single_instance
-
-            self._stop_if_asked()
-            if evaluates := self._is_due(settings.eval.every, length):
-                self._evaluate()
-            elif self._is_due(settings.log.every, length):
-                self.logger.log({})
-            if self.callbacks.failure:
-                self._checkpoint()
-                raise self.callbacks.failure
-            if self._stop_if_asked() and not evaluates:  # by a callback that read the metrics
-                self._evaluate()
-            if self.evaluations.unfinished and self.sampler.is_collecting():
-                self._advance_evaluation(self.sampler.is_collecting)
-            if self._is_due(settings.checkpoint.every, length):
-                self._checkpoint()
-            if not self.end.is_met:
-                self._pause(stop)
-
     def summarise(self, status: str, error: str | None = None) -> None:
         entries = {"eval": self.evaluations.evaluation, "checkpoint_step": self.checkpoints.step}
         entries |= {"stopped_by": self.end.stopped_by} if self.end.stopped_by else {}
         self.logger.write_summary(status, {**entries, **({"error": error} if error else {})})
 
-    def _collect(self, length: int, stop: StopRequest) -> Rollout | None:
+    def _collect(self, length: int) -> Rollout | None:
         """None if `max_minutes` cannot wait for the rest of a long round."""
         clock, seconds = self.run.clock, PIECE_SECONDS
         if self.faults.came_at(TRAINING, clock.steps):  # lose not a step to it a second time
@@ -134,22 +134,21 @@ class Loop:
             if self._position() != self.saved_at:
                 self._save()
         while True:
-            with self.logger.timing("sample"), self._simulating(TRAINING, clock.steps):
+            with self._simulating(TRAINING, clock.steps):
                 if self.sampler.advance(length, clock, seconds):
                     return self.sampler.collect(length, clock)
             if time.perf_counter() > self.end.deadline + PATIENCE_SECONDS:
                 return None
-            self._pause(stop)
+            self._pause()
 
-    def _pause(self, stop: StopRequest) -> None:
+    def _pause(self) -> None:
         """For a signal, or a checkpoint that the clock asks for."""
-        if stop.signal:
+        if self.stop.signal:
             if self._position() != self.saved_at:
                 self._checkpoint()
-            raise Interrupted(stop.signal, self._await_workers())
+            raise Interrupted(self.stop.signal, self._await_workers())
         if self.checkpoints.is_due:
-            self._save()
-            self._forget_passed_fault()
+            self._save_progress()
 
     def _await_workers(self) -> str:
         """Only an idle worker can close its environments. Returns an interruption's message."""
@@ -187,19 +186,15 @@ class Loop:
 
     def _evaluate(self) -> None:
         steps = self.run.clock.steps
-        can_wait = self.overlaps_evaluation and steps >= plan.LAG_FROM_STEP and not self.end.is_met
-        with self._simulating(EVALUATION, steps), self.logger.timing("eval"):
-            report = None if can_wait and self.evaluations.begin() else self.evaluations.evaluate()
-        if report is None:
-            self.logger.log({}, hold=True)
-            if not self.sampler.is_collecting():  # the learner has no idle time to play it in
-                self._advance_evaluation()
+        may_wait = self.overlaps_evaluation and steps >= plan.LAG_FROM_STEP and not self.end.is_met
+        with self._simulating(EVALUATION, steps):
+            waits = self.evaluations.begin(may_wait)
+        if not waits:
+            self._finish_evaluation()
             return
-        result = self.evaluations.evaluation
-        self.end.after_evaluation(result, self.observer.evaluated(steps, result))
-        self.logger.log(report)
-        self.summarise("running")
-        self.callbacks.call("on_evaluation", steps, dict(result))
+        self.logger.log({}, hold=True)
+        if not self.sampler.is_collecting():  # the learner has no idle time to play it in
+            self._advance_evaluation()
 
     def _evaluation_is_overdue(self, length: int) -> bool:
         """Before the round in which the next falls due, or which is the last."""
@@ -210,12 +205,14 @@ class Loop:
     def _advance_evaluation(self, has_time: Callable[[], bool] = lambda: True) -> None:
         if (unfinished := self.evaluations.unfinished) is None:
             return
-        with self._simulating(EVALUATION, unfinished.step), self.logger.timing("eval"):
+        with self._simulating(EVALUATION, unfinished.step):
             report = self.evaluations.advance(has_time)
         if report is not None:
-            self.observer.evaluated(unfinished.step, self.evaluations.evaluation)
-            self.logger.release(report)
+            step, result = unfinished.step, self.evaluations.evaluation
+            self.end.after_evaluation(result, self.observer.evaluated(step, result))
+            self.logger.log_evaluation(report)
             self.summarise("running")
+            self.callbacks.call("on_evaluation", step, dict(result))
 
     def _finish_evaluation(self) -> None:
         """A failure is raised only here, at a step that does not depend on timing."""
@@ -230,7 +227,8 @@ class Loop:
         self.at_rest = self.checkpoints.snapshot.generators()
         self.faults.enter(phase, step)
         try:
-            yield
+            with self.logger.timing("eval" if phase == EVALUATION else "sample"):
+                yield
         except Exception as error:
             if phase == EVALUATION and not isinstance(error, EvaluationFailed):
                 self._leave_simulator()  # it is our own files that failed
@@ -246,10 +244,11 @@ class Loop:
 
     def _checkpoint(self) -> None:
         self._finish_evaluation()
-        self._save()
-        self._forget_passed_fault()
+        self._save_progress()
 
-    def _forget_passed_fault(self) -> None:
+    def _save_progress(self) -> None:
+        """Forgets an earlier fault that it has got past."""
+        self._save()
         fault = self.faults.earlier
         if fault and self.saved_at > (fault.step, 0) and not self.evaluations.unfinished:
             self.faults.forget()

@@ -65,19 +65,19 @@ def run_training(
 ) -> Result:
     """Trains in `job.run_dir`. Bad settings leave no trace there."""
     workers = workers or SpareWorkers(usable_cores())
-    run = partial(_run, job, observer, resume, workers, callbacks)
-    with unfailing_output(), folder.run_log() as open_log, StopRequest() as stop, ExitStack() as rest:
+    with unfailing_output(), folder.run_log() as open_log, StopRequest() as stop:
+        run = partial(_run, job, observer, resume, workers, callbacks, open_log, stop)
         stop.waits.deadline = time.perf_counter() + 60 * (job.config().run.max_minutes or math.inf)
-        rest.enter_context(stop.watched(str(job.run_dir / folder.FAULT)))
         earlier = latest_fault(job.run_dir)
-        try:
-            return _closing(partial(run, open_log, stop), stop)
-        except RunError as error:
-            fault = latest_fault(job.run_dir)
-            if not (resume and fault and fault != earlier and fault.recurs) or stop_is_due():
-                raise
-            log.info("Starting again after: %s", error)
-        return _closing(partial(run, open_log, stop), stop)
+        with stop.watched(str(job.run_dir / folder.FAULT)):
+            try:
+                return _closing(run, stop)
+            except RunError as error:
+                fault = latest_fault(job.run_dir)
+                if not (resume and fault and fault != earlier and fault.recurs) or stop_is_due():
+                    raise
+                log.info("Starting again after: %s", error)
+            return _closing(run, stop)
 
 
 def _closing(run: Callable[[ExitStack], Result], stop: StopRequest) -> Result:
@@ -112,7 +112,6 @@ def _run(
     stack.callback(workers.close)
     began = time.perf_counter()
     config, run_dir = job.config(), job.run_dir
-    deadline = stop.waits.deadline
     stop.waits.is_starting = True
     starting = partial(failing_to_start, job, resume, open_log)
     trackers.require_installed(config.run.logger)
@@ -144,7 +143,7 @@ def _run(
             run.hooks.notes.append(warm_start(run, config.run.init))
         compiling.compile_updates(config, run, state)
         logger = Logger(run_dir, run, description.facts(config, run), began)
-        loop = _open_loop(config, run, logger, observer, callbacks, workers, deadline, stack)
+        loop = _open_loop(config, run, logger, observer, callbacks, workers, stop, stack)
 
     if not resume:
         stack.enter_context(folder.locked(run_dir))
@@ -162,13 +161,13 @@ def _run(
     loop.policies.rewind(run.clock.steps)
     logger.open(hparams := description.hparams(job, config))
     stack.callback(logger.close)
-    with _reporting(loop, config, hparams), summarising(loop, stop):
+    with _reporting(loop, config, hparams), summarising(loop):
         if loop.checkpoints.step is None:
             loop.checkpoints.save(0)  # so that a checkpoint stands however the run ends
         observer.started(description.panel(config, run, run_dir), run.clock.steps, run.clock.budget)
         stack.callback(observer.ended)
         callbacks.call("on_start", run.clock.steps, run_dir)
-        loop.train(stop)
+        loop.train()
     return Result(run_dir, folder.read_summary(run_dir) or {})
 
 
@@ -179,7 +178,7 @@ def _open_loop(
     observer: Observer,
     callbacks: Callbacks,
     workers: SpareWorkers,
-    deadline: float,
+    stop: StopRequest,
     stack: ExitStack,
 ) -> Loop:
     """Opens the environments, and writes nothing yet."""
@@ -202,7 +201,7 @@ def _open_loop(
         eval_envs, settings.eval.max_steps, deterministic=settings.eval.deterministic
     )
     evaluations = Evaluations(settings, run, evaluator, policies)
-    end = StopCondition(run.clock, settings.eval.stop_at, deadline)
+    end = StopCondition(run.clock, settings.eval.stop_at, stop.waits.deadline)
     about = {
         "settings": config.flat(),
         "spaces": run.task.spec.to_json(),
@@ -222,7 +221,7 @@ def _open_loop(
     parts = sampler, evaluations, logger, policies, checkpoints, end, observer, callbacks
     may_stop = observer.may_stop or settings.eval.stop_at is not None or bool(callbacks.all)
     overlaps = lags(config) and not (may_stop or run.policy.plans)
-    return Loop(run, settings, *parts, Faults(run_dir), overlaps)
+    return Loop(run, settings, *parts, Faults(run_dir), stop, overlaps)
 
 
 @contextmanager
@@ -233,9 +232,10 @@ def _reporting(loop: Loop, config: Config, hparams: dict[str, Any]) -> Iterator[
     ids = dict((folder.read_summary(run_dir) or {}).get("logger_ids", {}))
     if service != "none":
         about = trackers.About(run_dir, config.run.name or run_dir.name, hparams, ids.get(service))
-        logger.writers.append(tracker := trackers.Tracker(service, about, ids))
+        tracker = trackers.Tracker(service, about, ids)
+        logger.listeners.append(tracker.write)
     logger.facts |= {"logger_ids": ids} if ids or tracker else {}
-    logger.writers.append(callbacks)
+    logger.listeners.append(partial(callbacks.call, "on_metrics"))
     try:
         yield
     finally:

@@ -14,11 +14,9 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import unquote, urlsplit
 
-import numpy as np
 from filelock import FileLock
 
 from rl_train.core.errors import describe, missing_extra
-from rl_train.core.protocols import Report
 from rl_train.core.redaction import remember
 from rl_train.storage.folder import read_summary, write_summary
 
@@ -44,7 +42,7 @@ class About(NamedTuple):
 
 class Line(NamedTuple):
     step: int
-    numbers: dict[str, float]
+    numbers: Mapping[str, float]
     time: float
 
 
@@ -180,8 +178,7 @@ class Tracker:
         self.thread = threading.Thread(target=self._serve, name=name, daemon=True)
         self.thread.start()
 
-    def write(self, step: int, report: Report) -> None:
-        numbers = {tag: float(value) for tag, value in report.items() if np.ndim(value) == 0}
+    def write(self, step: int, numbers: Mapping[str, float]) -> None:
         self.queue.put(Line(step, numbers, time.time()))
 
     def close(self, status: str) -> None:
