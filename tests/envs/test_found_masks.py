@@ -79,7 +79,7 @@ def test_a_batch_without_last_observations_is_told_what_it_lacks():
 
 def test_a_transposed_batch_is_refused():
     with assembled(PPO, "env=CartPole env.vector=true env.num_envs=3") as (run, sampler):
-        env = sampler.collector.env
+        env = sampler.env
         reset = env.reset
         env.reset = lambda seed: (reset(seed=seed)[0].T, {})
         with pytest.raises(RunError, match=r"shape \(4, 3\), but must be a batch of 3"):

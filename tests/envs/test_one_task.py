@@ -102,7 +102,7 @@ def test_a_resumed_batch_keeps_its_reward_statistics():
     with assembled(PPO, typed) as (run, sampler), assembled(PPO, typed) as (_, resumed):
         sampler.collect(10, run.clock)
         resumed.load_state_dict(sampler.state_dict())
-        assert resumed.collector.env.return_rms.var == sampler.collector.env.return_rms.var > 1
+        assert resumed.env.return_rms.var == sampler.env.return_rms.var > 1
 
 
 def test_a_task_has_its_own_state_of_torchs_generator():

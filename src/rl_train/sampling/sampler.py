@@ -8,13 +8,11 @@ import math
 import time
 
 from rl_train.core.protocols import Curriculum, Episode, Start
-from rl_train.core.rng import stream
 from rl_train.core.schedule import Clock
 from rl_train.core.state import State, Stateful
 from rl_train.nets.policy import Policy, for_acting
 from rl_train.sampling.collector import Collector, CollectorSpec, Rollout
 from rl_train.sampling.trail import Trail, joined
-from rl_train.sampling.vector_collector import VectorCollector
 
 
 class Starts:
@@ -114,27 +112,6 @@ class InlineSampler(Sampler):
         self.trail = trail
         if self.pieces:
             trail.cut(self.pieces[-1])
-
-
-class VectorSampler(Sampler):
-    """Collects from one natively batched environment."""
-
-    saved = ("collector",)
-
-    def __init__(self, collector_spec: CollectorSpec, policy: Policy) -> None:
-        self.policy, self.seed = policy, collector_spec.seed
-        self.collector = VectorCollector(collector_spec, for_acting(policy))
-
-    def collect(self, length: int, clock: Clock) -> Rollout:
-        if self.collector.policy is not self.policy:
-            self.collector.policy.load_state_dict(self.policy.state_dict())
-        return self.collector.collect(length, clock)
-
-    def start_anew(self, *names: int) -> None:
-        self.collector.reset_rng = stream(self.seed, "resets", 0, *names)
-
-    def close(self) -> None:
-        self.collector.close()
 
 
 class IdleSampler(Sampler):

@@ -11,7 +11,7 @@ STARTING_SECONDS = 120.0  # or, at `max_minutes`, one that is still being made
 GIVE_UP_SECONDS = 1800.0  # what any other run does
 # The code that calls a simulator, or waits for a worker that does.
 LINKS = ("rl_train.sampling.process_link", "rl_train.sampling.ray_link")
-COLLECTORS = ("rl_train.sampling.collector", "rl_train.sampling.vector_collector")
+COLLECTORS = ("rl_train.sampling.collector", "rl_train.sampling.vector")
 CALLERS = ("rl_train.envs.", "rl_train.evaluation.", *COLLECTORS, *LINKS)
 SIMULATORS = ("rl_train.tasks.", "rl_train.wrappers")
 

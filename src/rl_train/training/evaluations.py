@@ -75,7 +75,8 @@ class Evaluations(Stateful):
             return None
         try:
             with _evaluating(under_way.step):
-                torch.set_rng_state(under_way.torch_rng)
+                if under_way.policy is not self.run.policy:  # training has drawn since
+                    torch.set_rng_state(under_way.torch_rng)
                 for ended in under_way.playing:
                     under_way.episodes += ended
                     if not has_time():

@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +34,6 @@ class Logger(Stateful):
         """Call after any checkpoint is loaded."""
         self.logged = (self.clock.steps, time.perf_counter())
         self.logs = Logs(self.run_dir, self.log_lengths, self.clock.steps, hparams)
-
-    def close(self) -> None:
-        with suppress(OSError):  # a full disk has been reported already
-            self.logs.close()
 
     @property
     def wall_seconds(self) -> float:

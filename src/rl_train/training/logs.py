@@ -57,8 +57,9 @@ class Logs:
         return {**self.earlier, METRICS: self.metrics.tell(), self.name: self.events.tell()}
 
     def close(self) -> None:
-        self.events.close()
-        self.metrics.close()
+        with suppress(OSError):  # a full disk has been reported already
+            self.events.close()
+            self.metrics.close()
 
     def _event(self, step: int, **content: Any) -> None:
         event = Event(wall_time=time.time(), step=step, **content)

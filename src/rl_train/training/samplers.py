@@ -17,7 +17,8 @@ from rl_train.sampling.groups import Groups, Link, LocalLink
 from rl_train.sampling.lagged import LaggedSampler
 from rl_train.sampling.likeness import Likeness, own_modules
 from rl_train.sampling.process_link import ProcessLink
-from rl_train.sampling.sampler import IdleSampler, InlineSampler, Sampler, VectorSampler
+from rl_train.sampling.sampler import IdleSampler, InlineSampler, Sampler
+from rl_train.sampling.vector import VectorSampler
 from rl_train.training import plan
 from rl_train.training.run import Run
 from rl_train.training.spare_workers import SpareWorkers

@@ -160,7 +160,7 @@ def _run(
     loop.checkpoints.rewind(run.clock.steps)
     loop.policies.rewind(run.clock.steps)
     logger.open(hparams := description.hparams(job, config))
-    stack.callback(logger.close)
+    stack.callback(logger.logs.close)
     with _reporting(loop, config, hparams), summarising(loop):
         if loop.checkpoints.step is None:
             loop.checkpoints.save(0)  # so that a checkpoint stands however the run ends

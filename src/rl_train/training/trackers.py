@@ -189,11 +189,10 @@ class Tracker:
             self.thread.join(0.05)
         if self.thread.is_alive():
             self._warn("it did not answer in time")
-        summary = read_summary(self.about.run_dir) or {}
-        ids = {**summary.get("logger_ids", {}), **self.ids}
-        if summary and ids != summary.get("logger_ids", {}):
+        summary = read_summary(self.about.run_dir)
+        if summary and summary.get("logger_ids", {}) != self.ids:
             with suppress(OSError):  # a full disk has been reported already
-                write_summary(self.about.run_dir, {**summary, "logger_ids": ids})
+                write_summary(self.about.run_dir, {**summary, "logger_ids": dict(self.ids)})
 
     def _serve(self) -> None:
         lines: list[Line] = []

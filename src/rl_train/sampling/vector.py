@@ -17,7 +17,7 @@ from rl_train.core.protocols import Array, Columns, Episode, Explore, TimeStep
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
 from rl_train.core.spec import MASK_KEY, Spec
-from rl_train.core.state import State, Stateful
+from rl_train.core.state import State
 from rl_train.envs.adapters.normalised import RewardNormalisers
 from rl_train.envs.contract import BrokenContract, Described, ObservationCheck
 from rl_train.envs.episode import is_known
@@ -26,20 +26,22 @@ from rl_train.envs.masks import fill_mask
 from rl_train.envs.stock import make_vector_env
 from rl_train.envs.totals import NEW_EPISODE, keys_read, with_step
 from rl_train.envs.vector import MAX_SEED, autoreset_mode, batched, final_step, info_of
-from rl_train.nets.policy import Policy
+from rl_train.nets.policy import Policy, for_acting
 from rl_train.sampling.backlog import Backlog
 from rl_train.sampling.collector import CollectorSpec, Rollout, plain_info
+from rl_train.sampling.sampler import Sampler
 
 log = logging.getLogger(__name__)
 
 
-class VectorCollector(Stateful):
+class VectorSampler(Sampler):
     """Its environment resets itself, so a checkpoint cannot bring back the open episodes."""
 
     saved = ("acting_rng", "reset_rng")
 
     def __init__(self, collector_spec: CollectorSpec, policy: Policy) -> None:
-        self.collector_spec, self.settings, self.policy = collector_spec, collector_spec.env, policy
+        self.collector_spec, self.settings = collector_spec, collector_spec.env
+        self.latest, self.policy = policy, for_acting(policy)
         self.spec, self.count = Spec.from_json(collector_spec.spaces), self.settings.num_envs
         self.acting_rng = stream(collector_spec.seed, "acting", 0)
         self.reset_rng = stream(collector_spec.seed, "resets", 0)
@@ -57,6 +59,8 @@ class VectorCollector(Stateful):
 
     @torch.no_grad()
     def collect(self, length: int, clock: Clock) -> Rollout:
+        if self.policy is not self.latest:
+            self.policy.load_state_dict(self.latest.state_dict())
         explore = Explore(self.acting_rng, copy.copy(clock))
         episodes: list[Episode] = []
         try:
@@ -69,14 +73,18 @@ class VectorCollector(Stateful):
             raise RunError(f"{describe(error)}, at step {explore.clock.steps + 1}.") from error
         return Rollout(backlog.take(length), [(0, episode) for episode in episodes])
 
+    def start_anew(self, *names: int) -> None:
+        self.reset_rng = stream(self.collector_spec.seed, "resets", 0, *names)
+
     def close(self) -> None:
         self.env.close()
 
     def state_dict(self) -> State:
-        return {**super().state_dict(), "reward_statistics": self.normalisers.state()}
+        statistics = self.normalisers.state()
+        return {"collector": {**super().state_dict(), "reward_statistics": statistics}}
 
     def load_state_dict(self, state: State) -> None:
-        super().load_state_dict(state)
+        super().load_state_dict(state := state["collector"])
         if "reward_statistics" in state:
             self.normalisers.restore(state["reward_statistics"])
         log.warning("A vector environment starts new episodes, so this resume is not exact.")
