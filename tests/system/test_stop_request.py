@@ -13,6 +13,7 @@ import pytest
 
 from rl_train.system import signals
 from rl_train.system.signals import StopRequest, request_stop
+from rl_train.system.watchdog import kill_family
 
 HANGING = """
 import ctypes, subprocess, sys, time
@@ -142,6 +143,22 @@ def test_a_second_signal_ends_any_hang_and_leaves_no_process(hang, first, second
             run.kill()
     assert run.returncode - 128 in (first, second) or ("gil" in hang and run.returncode == -9)
     assert has_ended(child) or not child.wait(60)
+
+
+def test_a_family_includes_orphans_and_other_sessions_but_nobody_else():
+    script = (
+        "import subprocess, time\n"
+        "subprocess.run('sleep 600 &', shell=True)\n"
+        "subprocess.Popen(['sleep', '600'], start_new_session=True)\n"
+        "print(flush=True), time.sleep(600)"
+    )
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
+        leader = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True)
+        leader.stdout.readline()
+        kill_family(leader.pid)
+        leader.communicate(timeout=60)  # each of them holds the pipe open while it lives
+    assert (leader.returncode, bystander.returncode) == (-signal.SIGKILL, 0)
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,7 @@ from rl_train.cli.train import main
 from rl_train.config.saved import saved_job
 from rl_train.core.errors import Interrupted
 from rl_train.envs.episode import TrainingEnv
+from rl_train.evaluation.evaluator import Evaluator
 from rl_train.nets.exploration import Exploring
 from rl_train.system import stuck
 from rl_train.training import checkpoints, loop, plan
@@ -134,6 +135,17 @@ def test_a_policy_that_draws_from_torch_resumes_exactly(monkeypatch, settings):
     with pytest.raises(Interrupted):  # with a round ahead
         train_observed(["resume=run"], None, SignalAt(160))
     assert_resumes_exactly(settings)
+
+
+def test_an_evaluation_that_draws_from_torch_scores_the_same_after_its_fault(monkeypatch):
+    step = Evaluator._step
+    monkeypatch.setattr(
+        Evaluator, "_step", lambda e, env, a, w: step(e, env, a + torch.rand(1).item() / 9, w)
+    )
+    cue("raise", age=3, evaluating=True)
+    with pytest.raises(RunError, match="evaluation at step 200"):
+        train(PPO, folder="run")
+    assert_resumes_exactly(PPO)
 
 
 @pytest.mark.parametrize(

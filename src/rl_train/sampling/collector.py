@@ -187,16 +187,15 @@ class Collector(Stateful):
             self.starts[index] = None
             # A robot is not driven blindly through its last actions.
             if episode is not None and not self.collector_spec.env.single_instance:
-                self._replay(index, Start(*episode["start"]), list(episode["actions"]))
+                self._replay(index, Start(*episode["start"]), episode["actions"])
         for env, statistics in zip(self.envs, state.get("reward_statistics", ()), strict=False):
             env.normalisers.restore(statistics)
 
-    def _replay(self, index: int, start: Start, actions: list[Array]) -> None:
+    def _replay(self, index: int, start: Start, actions: Array) -> None:
         env = self.envs[index]
         try:
             env.reset(start, self.collector_spec.stall_limit)
-            outcomes = (env.step(env.nearest_allowed(action)) for action in actions)
-            ended = any(outcome.terminated or outcome.truncated for outcome in outcomes)
+            ended = any(outcome.is_last for outcome in env.play(actions))
         except Exception:  # it would fail every resume
             log.debug("The open episode failed.", exc_info=True)
             ended = True

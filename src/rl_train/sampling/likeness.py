@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.make import AnyEnv, layers
+from rl_train.envs.layers import AnyEnv, layers
 from rl_train.envs.stock import make_stock_env
 from rl_train.envs.task import Task
 

@@ -19,8 +19,8 @@ from rl_train.core.schedule import Clock
 from rl_train.core.spec import MASK_KEY, Spec
 from rl_train.core.state import State
 from rl_train.envs.adapters.normalised import RewardNormalisers
+from rl_train.envs.adapters.packages import is_known
 from rl_train.envs.contract import BrokenContract, Described, ObservationCheck
-from rl_train.envs.episode import is_known
 from rl_train.envs.generators import OwnGenerators
 from rl_train.envs.masks import fill_mask
 from rl_train.envs.stock import make_vector_env
