@@ -61,7 +61,7 @@ def test_a_change_in_place_before_the_backward_pass_is_an_error(changed):
         Optimiser(mlp.parameters(), 0.1).minimise(mlp(x).sum())
     else:
         (x if changed == "input" else mlp.flat).detach().mul_(2)
-    with pytest.raises(RuntimeError, match="modified (by an )?inplace"):
+    with pytest.raises(RuntimeError, match=r"modified (by an )?inplace"):
         loss.backward()
 
 

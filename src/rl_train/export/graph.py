@@ -8,7 +8,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from rl_train.core.images import BRIGHTEST, Image
+from rl_train.core.images import BRIGHTEST, Image, parts_of
 from rl_train.core.protocols import Array, Columns
 from rl_train.core.spec import Actions, Observations
 from rl_train.nets.policy import SavedPolicy
@@ -91,8 +91,7 @@ def _mask_inputs(obs: Observations) -> list[str]:
 
 def _leaves(space: spaces.Space[Any], name: str, path: tuple[str | int, ...]) -> Iterator[Leaf]:
     if isinstance(space, spaces.Dict | spaces.Tuple):
-        items: Any = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
-        for key, item in items:
+        for key, item in parts_of(space):
             yield from _leaves(item, f"{name}.{key}", (*path, key))
     else:
         yield Leaf(name, path, space)
