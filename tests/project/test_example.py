@@ -64,7 +64,8 @@ def test_an_example_uses_only_the_public_api(name):
 
 def test_the_docs_list_every_public_name():
     page = (ROOT / "docs" / "own-algorithm.md").read_text()
-    assert [name for name in extend.__all__ if f"`{name}`" not in page] == []
+    public = [name for name in vars(extend) if not name.startswith("_")]
+    assert [name for name in public if f"`{name}`" not in page] == []
 
 
 def test_help_lists_the_users_options_beside_the_shipped_ones(capsys):

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,13 +50,6 @@ class Standing:
         return np.array([times[0] if len(times) else np.inf for times in at])
 
 
-class Pair(NamedTuple):
-    better: Standing
-    worse: Standing
-    probability: float
-    interval: Array | None
-
-
 @dataclass(frozen=True)
 class TaskComparison:
     task: str
@@ -65,7 +57,6 @@ class TaskComparison:
     metric: str
     threshold: float
     standings: list[Standing]  # best first
-    pairs: list[Pair]
 
     @property
     def title(self) -> str:
@@ -121,16 +112,7 @@ def _rank(
     standings.sort(
         key=lambda one: (one.is_over_limit, -one.iqm, np.median(one.arrivals(threshold, "steps")))
     )
-    pairs = [
-        Pair(
-            better,
-            worse,
-            statistics.improvement(better.scores, worse.scores),
-            statistics.improvement_interval(better.scores, worse.scores),
-        )
-        for better, worse in combinations(standings[:LEADERS], 2)
-    ]
-    return TaskComparison(task, step, metric, threshold, standings, pairs)
+    return TaskComparison(task, step, metric, threshold, standings)
 
 
 def _remarks(runs: Sequence[Run], tasks: list[TaskComparison]) -> Iterator[str]:
@@ -163,7 +145,7 @@ def _curve(run: Run, metric: str, until: int) -> Curve:
         line["step"]: (line.get("time/wall_seconds") or 0.0, line.get(tag) or 0.0)
         for line in run.evaluations
     }
-    for end in [*run.summary.get("earlier_ends", []), run.summary]:
+    for end in run.ends:
         seconds, _ = points.pop(end["steps"], (end["wall_seconds"], None))
         # Steps may pass the budget, since all environments step together.
         last = min(end["steps"], end.get("budget") or np.inf)

@@ -73,9 +73,8 @@ def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
         twin = next((one for one in group.runs if one.settings.get("seed") == seed), None)
         if twin is None:
             group.runs.append(run)
-        elif (
-            twin.folder != run.folder
-        ):  # it is no independent sample, and would narrow the interval
+        elif twin.folder != run.folder:
+            # It is no independent sample, and would narrow the interval.
             note = f"same settings and seed as {twin.folder}"
             left_out.append(Run(run.folder, "repeated", note))
     for group in groups.values():

@@ -14,7 +14,7 @@ import yaml
 
 from rl_train.config.overrides import key_of
 from rl_train.config.sources import TARGET, settings_class
-from rl_train.config.trees import flatten, overlay
+from rl_train.config.trees import flatten
 from rl_train.core.errors import InputError, describe
 from rl_train.storage import migrations
 from rl_train.storage.folder import SAVED_CONFIG, SUMMARY, holds_run, read_summary
@@ -42,10 +42,13 @@ class Run:
         return int(steps if self.status == "stopped" else self.summary.get("budget") or steps)
 
     @property
+    def ends(self) -> list[Mapping[str, Any]]:
+        return [*self.summary.get("earlier_ends", []), self.summary]
+
+    @property
     def span(self) -> tuple[float, float]:
         """The first and the last step at which it has a score."""
-        ends = [*self.summary.get("earlier_ends", []), self.summary]
-        steps = [min(end["steps"], end.get("budget") or math.inf) for end in ends]
+        steps = [min(end["steps"], end.get("budget") or math.inf) for end in self.ends]
         return min([*steps, *(line["step"] for line in self.evaluations)]), self.reach
 
     def has_score_at(self, step: int) -> bool:
@@ -65,7 +68,7 @@ class Run:
                     "eval.stop_at": end.get("stop_at"),
                 },
             )
-            for end in self.summary.get("earlier_ends", [])
+            for end in self.ends[:-1]
         ]
         return [*earlier, self] if self.status in SCORED else earlier
 
@@ -126,18 +129,17 @@ def _read(folder: Path) -> Run:
 
 def _settings(tree: dict[str, Any]) -> dict[str, Any]:
     """A setting that the run does not state has its default, as it has on resuming."""
-    groups = {
-        name: overlay(_defaults(node.get(TARGET)), node)
-        for name, node in tree.items()
-        if isinstance(node, dict)
-    }
-    return dict(flatten(overlay(_defaults(tree.get(TARGET)), {**tree, **groups})))
+    settings = dict(flatten(_defaults(tree.get(TARGET))))
+    for group, node in tree.items():
+        if isinstance(node, dict):
+            settings.update(flatten(_defaults(node.get(TARGET)), f"{group}."))
+    return settings | dict(flatten(tree))
 
 
 @cache
 def _defaults(target: str | None) -> dict[str, Any]:
     """Only our own settings classes are imported."""
-    if re.fullmatch(r"rl_train(\.[a-z]\w*)*\.\w*(config|settings)\.\w+", str(target)):
+    if re.fullmatch(r"rl_train(\.[a-z]\w*)*\.\w*config\.\w+", str(target)):
         with suppress(InputError):
             return settings_class(str(target)).model_construct().model_dump(mode="json")
     return {}

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from rl_train.core.protocols import Array
-from rl_train.report.compare import Comparison, Standing, TaskComparison
-from rl_train.report.statistics import MIN_SEEDS, improvement
+from rl_train.report.compare import LEADERS, Comparison, Standing, TaskComparison
+from rl_train.report.statistics import MIN_SEEDS, improvement, improvement_interval
 from rl_train.system.text import printable
 
 Record = dict[str, Any]
@@ -126,13 +127,13 @@ def _pair_records(task: TaskComparison) -> list[Record]:
     return [
         {
             "task": task.task,
-            "group": pair.better.name,
-            "over": pair.worse.name,
-            "probability": pair.probability,
-            **_ends(pair.interval),
+            "group": better.name,
+            "over": worse.name,
+            "probability": improvement(better.scores, worse.scores),
+            **_ends(improvement_interval(better.scores, worse.scores)),
             "steps": task.steps,
         }
-        for pair in task.pairs
+        for better, worse in combinations(task.standings[:LEADERS], 2)
     ]
 
 

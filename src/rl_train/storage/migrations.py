@@ -166,6 +166,10 @@ def checkpoint(state: State, run_dir: Path) -> State:
     if "objects.name" in about["settings"]:
         return state
     about["settings"], about["spaces"] = _settings(about["settings"]), spaces(about["spaces"])
+    about["compiled"] = {
+        trainer: [*variants, "eager"] if ["eager"] in variants.values() else list(variants)
+        for trainer, variants in about.get("compiled", {}).items()
+    }
     unsaved = {
         "clock": {"min_rounds": 1},
         "sampler": {"starts": [], "pieces": [], "order": None},
