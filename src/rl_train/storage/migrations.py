@@ -232,7 +232,7 @@ def spaces(stored: Tree) -> Tree:
     for path, axes in images_in(space, Pixels()):
         if len(path) != isinstance(space, Dict) or (path and path[0] in GOAL_KEYS):
             continue
-        box = space[path[0]] if path else space  # type: ignore[index]
+        box: Any = space[path[0]] if path else space  # type: ignore[index]
         if len(box.shape) == 2 and box.dtype == "uint8":
             images[path] = axes
         elif len(box.shape) == 3 and (box.dtype == "uint8" or box.dtype.kind == "f"):
