@@ -15,9 +15,9 @@ FREE_GROUPS = ("device", "sampler", "launcher", "search")
 
 def stored_settings(overrides: Sequence[str]) -> dict[str, Any] | None:
     """Of the run that `rerun=` names, less what belongs to that run alone."""
-    if (folder := value_of(overrides, "rerun")) in (None, "null"):
+    if (folder := value_of(overrides, "rerun")) is None:
         return None
-    raw = stored_config(Path(str(folder)).expanduser())
+    raw = stored_config(Path(folder).expanduser())
     typed = set(map(key_of, overrides))
     if chosen := typed & {*NAMED_GROUPS, "recipe", "experiment"}:
         raise InputError(f"rerun= keeps the stored run's {min(chosen)}, so leave that out.")

@@ -1,7 +1,6 @@
 """The settings that a run folder keeps, and which of them a resumed run may change."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +96,7 @@ def resumed_job(overrides: Sequence[str], config_dir: str | Path | None) -> Comp
             option = catalogue.find(key, text) or text
             change = {key: option if key == "recipe" else {"name": option}}
         changes.append(change)
-    raw = reduce(overlay, changes, saved.raw)
+    raw = overlay(saved.raw, *changes)
     modules = composer.config_dir if composer else saved.config_dir
     job = Composed(raw, saved.hydra, saved.overrides + given, saved.run_dir, modules)
     try:
