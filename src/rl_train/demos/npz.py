@@ -30,13 +30,13 @@ def write_npz(path: Path, episodes: Sequence[Columns]) -> None:
         else:
             arrays[key] = np.concatenate([episode[key] for episode in episodes])
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, format=DEMO_FORMAT, **arrays)
+        np.savez_compressed(file, format=DEMO_FORMAT, **arrays)  # type: ignore[arg-type]
 
 
 @contextmanager
 def open_npz(path: Path) -> Iterator[Stored]:
     try:
-        archive = NpzFile(path, allow_pickle=False)
+        archive = NpzFile(path, allow_pickle=False)  # type: ignore[arg-type]
     except DAMAGE as error:
         raise InputError(f"it is truncated, or is not an .npz file ({error})") from error
     with archive:

@@ -11,8 +11,6 @@ from typing import Any
 import gymnasium as gym
 
 from rl_train.core.errors import InputError, describe, did_you_mean, origin
-from rl_train.envs.adapters.packages import REGISTERING_PACKAGES as REGISTERING_PACKAGES
-from rl_train.envs.adapters.packages import import_quietly as import_quietly
 from rl_train.envs.adapters.packages import incompatibility, register
 from rl_train.envs.layers import AnyEnv as AnyEnv
 from rl_train.envs.layers import layers as layers

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,9 @@ class GoalSetter:
     def find_attribute(self) -> tuple[Any, str] | None:
         """Its owner and its name. Asked after each reset, which may replace the owner."""
         *parents, name = (self.path or "goal").split(".")
-        owner = reduce(lambda owner, part: getattr(owner, part, None), parents, self.env.unwrapped)
+        owner: Any = self.env.unwrapped
+        for parent in parents:
+            owner = getattr(owner, parent, None)
         owners = [owner] if self.path else goal_holders(self.env)
         return next(((owner, name) for owner in owners if hasattr(owner, name)), None)
 
