@@ -10,7 +10,7 @@ from rl_train.core.errors import RunError
 from rl_train.core.protocols import Array, Start
 from rl_train.core.spec import Spec
 from rl_train.envs.adapters.normalised import RewardNormalisers
-from rl_train.envs.adapters.packages import is_known as is_known
+from rl_train.envs.adapters.packages import is_known
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.contract import ObservationCheck, checked_reset, checked_step, number
 from rl_train.envs.generators import OwnGenerators

@@ -12,8 +12,7 @@ import gymnasium as gym
 
 from rl_train.core.errors import InputError, describe, did_you_mean, origin
 from rl_train.envs.adapters.packages import incompatibility, register
-from rl_train.envs.layers import AnyEnv as AnyEnv
-from rl_train.envs.layers import layers as layers
+from rl_train.envs.layers import AnyEnv
 
 # The ids of environments that a function makes, which was handed to `rl_train.train`.
 FACTORY_NAMESPACE = "python/"
