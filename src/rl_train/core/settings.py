@@ -105,6 +105,14 @@ class Part(Settings):
         """Traits that no other part may give."""
         return set()
 
+    def lagging_steps(self) -> int:
+        """Steps in a round, if it may be collected with the weights of the round before. Else 0."""
+        return 0
+
+    def work_per_step(self) -> float:
+        """Roughly, the multiply-adds of one network's forward passes for each environment step."""
+        return 0.0
+
     def resolve(self, traits: set[str]) -> "Part":
         """The part that this one stands for in a run with these traits."""
         return self

@@ -4,8 +4,6 @@
 resumed run may change. How many workers then run that schedule changes only its speed.
 """
 
-from itertools import pairwise
-
 from rl_train.config.checked import Config
 from rl_train.config.run_config import MAX_AUTO_THREADS, WorkerConfig
 from rl_train.core.images import Pixels
@@ -26,15 +24,13 @@ MAX_LIGHT_WORK = 8e6
 
 def lags(config: Config) -> bool:
     """Whether `sampler=auto` collects each round with the weights of the round before."""
-    algo, planner = config.parts["algo"], config.parts.get("planner")
+    planner = config.parts.get("planner")
     return (
         config.sampler.name == "auto"
         and not (config.env.vector or config.env.single_instance)
         and config.raw["recipe"] != "paper"
-        and "transitions" in algo.gives()  # it learns from old data anyway
-        and "offline" not in algo.gives()
+        and config.parts["algo"].lagging_steps() >= MIN_ROUND_STEPS
         and (planner is None or planner.name == "none")  # a search needs the learner's device
-        and getattr(algo, "round_steps", 0) >= MIN_ROUND_STEPS
     )
 
 
@@ -66,12 +62,10 @@ def optional_workers(config: Config, spare_cores: int) -> int:
 
 
 def _is_light(config: Config) -> bool:
-    """By the size of its MLPs. A learner with a dynamics model or an encoder never is."""
-    settings = config.flat()
-    traits = set[str]().union(*(part.gives() for part in config.parts.values()))
-    if traits & {"uses_model", "encoded"} or config.env.pixels != Pixels():
-        return False
-    hidden = settings.get("algo.critic.hidden") or settings.get("algo.hidden", [])
-    weights = sum(inputs * outputs for inputs, outputs in pairwise(hidden))
-    rows = settings.get("algo.batch_size", 0) * settings.get("algo.updates_per_step", 1)
-    return bool(weights * rows * max(settings.get("algo.critics", 2) / 2, 1) < MAX_LIGHT_WORK)
+    """A learner with a dynamics model or an encoder never is."""
+    parts = config.parts.values()
+    return (
+        not any(part.gives() & {"uses_model", "encoded"} for part in parts)
+        and config.env.pixels == Pixels()
+        and sum(part.work_per_step() for part in parts) < MAX_LIGHT_WORK
+    )

@@ -1,6 +1,7 @@
 """The settings that algorithms share."""
 
 import math
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -117,6 +118,14 @@ class AlgoConfig(Part):
     inputs: InputConfig = InputConfig()
     encoder: EncoderConfig = EncoderConfig()
 
+    def lagging_steps(self) -> int:
+        learns_from_old_data = self.gives() & {"transitions", "offline"} == {"transitions"}
+        return getattr(self, "round_steps", 0) if learns_from_old_data else 0
+
+    def work_per_update(self, hidden: list[int] | None = None, critics: int = 2) -> float:
+        weights = sum(inputs * outputs for inputs, outputs in pairwise(hidden or self.hidden))
+        return weights * self.batch_size * max(critics / 2, 1)
+
 
 class ExplorationConfig(Settings):
     epsilon: Fraction = 0.0
@@ -164,6 +173,9 @@ class OffPolicyConfig(AlgoConfig):
     target_every: Count = 1
     """Updates between steps of the target networks."""
     explore: ExplorationConfig = ExplorationConfig()
+
+    def work_per_step(self) -> float:
+        return self.updates_per_step * self.work_per_update()
 
     def gives(self) -> set[str]:
         return {"replay", "transitions", "learner", "mirrorable", "mixes_demos"}

@@ -45,5 +45,8 @@ class QActorCriticConfig(OffPolicyConfig):
     def needs(self) -> set[str]:
         return {"continuous", "bounded"}
 
+    def work_per_step(self) -> float:
+        return self.updates_per_step * self.work_per_update(self.critic.hidden, self.critics)
+
     def gives(self) -> set[str]:
         return super().gives() | {"critic", "control", "encoder", "policy_and_value"}

@@ -39,5 +39,8 @@ class QLearningConfig(OffPolicyConfig):
     def needs(self) -> set[str]:
         return {"discrete"}
 
+    def work_per_step(self) -> float:
+        return self.updates_per_step * self.work_per_update(self.critic.hidden)
+
     def gives(self) -> set[str]:
         return super().gives() | {"encoder", "policy_and_value"}

@@ -102,5 +102,8 @@ class TDMPC2Config(AlgoConfig):
     def needs(self) -> set[str]:
         return {"continuous", "bounded", "vectors"}
 
+    def work_per_step(self) -> float:
+        return self.updates_per_step * self.work_per_update(critics=self.critics)
+
     def gives(self) -> set[str]:
         return {"replay", "transitions", "learner", "mirrorable"}
