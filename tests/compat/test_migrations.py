@@ -1,16 +1,19 @@
 """Forms that version 0.1.0 could store, beyond those of the whole runs in fixtures/."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 from gymnasium.spaces import Box, Dict, Discrete
-from support import TESTS, resume
+from support import TESTS, resume, train
 
 from rl_train.config.checked import check
 from rl_train.config.compose import Composer
 from rl_train.core.spec import Spec
+from rl_train.report.groups import group_runs
+from rl_train.report.runs import read_runs
 from rl_train.storage import migrations
 from rl_train.storage.checkpoint_file import load_checkpoint
 from rl_train.storage.tree_file import read_tree, write_tree
@@ -97,3 +100,12 @@ def test_stored_spaces_keep_the_images_that_they_had(space, shapes):
     spec = Spec.from_json(migrated)
     assert {key: image.shape for key, image in spec.obs.images.items()} == shapes
     assert spec.to_json() == migrated == migrations.spaces(migrated)
+
+
+@pytest.mark.parametrize(("typed", "groups"), [("", 1), ("algo.reward_clip=3", 2)])
+def test_a_released_run_and_a_new_one_with_its_command_are_one_group(typed, groups):
+    shutil.copytree(TESTS / "fixtures/released_runs/ppo/run", "runs/old")
+    resume("runs/old")
+    command = yaml.safe_load(Path("runs/old/.hydra/overrides.yaml").read_text())
+    train(*command, f"seed=77 {typed}", folder="runs/new")
+    assert len(group_runs(read_runs([Path("runs")]))[0]) == groups

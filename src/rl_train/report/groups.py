@@ -61,7 +61,7 @@ def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
     groups: dict[str, Group] = {}
     left_out = []
     has_no_masks = any(run.summary.get("offers_masks") is False for run in runs)
-    idle = {"env.action_masks"} if has_no_masks else set()
+    idle = _only_newer(runs) | ({"env.action_masks"} if has_no_masks else set())
     for run in sorted(runs, key=lambda run: (run.status != "finished", -run.reach)):
         settings = {
             key: _plain(value)
@@ -83,6 +83,16 @@ def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
     _mark(kept, {key for run in runs for key in run.typed})
     scored = {run.folder for group in kept for run in group.runs}
     return kept, [run for run in left_out if run.folder not in scored]
+
+
+def _only_newer(runs: Sequence[Run]) -> set[str]:
+    """Settings that nobody chose, and that tell only runs from before them from runs after."""
+    values = defaultdict(set)
+    for run in runs:
+        for key, value in run.settings.items():
+            values[key, key in run.unrecorded].add(repr(_plain(value)))
+    newer = {key for run in runs for key in run.unrecorded}.difference(*(r.typed for r in runs))
+    return {key for key in newer if len(values[key, True]) == 1 >= len(values[key, False])}
 
 
 def _each_run_once(groups: list[Group]) -> list[Group]:

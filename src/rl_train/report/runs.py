@@ -34,6 +34,7 @@ class Run:
     settings: Mapping[str, Any] = field(default_factory=dict)  # by dotted name
     typed: frozenset[str] = frozenset()  # the keys that its command line named
     evaluations: Sequence[Mapping[str, float]] = ()  # lines of metrics.jsonl
+    unrecorded: frozenset[str] = frozenset()  # settings that are newer than the run
 
     @property
     def reach(self) -> int:
@@ -114,7 +115,9 @@ def _read(folder: Path) -> Run:
             require_numbers(end, SUMMARY, ["steps", "wall_seconds"], ["budget"])
             optional = ["success_rate", "cost_mean", "cost_limit"]
             require_numbers(end.get("eval"), SUMMARY, ["return_mean"], optional)
-        settings = _settings(migrations.config(_yaml(folder / SAVED_CONFIG, dict)))
+        stored = _yaml(folder / SAVED_CONFIG, dict)
+        settings = _settings(migrations.config(stored))
+        unrecorded = frozenset(settings.keys() - dict(flatten(stored)))
         if settings.get("eval.stop_at") not in (math.inf, -math.inf):
             require_numbers(settings, str(SAVED_CONFIG), [], ["eval.stop_at"])
         overrides = folder / SAVED_CONFIG.with_name("overrides.yaml")
@@ -122,7 +125,7 @@ def _read(folder: Path) -> Run:
         settings, typed = migrations.with_references(settings, given), frozenset(map(key_of, given))
         after = summary.get("scored_after", -1)  # those before it were of another task
         evaluations = [line for line in logged_evaluations(folder) if line["step"] > after]
-        return Run(folder, status, note, summary, settings, typed, evaluations)
+        return Run(folder, status, note, summary, settings, typed, evaluations, unrecorded)
     except (ArithmeticError, AttributeError, KeyError, OSError, TypeError, ValueError) as error:
         return Run(folder, "unreadable", describe(error))
 
