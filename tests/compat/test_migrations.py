@@ -105,7 +105,7 @@ def test_stored_spaces_keep_the_images_that_they_had(space, shapes):
 @pytest.mark.parametrize(("typed", "groups"), [("", 1), ("algo.reward_clip=3", 2)])
 def test_a_released_run_and_a_new_one_with_its_command_are_one_group(typed, groups):
     shutil.copytree(TESTS / "fixtures/released_runs/ppo/run", "runs/old")
-    resume("runs/old")
+    shutil.copy(TESTS / "fixtures/released_runs/ppo/resumed.json", "runs/old/summary.json")
     command = yaml.safe_load(Path("runs/old/.hydra/overrides.yaml").read_text())
     train(*command, f"seed=77 {typed}", folder="runs/new")
     assert len(group_runs(read_runs([Path("runs")]))[0]) == groups

@@ -33,11 +33,11 @@ class Product(NamedTuple):
     unless: str = ""  # a setting that, where given, takes the first factor's place
 
 
-def network_limits(hidden: str, copies: str, batch: str, unless: str = "") -> list[Product]:
-    return [
+def network_limits(hidden: str, copies: str, batch: str, unless: str = "") -> tuple[Product, ...]:
+    return (
         Product("weights", MAX_WEIGHTS, f"{hidden} {copies}", _weights, unless),
         activations(f"{hidden} {copies} {batch}", unless),
-    ]
+    )
 
 
 def activations(factors: str, unless: str = "") -> Product:
