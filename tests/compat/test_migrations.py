@@ -1,5 +1,6 @@
 """Forms that version 0.1.0 could store, beyond those of the whole runs in fixtures/."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 import yaml
 from gymnasium.spaces import Box, Dict, Discrete
-from support import TESTS, resume, train
+from support import TESTS, resume, summary, train
 
 from rl_train.config.checked import check
 from rl_train.config.compose import Composer
@@ -105,7 +106,9 @@ def test_stored_spaces_keep_the_images_that_they_had(space, shapes):
 @pytest.mark.parametrize(("typed", "groups"), [("", 1), ("algo.reward_clip=3", 2)])
 def test_a_released_run_and_a_new_one_with_its_command_are_one_group(typed, groups):
     shutil.copytree(TESTS / "fixtures/released_runs/ppo/run", "runs/old")
-    shutil.copy(TESTS / "fixtures/released_runs/ppo/resumed.json", "runs/old/summary.json")
+    reached = json.loads((TESTS / "fixtures/released_runs/ppo/resumed.json").read_text())
+    finished = {**summary("runs/old"), **reached, "status": "finished"}
+    Path("runs/old/summary.json").write_text(json.dumps(finished))
     command = yaml.safe_load(Path("runs/old/.hydra/overrides.yaml").read_text())
     train(*command, f"seed=77 {typed}", folder="runs/new")
     assert len(group_runs(read_runs([Path("runs")]))[0]) == groups
