@@ -6,7 +6,7 @@ import pkgutil
 import pytest
 import torch
 from compiled_cases import CASES, LEARNERS, SHORT_AND_SLOW, TD3, as_a_round
-from support import RESUME_CASES, assembled, overrides, train, write_random_demos
+from support import RESUME_CASES, assembled, overrides, train, weights, write_random_demos
 
 import rl_train
 from rl_train.accel import recording
@@ -63,6 +63,13 @@ def test_a_shipped_update_compiles_by_default_and_freezes_nothing(name, calls, m
     assert len(calls) >= 5
     assert "eagerly" not in caplog.text
     assert result.summary["hardware"]["compiled"]
+
+
+def test_a_random_choice_of_critics_on_the_host_is_not_frozen(calls, monkeypatch):
+    monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 1)
+    settings = RESUME_CASES["redq"], "steps=100"
+    auto, eager = train(*settings), train(*settings, "device.compile=false")
+    assert weights(auto.run_dir) == weights(eager.run_dir)
 
 
 class Sub(TD3Learner):
@@ -186,7 +193,7 @@ def test_a_compiled_function_follows_shapes_and_replaced_weights(calls, monkeypa
 @pytest.mark.parametrize("option", ["maximize", "amsgrad"])
 def test_compiled_adam_keeps_its_options_and_each_count(option, calls):
     def trained(run):
-        weights, moments, squares, peaks = ([torch.zeros(2), torch.zeros(2)] for _ in range(4))
+        values, moments, squares, peaks = ([torch.zeros(2), torch.zeros(2)] for _ in range(4))
         counts = [torch.tensor(0.0), torch.tensor(50.0)]
         options = {"lr": 0.1, "beta1": 0.9, "beta2": 0.5, "weight_decay": 0.0, "eps": 1e-8}
         options |= {"maximize": False, "amsgrad": False, option: True}
@@ -195,12 +202,12 @@ def test_compiled_adam_keeps_its_options_and_each_count(option, calls):
             for count in counts:
                 count += 1
             kept = peaks if options["amsgrad"] else []
-            torch._fused_adam_(weights, [batch["g"]] * 2, moments, squares, kept, counts, **options)
+            torch._fused_adam_(values, [batch["g"]] * 2, moments, squares, kept, counts, **options)
             return Update({})
 
         for gradient in (5.0, 1.0, 0.1, 0.1):
             run(update, {"g": torch.full([2], gradient)}, Clock(1))
-        return weights
+        return values
 
     eager = trained(lambda update, *given: update(*given))
     torch.testing.assert_close(trained(as_a_round(CompiledUpdates("algo"))), eager)

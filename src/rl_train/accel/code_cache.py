@@ -5,7 +5,6 @@ import logging
 import os
 import platform
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -24,6 +23,7 @@ from rl_train.accel.tracing import Graph, Untraceable
 from rl_train.core.errors import describe
 from rl_train.system.machine import processor_name
 from rl_train.system.signals import stop_is_due, stop_signals_blocked
+from rl_train.system.watchdog import kill_family
 
 Function = Callable[[list[Tensor]], list[Tensor]]
 
@@ -133,7 +133,7 @@ def _compile(graph: Graph, folder: Path) -> Path:
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            process_group=0,
+            start_new_session=True,
         )
     try:
         while child.poll() is None:
@@ -141,7 +141,7 @@ def _compile(graph: Graph, folder: Path) -> Path:
             time.sleep(POLL_SECONDS)
     finally:
         if child.poll() is None:
-            os.killpg(child.pid, signal.SIGKILL)
+            kill_family(child.pid)
             child.wait()
     if child.returncode:
         said = (folder / "log").read_text(errors="replace")

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from rl_train.accel.tracing import Tracer, Untraceable
+from rl_train.accel.tracing import Tracer, Untraceable, WithinTorch
 from rl_train.core.errors import describe
 from rl_train.core.protocols import Batch, UpdateFn
 from rl_train.core.schedule import Clock
@@ -54,8 +54,9 @@ class Recording:
         self.clock.follow(clock)
         self.times = {f"clock.{name}": time for name, time in self.clock.readings.items()}
         tracer = Tracer({**given, **self.times})
+        gpus = [device] if device.type == "cuda" else []
         try:
-            with torch.random.fork_rng([device] if device.type == "cuda" else []), tracer:
+            with torch.random.fork_rng(gpus), WithinTorch(), tracer:
                 result = update(given, self.clock)
         except Exception as error:  # if the fault is the update's own, it recurs eagerly
             raise Untraceable(f"tracing it raised {describe(error)}") from error

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -20,6 +21,7 @@ from rl_train.core.protocols import Batch
 
 aten = torch.ops.aten
 RESHAPES_IN_PLACE = {"squeeze_", "unsqueeze_", "t_", "transpose_"}
+LEAVES_TORCH = {Tensor.tolist, Tensor.numpy, Tensor.__array__}
 
 
 class Untraceable(BaseException):
@@ -82,6 +84,15 @@ class Graph(NamedTuple):
 
 def _operator(name: str) -> Any:
     return reduce(getattr, name.split("."), torch.ops)
+
+
+class WithinTorch(TorchFunctionMode):
+    """Refuses the ways to read a tensor that are no operation, and that `Tracer` cannot see."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func in LEAVES_TORCH:
+            raise Untraceable(f"it calls a tensor's {func.__name__}()")
+        return func(*args, **(kwargs or {}))
 
 
 class Tracer(TorchDispatchMode):
