@@ -82,6 +82,17 @@ def test_an_experiment_beats_presets_and_the_command_line_beats_it(encoding, tmp
     ]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_package_header_and_accents_are_read_in_each_encoding(encoding, tmp_path):
+    (tmp_path / "algo").mkdir()
+    text = "# @package _global_\ndefaults: [td3, _self_]\nname: café\n"
+    (tmp_path / "algo/mine.yaml").write_text(text, encoding)
+    assert settings("algo=mine", tmp_path)["name"] == "café"
+    (tmp_path / "algo/mine.yaml").write_text(text, "cp1252")
+    with pytest.raises(InputError, match=r"mine\.yaml, line 3: not UTF-8"):
+        settings("algo=mine", tmp_path)
+
+
 @pytest.mark.parametrize(
     "text",
     ["seed: 1\nalgo:\n\tlr: 1\n", "seed: 1\nalgo:\n  gama: 0.9\n", "seed: 1\nalgo:\n  lr:\n"],

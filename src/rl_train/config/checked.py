@@ -1,10 +1,7 @@
 """A composed config, checked against the schemas."""
 
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 from dataclasses import dataclass
-from functools import reduce
-from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +10,7 @@ from pydantic import ValidationError
 from rl_train.config.run_config import DeviceConfig, RunConfig, SamplerConfig, WorkerConfig
 from rl_train.config.sources import TARGET, settings_class
 from rl_train.config.spelling import nearest_key, without_commas
-from rl_train.config.trees import flatten
+from rl_train.config.trees import flatten, nested, overlay
 from rl_train.core.errors import InputError
 from rl_train.core.limits import excesses
 from rl_train.core.secrets import has_reference
@@ -104,12 +101,8 @@ class Config:
 
     def with_absolute_paths(self) -> dict[str, Any]:
         """`raw`, with each `UserPath` as it was resolved."""
-        raw = deepcopy(self.raw)
-        for key, value in self._values():
-            if isinstance(value, Path):
-                *parents, name = key.split(".")
-                reduce(getitem, parents, raw)[name] = str(value)
-        return raw
+        paths = {key: str(value) for key, value in self._values() if isinstance(value, Path)}
+        return dict(overlay(self.raw, nested(paths)) if paths else self.raw)
 
     def _values(self) -> Iterator[tuple[str, Any]]:
         groups = {"env": self.env, "device": self.device, "sampler": self.sampler, **self.parts}

@@ -61,7 +61,8 @@ def line_of(path: Path, key: str, item: int | None = None) -> int | None:
     node = _composed(path.read_bytes())
     lines = dict(_keys(node if item is None else node.value[item], ""))
     # A file's keys may be relative to its package, and a preset's are under `set`.
-    matches = [one for one in lines if f".{key}".endswith(one) or one.endswith(f".{key}")]
+    matches = [written for written in lines if f".{key}".endswith(written)]
+    matches = matches or [written for written in lines if written.endswith(f".{key}")]
     return lines[max(matches, key=len)] if matches else None
 
 

@@ -26,7 +26,7 @@ class Grid(Plan):
         self.rows, self.total = [Row(name) for name in self.names], len(self.points)
         self.jobs: dict[int, SweepJob] = {}
         self.folders: set[Path] = set()
-        self.unchecked = dict.fromkeys(range(self.total))  # an ordered set
+        self.unchecked: dict[int, None] = dict.fromkeys(range(self.total))  # an ordered set
 
         deadline = time.monotonic() + CHECK_SECONDS
         for number in self._likeliest_bad_first(deadline):
@@ -52,10 +52,6 @@ class Grid(Plan):
             return None
         self._check_or_fail(number)
         return self.rows[number]
-
-    @property
-    def unchecked_jobs(self) -> int:
-        return len(self.unchecked)
 
     def _check(self, number: int) -> None:
         del self.unchecked[number]

@@ -86,7 +86,15 @@ class Sweep:
         return [dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values())]
 
     def names(self, points: list[dict[str, str]]) -> list[str]:
-        return _names(points) if self.swept else [f"seed={self.first.raw['seed']}"]
+        """Distinct points get distinct names, on a file system that ignores letter case too."""
+        if not self.swept:
+            return [f"seed={self.first.raw['seed']}"]
+        names = [safe_name(point) for point in points]
+        uses = Counter(name.casefold() for name in names)
+        return [
+            name if uses[name.casefold()] == 1 else f"{name}-{_digest(point)}"
+            for name, point in zip(names, points, strict=True)
+        ]
 
     def is_doubtful(self, key: str, value: str) -> bool:
         """Whether the first job would refuse the value: a guess, far cheaper than composing."""
@@ -159,16 +167,6 @@ def safe_name(point: dict[str, str]) -> str:
     name = ",".join(f"{slug(key.lstrip('+'))}={slug(value)}" for key, value in point.items())
     short = name.encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
     return name if short == name else f"{short}-{_digest(point)}"
-
-
-def _names(points: list[dict[str, str]]) -> list[str]:
-    """Distinct points get distinct names, on a file system that ignores letter case too."""
-    names = [safe_name(point) for point in points]
-    uses = Counter(name.casefold() for name in names)
-    return [
-        name if uses[name.casefold()] == 1 else f"{name}-{_digest(point)}"
-        for name, point in zip(names, points, strict=True)
-    ]
 
 
 def _digest(point: dict[str, str]) -> str:

@@ -59,6 +59,7 @@ class OptunaSearch(Plan):
     def __init__(self, sweep: Sweep, settings: OptunaConfig) -> None:
         self.sweep, self.settings, self.prunes = sweep, settings, settings.prune
         self.space = search_space(sweep.swept)
+        self._task = str(sweep.first.raw["env"]["name"])
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         url = URL.create("sqlite", database=str(sweep.folder / STUDY))
         self.study = optuna.create_study(
@@ -169,10 +170,6 @@ class OptunaSearch(Plan):
         results = (one.progress.evaluation or {} for one in self.rows)
         _, success_rate, mean = merit(row.progress.evaluation or {})
         return success_rate if any(r.get("success_rate") is not None for r in results) else mean
-
-    @property
-    def _task(self) -> str:
-        return str(self.sweep.first.raw["env"]["name"])
 
     def _earlier_row(self, trial: FrozenTrial) -> Row:
         progress = Progress(**trial.user_attrs.get("progress", {"status": "failed"}))

@@ -1,5 +1,7 @@
 """Which job comes next. A grid knows them all beforehand; a search learns as it goes."""
 
+from collections.abc import Collection
+
 from rl_train.config.task_settings import task_settings
 from rl_train.sweeps.board import Row
 from rl_train.sweeps.jobs import SweepJob
@@ -9,6 +11,7 @@ from rl_train.sweeps.run_folders import earlier_progress
 class Plan:
     prunes = False
     total: int
+    unchecked: Collection[int] = ()  # the jobs whose settings are still to be checked
     rows: list[Row]  # of every job that is known so far
 
     def next_job(self) -> tuple[SweepJob, Row] | None:
@@ -17,10 +20,6 @@ class Plan:
     def check_ahead(self) -> Row | None:
         """Checks the settings of one job that is still to come, if any is unchecked."""
         return None
-
-    @property
-    def unchecked_jobs(self) -> int:
-        return 0
 
     def should_prune(self, row: Row) -> bool:
         """Asked once for each evaluation."""

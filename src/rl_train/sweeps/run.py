@@ -62,10 +62,8 @@ def run_sweep(overrides: Sequence[str], config_dir: Path | None) -> bool:
         skipped = f", {done} already done" if done else ""
         place = printable(str(sweep.folder))
         print(f"{plan.total} jobs{skipped}, {at_once} at once, in {place}", flush=True)
-        if plan.unchecked_jobs:
-            print(
-                f"The settings of {plan.unchecked_jobs} are checked as the sweep runs.", flush=True
-            )
+        if unchecked := len(plan.unchecked):
+            print(f"The settings of {unchecked} are checked as the sweep runs.", flush=True)
         with closing(Board(plan.rows, plan.total)) as board:
             Supervisor(plan, launcher, board, at_once, mailboxes).run(stop)
         shutil.rmtree(mailboxes, ignore_errors=True)
