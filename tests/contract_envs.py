@@ -62,7 +62,7 @@ class OnTheEdge(Line):
 
 
 @registered(limit=4)
-class Scripted(gym.Env):
+class Staged(gym.Env):
     """Returns `good` until its third step, and then whatever a test has put in `bad`."""
 
     action_space = spaces.Box(-1, 1, (1,))

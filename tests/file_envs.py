@@ -37,7 +37,7 @@ class OwnTimer(Drift):
 
 
 @registered(limit=4)
-class Lamp(gym.Env):
+class Bulb(gym.Env):
     observation_space, action_space = spaces.Box(0, 255, (6, 8, 3), np.uint8), spaces.Discrete(2)
 
     def __init__(self, levels=256):

@@ -53,7 +53,7 @@ def scaled(inner, factor):
     return Scale(inner, factor.value)
 
 
-gym.register("Licensed-v0", Licensed)
+gym.register("Subscribed-v0", Licensed)
 gym.register("valet-parking-v1", "rl_train.tasks.ford:Ford", max_episode_steps=400)
 for name in ("ALE/Mine-v5", "MineNoFrameskip-v4", "MiniGrid-Mine-v0", "FetchMine-v0"):
     gym.register(name, Clock)

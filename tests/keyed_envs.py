@@ -46,4 +46,4 @@ class Doors(gym.Env):
         return self.picture
 
 
-gym.register("Doors-v0", Doors, max_episode_steps=4)
+gym.register("Gates-v0", Doors, max_episode_steps=4)

@@ -41,5 +41,5 @@ class Licensed(Scripted):
         return super().step(action)
 
 
-gym.register("Scripted-v0", Scripted)
-gym.register("Licensed-v0", Licensed)
+gym.register("Outcome-v0", Scripted)
+gym.register("Metered-v0", Licensed)

@@ -21,7 +21,7 @@ from rl_train.training import trackers
 
 OLD, NEW = "first-s3cr3t", "second-s3cr3t"
 KEY = "${oc.env:API_KEY}"
-TASK = f"algo=td3 env=guarded_envs:Licensed-v0 {SMALL_OFF_POLICY} steps=20"
+TASK = f"algo=td3 env=guarded_envs:Subscribed-v0 {SMALL_OFF_POLICY} steps=20"
 EVERYWHERE = (
     f"+env.kwargs.key={KEY} env.wrappers=[{{_target_:guarded_envs.Signed,key:{KEY}}}] "
     f"algo.actor.module=guarded_envs.Downloaded +algo.actor.kwargs.key={KEY} "

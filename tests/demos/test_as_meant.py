@@ -21,7 +21,7 @@ from rl_train.demos.dataset import Demonstrations
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.task import Task
 
-DRIFT, LAMP = "file_envs:Drift-v0", "file_envs:Lamp-v0"
+DRIFT, LAMP = "file_envs:Drift-v0", "file_envs:Bulb-v0"
 SEEN, NEXT, ENDED, CUT = "observations", "next_observations", "terminations", "truncations"
 NAMES = {"obs": SEEN, "next_obs": NEXT, "action": "actions", "reward": "rewards"}
 NAMES |= {"terminated": ENDED, "truncated": CUT}

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from contract_envs import Dice, Licensed, Scripted
+from contract_envs import Dice, Licensed, Staged
 from gymnasium import spaces
 from support import SMALL_OFF_POLICY, assembled, fill, resume, train, train_until, weights
 
@@ -37,7 +37,7 @@ FLOATS = spaces.Box(0, 1, (4, 5, 3)), np.zeros((4, 5, 3), np.float32)
 
 
 def play(kind, **bad):
-    env = gym.wrappers.TimeLimit(Scripted(*kind, **bad), 4)
+    env = gym.wrappers.TimeLimit(Staged(*kind, **bad), 4)
     flat = FlatEnv(env, Spec(env.observation_space, env.action_space))
     flat.reset(Start(0))
     return [flat.step(np.zeros(1)) for _ in range(4)][-1], flat.episode

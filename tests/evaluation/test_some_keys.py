@@ -11,7 +11,7 @@ from support import SMALL, train
 import rl_train
 from rl_train.cli.evaluate import main as evaluate
 
-DOORS = f"algo=ppo env=keyed_envs:Doors-v0 {SMALL} env.num_envs=2 algo.rollout=8 steps=8"
+DOORS = f"algo=ppo env=keyed_envs:Gates-v0 {SMALL} env.num_envs=2 algo.rollout=8 steps=8"
 
 
 @pytest.mark.sampled(1)
@@ -33,7 +33,7 @@ def test_every_way_of_playing_it(mask_in, keys, capsys, caplog, monkeypatch):
         recorded = np.load(f"{deployed}.npz")
         assert ("observations/critic" in recorded) != deployed
 
-        env = gym.make("Doors-v0", mask_in=mask_in, deployed=deployed)
+        env = gym.make("Gates-v0", mask_in=mask_in, deployed=deployed)
         policy, actions = rl_train.load_policy(run, env), []
         for seed in range(2):
             policy.reset()
@@ -48,8 +48,8 @@ def test_every_way_of_playing_it(mask_in, keys, capsys, caplog, monkeypatch):
 
 def test_a_batch_may_have_nested_entries_and_ones_that_are_not_read():
     policy = rl_train.load_policy(train(DOORS, "+env.kwargs.mask_in=entry").run_dir)
-    batch, _ = gym.make_vec("Doors-v0", 5, mask_in="entry").reset(seed=0)
-    alone = [gym.make("Doors-v0", mask_in="entry").reset(seed=seed)[0] for seed in range(5)]
+    batch, _ = gym.make_vec("Gates-v0", 5, mask_in="entry").reset(seed=0)
+    alone = [gym.make("Gates-v0", mask_in="entry").reset(seed=seed)[0] for seed in range(5)]
     assert policy.act_batch({**batch, "critic": None}).tolist() == list(map(policy.act, alone))
     with pytest.raises(rl_train.InputError, match=r"Expected a batch.*KeyError: 'arm'"):
         policy.act_batch({key: batch[key] for key in batch if key != "arm"})

@@ -21,7 +21,7 @@ from rl_train.sweeps.on_slurm import SlurmLauncher
 
 SECRET = "s3cr3t-of-the-lab"
 RUN = f"{QUIET} algo=ppo {SMALL} env.num_envs=1 algo.rollout=16 algo.epochs=1 steps=16"
-WITH_TOKEN = "env=score_envs:Licensed-v0 +env.kwargs.token=${oc.env:LAB_TOKEN}"
+WITH_TOKEN = "env=score_envs:Metered-v0 +env.kwargs.token=${oc.env:LAB_TOKEN}"
 
 
 @pytest.fixture(autouse=True)

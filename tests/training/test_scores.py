@@ -18,7 +18,7 @@ from rl_train.storage.tree_file import POLICY_FORMAT, read_tree
 from rl_train.training.display import Display, Observer
 
 TINY = f"algo=ppo {SMALL} env.num_envs=1 algo.rollout=16 algo.epochs=1 eval.every=16"
-RUN = f"{TINY} env=score_envs:Scripted-v0"
+RUN = f"{TINY} env=score_envs:Outcome-v0"
 WON = {"is_success": True}
 
 
