@@ -3,7 +3,7 @@
 import importlib
 import shlex
 from collections.abc import Iterable, Sequence
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -111,7 +111,7 @@ def _changed(changes: Sequence[str]) -> dict[str, Any]:
         if not key_of(change).startswith("env.") or "=" not in change:
             raise InputError(f"--set {change}: write env.KEY=VALUE, as in env.kwargs.g=5")
     make_importable(None)
-    return dict(reduce(overlay, map(override_as_tree, changes), {"env": {}})["env"])
+    return dict(overlay({"env": {}}, *map(override_as_tree, changes))["env"])
 
 
 def _require_no_imports(path: Path, trained_on: EnvConfig, given: set[str]) -> None:
