@@ -33,13 +33,12 @@ def parsed(override: str, loader: "ConfigLoader | None" = None) -> "Override":
         return OverridesParser.create(loader).parse_overrides([override])[0]
     except HydraException as error:
         key, _, value = override.partition("=")
-        reason = str(error).strip().splitlines()[0]
+        call = re.search(r"while evaluating (.*)", str(error))  # a wrong range() or choice()
         advice = (
             "A list is written [1,2], a mapping {a:1}, and text with punctuation needs quotes "
             f"that reach rl-train: \"{key}='{value}'\""
         )
-        is_bad_call = "while evaluating" in reason  # as of range() or choice()
-        raise InputError(f"Cannot read {override}. {reason if is_bad_call else advice}") from error
+        raise InputError(f"Cannot read {override}. {call[1] if call else advice}") from error
 
 
 def value_of(overrides: Sequence[str], key: str) -> str | None:
