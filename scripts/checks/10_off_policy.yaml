@@ -19,6 +19,7 @@ Robot tasks:
     run: algo=td3 env=FetchPush env.features=false env.mirrors=false objects.lasso=0 eval.every=0
     steps: 80_000
     seeds: [31, 32, 33]
+    note: The control of `push_no_knowledge`, which shows the lasso's gain.
   panda_push:
     run: algo=td3 env=panda_gym:PandaPush-v3 eval.every=0
     steps: 100_000
