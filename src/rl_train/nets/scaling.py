@@ -23,7 +23,7 @@ class Normaliser(nn.Module):
 
     def __init__(self, size: int, clip: float, min_std: float) -> None:
         super().__init__()
-        self.clip, self.min_std = clip, min_std
+        self.clip, self.min_std, self.ignores_constants = clip, min_std, True
         self.register_buffer("count", torch.zeros(()))
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("variance", torch.ones(size))
@@ -40,7 +40,7 @@ class Normaliser(nn.Module):
         self.variance.lerp_(variance + between, share)
         self.mean.lerp_(mean, share)
         scale = self.variance.sqrt().clamp_(min=self.min_std).reciprocal_()
-        self.scale.copy_(scale * (self.variance > 0))
+        self.scale.copy_(scale * (self.variance > 0) if self.ignores_constants else scale)
 
     def forward(self, x: Tensor) -> Tensor:
         return ((x - self.mean) * self.scale).clamp_(-self.clip, self.clip)

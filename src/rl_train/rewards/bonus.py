@@ -65,7 +65,10 @@ class Curiosity(Learner):
         c, obs = self.config, self.buffer.spec.obs
         encoder = {"latent": c.features, "channels": CHANNELS, "peak": c.peak}
         ignored = range(obs.size)[obs.desired]
-        return Inputs(obs, True, INPUT_CLIP, MIN_STD, ignored, encoder=encoder)
+        inputs = Inputs(obs, True, INPUT_CLIP, MIN_STD, ignored, encoder=encoder)
+        if inputs.normaliser is not None:  # an entry's first change is as novel as anything
+            inputs.normaliser.ignores_constants = False
+        return inputs
 
     def observe(self, inserted: InsertResult) -> None:
         new = self.buffer.gather(inserted.rows)
