@@ -195,7 +195,7 @@ def test_mega_leaves_its_own_goals_and_stays_at_the_task_s(task_share):
     quiet = "algo.explore.epsilon=0 algo.explore.sigma=0 algo.explore.epsilon_at_goal=1"
     still = "algo.learning_starts=0 algo.output_scale=1e-6 algo.round_steps=100"
     with assembled(SMALL, "goals=mega", quiet, still) as (run, collecting):
-        collecting.next_start = lambda: Start(0, None if task_share else np.float32([2, 2]))
+        collecting.starts.next = lambda: Start(0, None if task_share else np.float32([2, 2]))
         run.behaviour.noise = replace(run.behaviour.noise, goal_reward=-2.0)  # every step counts
         rows = fill(run, collecting, 40).rows.ravel()
         assert (np.abs(run.buffer["action"][rows]).max() < 0.01) == bool(task_share)
