@@ -17,6 +17,7 @@ algo:
   batch_size: 256
   tau: 0.02
   n_step: 5
+  n_step_end: null
   updates_per_step: 0.75
   explore: {epsilon: 0.0}
 relabel:

@@ -29,7 +29,7 @@ def test_a_task_that_pays_for_giving_up_is_given_up():
 @pytest.mark.sampled(0, always=["0.0001-0.001"])
 @pytest.mark.parametrize(("metre", "coin"), [(1e-4, 1e-3), (1, 1e-6), (1e4, 1e4)])
 def test_a_goal_is_reached_in_any_units(metre, coin):
-    assert final(LEARN, task("Slider", metre=metre, coin=coin))["eval/success_rate"] >= 0.8
+    assert final(LEARN, task("Slider", metre=metre, coin=coin))["eval/success_rate"] >= 0.95
 
 
 @pytest.mark.sampled(0, always=["Delivery"])
@@ -69,11 +69,13 @@ def test_penalties_on_actions_have_no_say_at_the_end_of_a_run(algo):
 
 
 def test_returns_are_one_step_long_at_the_end_of_a_run():
-    with assembled(task("Slider"), SMALL_OFF_POLICY, "steps=1000 algo.gamma=0.5") as (run, sampler):
+    given = "steps=1000 algo.gamma=0.5 algo.batch_size=200 relabel=none"
+    with assembled(task("Resignable"), SMALL_OFF_POLICY, given) as (run, sampler):
         fill(run, sampler, 100)
         for steps, discount in (300, 0.125), (600, 0.25), (800, 0.5):
             run.clock.steps = steps
-            assert next(run.trainers["algo"].loader.batches(1))["discount"].min() == discount
+            discounts = next(run.trainers["algo"].loader.batches(1))["discount"]
+            assert discounts[discounts > 0].min() == discount
 
 
 def test_extending_a_run_does_not_revive_its_bonus():

@@ -38,6 +38,7 @@ OTHER_TASKS = {  # whether each has goals, and short episodes; and a class that 
         False,
         "minigrid.wrappers.RGBImgObsWrapper rl_train.envs.rendered.Rendered",
     ),
+    "objective_envs:Slider-v0": (True, True, "objective_envs.Slider"),
     "OwnGoalTask-v0": (True, False, "own.Task"),
     "rl_train.tasks:Ford-v0": (True, True, "rl_train.tasks.ford.Ford"),
 }
@@ -63,6 +64,7 @@ def cases(group):
             values = dict(pair for _, content in chain(group, name) for pair in flatten(content))
             found[name]["goal_task"] = [values["env.goal_task"]]
             found[name] |= {"short_episodes": [False], "as_shipped": [True], "env_class": []}
+            found[name]["dense_reward"] = [False]
         elif group == "algo" and option.is_shorthand:
             del found[name]
         elif group == "algo":
@@ -72,6 +74,7 @@ def cases(group):
         for name, (goals, short, cls) in OTHER_TASKS.items():
             found[name] = {"env": [], "goal_task": [goals], "short_episodes": [short]}
             found[name] |= {"as_shipped": [False], "env_class": cls.split()}
+            found[name]["dense_reward"] = ["parking" in name or "Slider" in name]
     return found
 
 
@@ -176,7 +179,7 @@ def settings(text, config_dir=None):
 @pytest.mark.sampled(3)
 @pytest.mark.parametrize(("recipe", "rule"), RULES)
 def test_a_rules_values_are_valid(recipe, rule):
-    of_env = ("goal_task", "short_episodes", "as_shipped", "env_class")
+    of_env = ("goal_task", "short_episodes", "dense_reward", "as_shipped", "env_class")
     group_of = {"family": "algo", **dict.fromkeys(of_env, "env")}
     tested = {group_of.get(key, key) for key in rule.when} - {"warm_start"}
     options = {group: accepted(rule, group) for group in tested}

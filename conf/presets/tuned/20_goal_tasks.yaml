@@ -31,6 +31,11 @@
       policy_delay: 1
       target_every: 1
 
+# A dense reward needs no carrying back, and longer returns would only rate the exploring actions.
+- when: {family: low_utd, dense_reward: true}
+  set:
+    algo: {n_step: 1}
+
 # The lasso stops a critic from memorising the few early contacts by inputs that do not matter. Too
 # much removes them all.
 - when: {family: low_utd, goal_task: true, objects: auto}

@@ -13,7 +13,7 @@ from rl_train.config.yaml_files import as_sections, yaml_files
 from rl_train.core.errors import InputError, did_you_mean
 
 FACTS = (
-    *("family", "env_class", "as_shipped", "goal_task", "short_episodes"),
+    *("family", "env_class", "as_shipped", "goal_task", "short_episodes", "dense_reward"),
     *("features", "vector", "warm_start"),
 )
 # A user's module replaces the MLP, and with it what any preset says of these.

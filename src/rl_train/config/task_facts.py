@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
+from copy import deepcopy
 from typing import Any
 
 from gymnasium.envs.registration import load_env_creator
@@ -12,10 +13,11 @@ from rl_train.config.sources import PRESET
 from rl_train.config.trees import flatten, overlay
 from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.layers import layers
+from rl_train.envs.layers import AnyEnv, layers
 from rl_train.envs.make import registered_spec
 
 SHORT_EPISODE_STEPS = 60
+PAIRS = 8
 IDENTITY = ("id", "wrappers", "kwargs")
 # Each piece of knowledge, and the switch by which a user asks for it.
 KNOWLEDGE = {
@@ -74,7 +76,8 @@ def task_facts(settings: EnvConfig, name: str) -> dict[str, Any]:
     option = Catalogue().options("env").get(name)
     is_shipped = option is not None and option.gymnasium_id == settings.id
     is_plain = option is not None and not settings.wrappers and settings.kwargs == option.kwargs
-    facts = {"shipped": is_shipped, "as_shipped": is_shipped and is_plain, "short_episodes": False}
+    facts = {"shipped": is_shipped, "as_shipped": is_shipped and is_plain}
+    facts |= {"short_episodes": False, "dense_reward": False}
     # Making an environment is slow, and a shipped task has rules of its own.
     if is_shipped and settings.goal_task is not None:
         return {**facts, "goal_task": settings.goal_task, "env_class": []}
@@ -86,11 +89,24 @@ def task_facts(settings: EnvConfig, name: str) -> dict[str, Any]:
     with closing(make_stock_env(settings)) as env:
         spec = Spec(env.observation_space, env.action_space)
         has_goals = settings.goal_task or is_goal_env(env, spec)
+        facts["dense_reward"] = has_goals and not is_shipped and _is_dense(env, spec)
         limit = env.spec.max_episode_steps if env.spec else None
         classes = [_registered(settings.id)] if settings.vector else list(map(type, layers(env)))
     is_short = limit is not None and limit <= SHORT_EPISODE_STEPS
     facts["short_episodes"] = has_goals and is_short and not is_shipped
     return {**facts, "goal_task": has_goals, "env_class": _lineage(*classes)}
+
+
+def _is_dense(env: AnyEnv, spec: Spec) -> bool:
+    """Whether each of a few pairs of goals has a reward of its own. It takes no step."""
+    with suppress(Exception):  # the function may need a state or an `info`
+        space: Any = deepcopy(spec.obs.goal_space)
+        space.seed(0)
+        reward = env.get_wrapper_attr("compute_reward")
+        return (
+            len({float(reward(space.sample(), space.sample(), {})) for _ in range(PAIRS)}) == PAIRS
+        )
+    return False
 
 
 def _registered(env_id: str) -> Any:

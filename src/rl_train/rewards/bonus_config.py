@@ -23,6 +23,9 @@ class AutoBonusConfig(Part):
     def gives(self) -> set[str]:
         return {"any_bonus"}
 
+    def resolve(self, traits: set[str]) -> Part:
+        return self if {"transitions", "box_goals"} <= traits else Part(name="none")
+
 
 class CuriosityConfig(Part):
     products = (
