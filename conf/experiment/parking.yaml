@@ -18,6 +18,7 @@ algo:
   tau: 0.02
   n_step: 5
   n_step_end: null
+  task_units: false
   updates_per_step: 0.75
   explore: {epsilon: 0.0}
 relabel:

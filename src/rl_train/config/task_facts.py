@@ -103,9 +103,8 @@ def _is_dense(env: AnyEnv, spec: Spec) -> bool:
         space: Any = deepcopy(spec.obs.goal_space)
         space.seed(0)
         reward = env.get_wrapper_attr("compute_reward")
-        return (
-            len({float(reward(space.sample(), space.sample(), {})) for _ in range(PAIRS)}) == PAIRS
-        )
+        rewards = {float(reward(space.sample(), space.sample(), {})) for _ in range(PAIRS)}
+        return len(rewards) == PAIRS
     return False
 
 

@@ -27,7 +27,7 @@ class QActorCriticConfig(OffPolicyConfig):
     """The share of the run by which the action and output penalties have faded to 0, starting
     from half of it. null: they last."""
     task_units: bool = True
-    """On a goal task, divide rewards by how much more a step is worth at the goal than at a
+    """On a goal task, scale rewards by how much more a step is worth at the goal than at a
     start, and keep `inputs.min_std` below a fifth of the distance between the two."""
     cloning_weight: NonNegative = 0.0
     """With `demos=`, the weight of the squared error from demonstrated actions in that loss."""

@@ -12,6 +12,8 @@ from rl_train.wiring.interfaces import AllowExtraReturn, ValueBounds
 from rl_train.wiring.wiring import Wiring
 
 MIN_STD_SHARE = 0.2  # of the distance to a goal
+# A dense reward has no floor, and at 1 the early action penalty is too weak beside it.
+DENSE_GAP = 0.2
 
 
 def in_task_units(config: QActorCriticConfig, run: Wiring) -> QActorCriticConfig:
@@ -22,7 +24,8 @@ def in_task_units(config: QActorCriticConfig, run: Wiring) -> QActorCriticConfig
     gap = 0.0 if "replaced_reward" in run.traits else reward_gap(rules)
     min_std = min(config.inputs.min_std, MIN_STD_SHARE * goal_distance(rules) or math.inf)
     inputs = config.inputs.model_copy(update={"min_std": min_std})
-    scale = config.reward_scale / (gap or 1.0)
+    wanted = 1.0 if rules.reward_range else DENSE_GAP
+    scale = config.reward_scale * (wanted / gap if gap else 1.0)
     return config.model_copy(update={"reward_scale": scale, "inputs": inputs})
 
 
