@@ -104,7 +104,7 @@ def test_value_bounds_come_from_the_task(env, bounds):
 
 @pytest.mark.parametrize("quirk", ["tolls=true", "batches=false"])
 def test_a_reward_that_reads_info_or_takes_no_batches_is_asked_row_by_row(quirk, caplog):
-    with assembled(LINE, f"+env.kwargs.{quirk}") as (run, sampler):
+    with assembled(LINE, f"+env.kwargs.{quirk} algo.task_units=false") as (run, sampler):
         fill(run, sampler, 50)
         drawn(run)
         batch = drawn(run)

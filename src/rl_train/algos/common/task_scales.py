@@ -24,7 +24,7 @@ def in_task_units(config: QActorCriticConfig, run: Wiring) -> QActorCriticConfig
     gap = 0.0 if "replaced_reward" in run.traits else reward_gap(rules)
     min_std = min(config.inputs.min_std, MIN_STD_SHARE * goal_distance(rules) or math.inf)
     inputs = config.inputs.model_copy(update={"min_std": min_std})
-    wanted = 1.0 if rules.reward_range else DENSE_GAP
+    wanted = 1.0 if rules.is_sparse else DENSE_GAP
     scale = config.reward_scale * (wanted / gap if gap else 1.0)
     return config.model_copy(update={"reward_scale": scale, "inputs": inputs})
 

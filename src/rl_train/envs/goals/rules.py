@@ -133,7 +133,7 @@ class GoalRules:
                 self.can_end = bool(rule(*self._survey).any())
         self.termination_rule = rule if self.can_end else None
         self.reads_info = self.reward_rule.reads_info or (rule is not None and rule.reads_info)
-        self.has_state = False
+        self.has_state, self.is_sparse = False, len(np.unique(rewards)) <= 2
 
         # A sparse task gives one reward at the goal and another elsewhere, in its steps too.
         levels = np.unique(np.concatenate([rewards, trial["reward"]]).astype(np.float32))
