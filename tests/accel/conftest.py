@@ -15,4 +15,5 @@ def calls(monkeypatch):
 
     monkeypatch.setattr(code_cache, "function_for", function_for)
     monkeypatch.setattr(compiling, "why_unavailable", lambda: None)
+    monkeypatch.setattr(compiling, "EAGER_GRADIENT_STEPS", 0)
     return made

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -71,6 +72,22 @@ def function_for(graph: Graph) -> Function:
         raise Untraceable(f"compiling it failed ({summary})") from error
 
 
+class Prefetch(threading.Thread):
+    """Fills the cache while training goes on. `function_for` waits for it, or meets its failure."""
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(daemon=True)
+        self.graph, self.is_abandoned = graph, False
+
+    def run(self) -> None:
+        with suppress(Untraceable, Abandoned):
+            function_for(self.graph)
+
+    def close(self) -> None:
+        self.is_abandoned = True
+        self.join()
+
+
 def _acquire(lock: FileLock) -> AbstractContextManager[object]:
     while True:
         with suppress(Timeout):
@@ -79,7 +96,8 @@ def _acquire(lock: FileLock) -> AbstractContextManager[object]:
 
 
 def _abandon_if_stopping() -> None:
-    if stop_is_due():
+    thread = threading.current_thread()
+    if thread.is_abandoned if isinstance(thread, Prefetch) else stop_is_due():
         raise Abandoned
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
 import torch
@@ -43,12 +43,24 @@ class CompiledUpdates:
     It names the variants that have been traced, and ends in `EAGER` if compiling was given up.
     Checkpoints hold it. A variant is eager for the round in which it first comes, and compiles as
     that round ends. There the run can stop without waiting for the compiler, and resume exactly.
+
+    Every variant is eager until a round ends with `is_due`, which must read counts alone. The
+    compiler works in the meantime.
     """
 
-    def __init__(self, name: str, history: Iterable[str] = (), compares: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        history: Iterable[str] = (),
+        compares: bool = False,
+        is_due: Callable[[], bool] = lambda: True,
+    ) -> None:
         self.name, self.history, self.compares = name, list(history), compares
         self.calls: dict[Hashable, CompiledCall] = {}
         self.new: set[Hashable] = set()  # in this round
+        self.is_due = is_due
+        self.has_switched: bool | None = None  # unknown until a resumed run has its counts
+        self.prefetches: list[code_cache.Prefetch] = []
 
     @property
     def has_failed(self) -> bool:
@@ -57,11 +69,13 @@ class CompiledUpdates:
     def run(self, update: UpdateFn, batch: Batch, clock: Clock, variant: Hashable) -> Update:
         if self.has_failed:
             return update(batch, clock)
+        if self.has_switched is None:
+            self.has_switched = self.is_due()
         key = call_key(update, batch, variant)
         with self._eager_on_failure():
             if key not in self.calls:
                 self._trace(key, _name(update, batch, variant), update, batch, clock)
-            if (call := self.calls.get(key)) and key not in self.new:
+            if (call := self.calls.get(key)) and self.has_switched and key not in self.new:
                 if self.compares:
                     call.compare_now_and_then(update, batch, clock)
                 call.compile()
@@ -69,11 +83,15 @@ class CompiledUpdates:
         return update(batch, clock)
 
     def end_round(self, clock: Clock) -> None:
-        new, self.new = self.new, set()
-        if clock.steps < clock.budget and not self.has_failed:
+        self.new, self.has_switched = set(), self.is_due()
+        if self.has_switched and clock.steps < clock.budget and not self.has_failed:
             with self._eager_on_failure():
-                for key in new:
-                    self.calls[key].compile()
+                for call in self.calls.values():
+                    call.compile()
+
+    def close(self) -> None:
+        for prefetch in self.prefetches:
+            prefetch.close()
 
     def _trace(
         self, key: Hashable, name: str, update: UpdateFn, batch: Batch, clock: Clock
@@ -82,6 +100,9 @@ class CompiledUpdates:
         if is_new and len(self.history) >= MAX_VARIANTS:
             return
         self.calls[key] = CompiledCall(update, batch, clock)
+        if not self.has_switched:
+            self.prefetches.append(code_cache.Prefetch(self.calls[key].graph))
+            self.prefetches[-1].start()
         if is_new:
             self.new.add(key)
             self.history.append(name)

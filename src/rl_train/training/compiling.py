@@ -2,6 +2,7 @@
 
 import logging
 import math
+from functools import partial
 
 from rl_train.accel.code_cache import why_unavailable
 from rl_train.accel.compiled import CompiledUpdates
@@ -12,9 +13,11 @@ from rl_train.core.schedule import Clock
 from rl_train.core.state import State
 from rl_train.training.own_code import own_code
 from rl_train.training.run import Run
+from rl_train.wiring.trainer import Trainer
 
-# Compiling saves one or two milliseconds a step, and takes up to a minute or two with no cache.
-MIN_AUTO_GRADIENT_STEPS = 40_000
+# Compiling saves a few milliseconds a step, and takes up to a minute with no cache.
+MIN_AUTO_GRADIENT_STEPS = 20_000
+EAGER_GRADIENT_STEPS = 5_000  # they last about as long as the compiler does
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +55,15 @@ def compile_updates(config: Config, run: Run, resumed: State | None = None) -> N
         elif where.type == "cuda":
             trainer.accelerator.graphs = CudaGraphs(name, where, compares=bool(own))
         else:
-            trainer.accelerator.compiled = CompiledUpdates(name, kept.get(name, ()), bool(own))
+            is_due = partial(_has_made, trainer, EAGER_GRADIENT_STEPS if setting == "auto" else 0)
+            compiled = CompiledUpdates(name, kept.get(name, ()), bool(own), is_due)
+            trainer.accelerator.compiled = compiled
+
+
+def end_compilers(run: Run) -> None:
+    for trainer in run.trainers.values():
+        if trainer.accelerator.compiled:
+            trainer.accelerator.compiled.close()
 
 
 def is_compiled(run: Run) -> bool:
@@ -64,6 +75,10 @@ def histories(run: Run) -> dict[str, list[str]]:
     """For checkpoints. Each compiled learner keeps its own entry current."""
     compiled = {name: trainer.accelerator.compiled for name, trainer in run.trainers.items()}
     return {name: updates.history for name, updates in compiled.items() if updates}
+
+
+def _has_made(trainer: Trainer, gradient_steps: int) -> bool:
+    return trainer.updates * trainer.learner.gradient_steps >= gradient_steps
 
 
 def _is_long_enough(run: Run, name: str) -> bool:
