@@ -10,7 +10,7 @@ PEERS := .venv-peers
 CHECK_PYTHON = $(call require,$(PYTHON),Put one on PATH or name it with PYTHON=/path/to/python)
 CHECK_VENV = $(if $(wildcard $(BIN)/python),$(call require,$(BIN)/python,Remove $(VENV) and try again))
 
-.PHONY: run test test-full lint format docs learn soak bench tensorboard
+.PHONY: run test test-full lint format docs learn suite soak bench tensorboard
 
 run: $(READY)
 	$(BIN)/rl-train algo=td3 env=FetchPush
@@ -38,6 +38,9 @@ docs: $(READY)
 learn: $(READY)
 	$(BIN)/pip install -q -c constraints.txt -e '.[tasks]'
 	set -f; $(BIN)/python scripts/learn.py $(CHECKS)
+
+suite:
+	$(MAKE) learn CHECKS='suite_*'
 
 soak: $(READY)
 	$(BIN)/python scripts/soak.py

@@ -19,7 +19,7 @@ defaults:
   - sampler: auto
   - device: auto
   - env: Pendulum
-  - algo: td3
+  - algo: auto
   - preset  # the rules of presets/<recipe>/ that match these choices
 
 resume: null

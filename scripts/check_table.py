@@ -41,6 +41,7 @@ class Check(Settings):
     seeds: list[int] = [21, 22, 23]
     episodes: int = 100
     headline: str = ""  # its line in the table that opens the page
+    published: float | None = None  # SimbaV2's return at this budget, for a row of the suite
     control: str | None = None  # the check that differs from this one in a single part
     note: str = ""  # what a reader of the results must know, such as why a target is missed
     targets: list[Target] = []  # none: a baseline, published beside the others

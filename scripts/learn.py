@@ -9,9 +9,9 @@ import argparse
 import fnmatch
 import json
 import multiprocessing
+import os
 import subprocess
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ import probes
 from check_table import RESULTS, ROOT, Check, load_checks
 from filelock import FileLock
 from replay_export import export_replay
-from results_page import is_short, verdict, write_page
+from results_page import is_short, suite_table, verdict, write_page
 
 from rl_train.api import train_observed
 from rl_train.evaluation.scoring import Record, score_policy
@@ -49,13 +49,13 @@ def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[
     if check.init:
         run_seed(check.init, seed, runs, device)
     init = [f"init={runs / check.init / f'seed{seed}'}"] if check.init else []
-    began = time.process_time()
+    began = cpu_time()
     fresh = [*check.overrides(), f"seed={seed}", f"device={device}", "device.threads=1"]
     fresh += [*demos, *init, f"hydra.run.dir={folder}"]
     resumed = holds_run(folder)
     given = [f"resume={folder}"] if resumed else fresh
     summary = train_observed(given, check.config_folder, Observer()).summary
-    cpu_seconds = None if resumed else round(time.process_time() - began)
+    cpu_seconds = None if resumed else round(cpu_time() - began)
     (run,) = read_runs([folder])
     return {
         "seed": seed,
@@ -70,6 +70,11 @@ def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[
             for line in run.evaluations
         ],
     }
+
+
+def cpu_time() -> float:
+    """With that of the compiler and of sampler workers."""
+    return sum(os.times()[:4])
 
 
 def demonstrations(check: Check, seed: int, runs: Path, device: str) -> Path:
@@ -131,6 +136,8 @@ def main() -> int:
                 figure, met = verdict(target, records, args.results)
                 print(f"{name}: {figure} ({target}): {'met' if met else 'MISSED'}", flush=True)
                 misses += not met
+    if any(table[name].published for name in names):
+        print("", *suite_table(table, args.results), sep="\n")
     if args.results == RESULTS:
         write_page()
     return 1 if misses else 0

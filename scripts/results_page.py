@@ -4,7 +4,7 @@ import json
 import math
 from itertools import groupby
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 from check_table import RESULTS, ROOT, Check, Target, load_checks
@@ -13,12 +13,19 @@ from rl_train.training.display import score_of
 
 Runs = list[dict[str, Any]]
 SHORT_SECONDS = 300
+SUITE = "suite_"
 
 INTRODUCTION = """\
 # Results
 
 A score is the success rate where the task has one, else the return. It belongs to the final policy,
 played on fresh episodes, and is given for each seed. No preset was tuned on these seeds.
+"""
+ABOUT_SUITE = """\
+`make suite` runs `algo=auto` with default settings on tasks under names that no file knows. A
+default changes only if this table gains. SimbaV2's returns are its authors' means at the same step,
+from a learner with over 400 times the arithmetic; theirs are of Gymnasium's v4 tasks, and ours of
+v5. The minutes are those of the longest run, with any compiling.
 """
 PLOTS = """\
 ![Success on FetchPush, with and without task knowledge](media/push.png)
@@ -156,6 +163,24 @@ def headlines(checks: dict[str, Check]) -> list[str]:
     return lines
 
 
+def suite_table(checks: dict[str, Check], results: Path = RESULTS) -> list[str]:
+    """Each task's mean score, as a share of the published one where there is one."""
+    lines = ["| Task | Steps | Scores | SimbaV2 | Share | CPU minutes |", "|---" * 6 + "|"]
+    shares = []
+    for name, check in checks.items():
+        if not (name.startswith(SUITE) and (result := read(name, results))):
+            continue
+        runs, beside = result["runs"], ["", ""]
+        if check.published:
+            shares.append(mean(figures(Target(), runs)) / check.published)
+            beside = [number(check.published), f"{shares[-1]:.2f}"]
+        timed = [run["cpu_seconds"] / 60 for run in runs if run["cpu_seconds"] is not None]
+        minutes = f"{max(timed):.1f}" if timed else ""
+        cells = [name.removeprefix(SUITE), f"{check.steps:,}", listed(Target(), runs), *beside]
+        lines.append(f"| {' | '.join([*cells, minutes])} |")
+    return [*lines, f"| **Mean of {len(shares)}** | | | | **{mean(shares or [0]):.2f}** | |"]
+
+
 def span(runs: Runs) -> str:
     scores = figures(Target(), runs)
     ends = " to ".join(dict.fromkeys(map(number, (min(scores), max(scores)))))
@@ -168,7 +193,17 @@ def page() -> str:
     hours = {name: (cpu_seconds(name) or 0) * len(checks[name].seeds) / 2 / 3600 for name in checks}
     short_hours = sum(hours[name] for name in checks if is_short(name, checks))
     method = METHOD.format(hours=sum(hours.values()), short_hours=short_hours)
-    lines = [INTRODUCTION, *headlines(checks), "", PLOTS, "", method.rstrip()]
+    lines = [
+        INTRODUCTION,
+        ABOUT_SUITE,
+        *suite_table(checks),
+        "",
+        *headlines(checks),
+        "",
+        PLOTS,
+        "",
+        method.rstrip(),
+    ]
     for section, names in groupby(checks, key=lambda name: checks[name].section):
         lines += [
             f"\n## {section}\n",

@@ -5,7 +5,8 @@ defaults:
   - _self_
   - override /reward: adversarial
 
-steps: 200_000
+steps: 400_000
+eval: {every: 20_000}
 env:
   num_envs: 16
 algo:

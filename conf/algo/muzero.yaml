@@ -4,5 +4,7 @@ defaults:
   - /schema@algo: rl_train.algos.muzero.config.MuZeroConfig
   - _self_
 
+steps: 100_000
+eval: {every: 10_000}
 env:
   num_envs: 16

@@ -4,5 +4,6 @@ defaults:
   - _fetch_object
   - _self_
 
+steps: 60_000
 env:
   id: FetchPickAndPlace-v4

@@ -4,5 +4,6 @@ defaults:
   - _fetch_object
   - _self_
 
+steps: 250_000
 env:
   id: FetchPickAndPlaceInterval-v0

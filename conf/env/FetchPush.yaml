@@ -4,5 +4,6 @@ defaults:
   - _fetch_object
   - _self_
 
+steps: 30_000
 env:
   id: FetchPush-v4

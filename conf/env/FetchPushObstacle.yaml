@@ -4,5 +4,6 @@ defaults:
   - _fetch_walls
   - _self_
 
+steps: 250_000
 env:
   id: FetchPushObstacle-v0

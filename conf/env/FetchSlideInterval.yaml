@@ -4,5 +4,7 @@ defaults:
   - _fetch_puck
   - _self_
 
+steps: 300_000
+eval: {every: 20_000}
 env:
   id: FetchSlideInterval-v0

@@ -4,6 +4,8 @@ defaults:
   - _base
   - _self_
 
+steps: 40_000
+eval: {every: 5_000}
 env:
   id: Ford-v0
   goal_task: true

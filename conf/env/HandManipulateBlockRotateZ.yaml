@@ -4,6 +4,8 @@ defaults:
   - _base
   - _self_
 
+steps: 500_000
+eval: {every: 20_000}
 env:
   id: HandManipulateBlockRotateZ-v1
   goal_task: true

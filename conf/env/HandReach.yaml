@@ -4,6 +4,7 @@ defaults:
   - _base
   - _self_
 
+steps: 200_000
 env:
   id: HandReach-v3
   goal_task: true

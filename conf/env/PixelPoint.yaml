@@ -4,6 +4,8 @@ defaults:
   - _base
   - _self_
 
+steps: 10_000
+eval: {every: 1_000}
 env:
   id: PixelPoint-v0
   goal_task: false

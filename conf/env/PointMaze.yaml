@@ -4,6 +4,7 @@ defaults:
   - _base
   - _self_
 
+steps: 60_000
 env:
   id: PointMaze_UMaze-v3
   goal_task: true

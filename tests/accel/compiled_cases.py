@@ -15,6 +15,7 @@ NAMED = "ddpg td3 sac sac_v push dqn sarsa c51 rainbow uvd bc muzero open_td3 op
 CASES = {
     **{name: RESUME_CASES[name] for name in f"{NAMED} open_rainbow own_sac own_a2c".split()},
     **{name: RESUME_CASES[name] for name in ("tqc", "crossq", "td7", "sac_demos", "td3_bc", "iql")},
+    "simba_v2": RESUME_CASES["simba_v2"],
     "tdmpc2": RESUME_CASES["tdmpc2"],
     "hindsight_cloning": RESUME_CASES["hindsight_cloning"],
     "milestones": f"{TD3} algo.lr_milestones=[0.5,0.7]",
@@ -42,6 +43,7 @@ LEARNERS = {
     "SACLearner": CASES["sac"],
     "SACVLearner": CASES["sac_v"],
     "SarsaLearner": CASES["sarsa"],
+    "SimbaV2Learner": CASES["simba_v2"],
     "TD3BCLearner": CASES["td3_bc"],
     "TD3Learner": CASES["push"],
     "TD7Learner": CASES["td7"],

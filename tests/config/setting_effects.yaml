@@ -49,6 +49,12 @@
 - run: algo=td7 env=Pendulum algo.embedding=8
   algo: embedding=4 critic_activation=tanh checkpoints=true
 
+- run: algo=simba_v2 env=Pendulum
+  algo: atoms=5 unit_weights=false lasso=0 pessimistic=true max_hold=1
+
+- run: algo=td3 env=InvertedDoublePendulum
+  algo: inputs.robust=false
+
 - run: algo=tqc env=Pendulum
   algo: quantiles=7 dropped=10
 

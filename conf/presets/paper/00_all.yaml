@@ -8,7 +8,11 @@
     objects: {bonus: 0.0, replay_share: 0.0, filters: false}
 
 # Our departures from the published methods.
-- when: {family: [off_policy_actor_critic, uvd]}
+- when: {family: [off_policy_actor_critic, simba_v2, value_based, policy_gradient, tdmpc2]}
+  set:
+    algo: {inputs: {robust: false}}
+
+- when: {family: [off_policy_actor_critic, simba_v2, uvd]}
   set:
     algo: {penalties_end: null, task_units: false}
 

@@ -1,4 +1,4 @@
-- when: {family: off_policy_actor_critic}
+- when: {family: [off_policy_actor_critic, simba_v2]}
   set:
     steps: 1_000_000
     algo: {round_steps: 1, learning_starts: 10_000}
@@ -24,18 +24,28 @@
   set:
     algo: {learning_starts: 5_000}
 
-# Kuznetsov et al. 2020.
+# Kuznetsov et al. 2020, who set `dropped` to 0 for HalfCheetah and to 5 for Hopper.
 - when: {family: tqc}
   set:
     algo: {critics: 5, critic: {hidden: [512, 512, 512]}, learning_starts: 256}
 
-- when: {family: tqc, env: HalfCheetah}
+# Lee et al. 2025: two residual blocks in each critic, and one in the actor.
+- when: {family: simba_v2}
   set:
-    algo: {dropped: 0}
-
-- when: {family: tqc, env: Hopper}
-  set:
-    algo: {dropped: 5}
+    algo:
+      lr: 1e-4
+      alpha_lr: null
+      gamma: ${task:discount}
+      hidden: [128, 512, 128]
+      actor: {residual: true}
+      critic: {hidden: [512, 2048, 512, 2048, 512], residual: true}
+      atoms: 101
+      batch_size: 256
+      updates_per_step: 2
+      policy_delay: 1
+      tau: 0.005
+      learning_starts: 5_000
+      max_hold: 1
 
 # Bhatt et al. 2024.
 - when: {family: crossq}

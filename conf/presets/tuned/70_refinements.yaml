@@ -14,11 +14,11 @@
     algo: {tau: 1.0, target_every: 50, hidden: [128, 128]}
 
 # An update costs three of SAC's, and half as many still learn more from each step.
-- when: {family: td7, env: [HalfCheetah, Hopper, Walker2d, Ant, Swimmer, Humanoid]}
+- when: {family: td7, goal_task: false, small: false}
   set:
     algo: {updates_per_step: 0.5}
 
-- when: {family: td7, env: Pendulum}
+- when: {family: td7, small: true}
   set:
     algo: {hidden: [64, 64], embedding: 32}
 
@@ -27,7 +27,7 @@
     algo: {target_every: 20}
 
 # Critics that have not yet fitted the new run's data would undo a trained actor.
-- when: {family: off_policy_actor_critic, warm_start: true}
+- when: {family: [off_policy_actor_critic, simba_v2], warm_start: true}
   set:
     algo: {critic_warmup: 2_000}
 

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from hydra.types import RunMode
 from omegaconf import MISSING, DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from rl_train.config.auto import AUTO, Pick, best_learner
 from rl_train.config.catalogue import CONF, Catalogue, default_choices
 from rl_train.config.checked import (
     NAMED_GROUPS,
@@ -60,6 +61,7 @@ class Composed:
     overrides: list[str]
     run_dir: Path
     config_dir: Path | None
+    pick: Pick | None = None  # of `algo=auto`
 
     def config(self) -> Config:
         make_importable(self.config_dir)
@@ -94,6 +96,8 @@ class Composer:
         self.loader = Loader(self.config_dir)
         OmegaConf.register_new_resolver("slug", slug, replace=True)
         OmegaConf.register_new_resolver("job_name_or", _job_name_or, replace=True)
+        OmegaConf.register_new_resolver("larger", lambda a, b: max(a, b), replace=True)
+        self._facts: dict[str, dict[str, Any]] = {}  # a sweep looks at each of its tasks once
 
     def compose(self, overrides: Sequence[str]) -> Composed:
         """Composes and checks one job."""
@@ -104,7 +108,21 @@ class Composer:
             raw = resolved(cfg, [str(key) for key in cfg if key not in left_out])
             run_dir = Path(cfg.hydra.run.dir).expanduser().resolve()
             raw = check_new(raw).with_absolute_paths()
-        return Composed(raw, hydra_node, list(overrides), run_dir, self.config_dir)
+            pick = None if raw.get("rerun") else self._pick(self.loader.request(overrides))
+        return Composed(raw, hydra_node, list(overrides), run_dir, self.config_dir, pick)
+
+    def request(self, overrides: Sequence[str]) -> Request:
+        """With the files of the learner that `algo=auto` stands for."""
+        asked = self.loader.request(overrides)
+        if (pick := self._pick(asked)) is None:
+            return asked
+        others = [item for item in overrides if key_of(item) != "algo" or "{" in item]
+        picked = self.loader.request([f"algo={pick.algo}", *others])
+        return replace(picked, overrides=asked.overrides)
+
+    def _pick(self, request: Request) -> Pick | None:
+        is_auto = self._name(request, "algo") == AUTO
+        return best_learner(self.choices(request)) if is_auto else None
 
     def with_presets(self, overrides: Sequence[str]) -> DictConfig:
         """Presets depend on the choices, and yield to experiments and to the command line."""
@@ -114,7 +132,7 @@ class Composer:
                 env = plain(request.config(stored, request.values).env, resolve=False)
                 blanks = outdated_since(stored, _after_files(request, {}), env)
                 return request.config(overlay(stored, nested(blanks)), request.values)
-            request = self.loader.request(overrides)
+            request = self.request(overrides)
             choices = self.choices(request)
             cfg = request.config(self._preset(request, choices), request.values)
             _require_true_names(cfg, {group: choices[group] for group in LABELLED_GROUPS}, request)
@@ -154,8 +172,11 @@ class Composer:
             cfg = request.config(nested(blanks | alone), values)
         env = check_node(resolved(cfg, ["env"])["env"], "env", EnvConfig)
         has_features = env.features and not any("irrelevant" in key for key in blanks)
-        task = {**task_facts(env, names["env"]), "features": has_features, "vector": env.vector}
-        task["warm_start"] = cfg.init is not None
+        if (key := repr(env)) not in self._facts:
+            self._facts[key] = task_facts(env, names["env"])
+        task = {**self._facts[key], "features": has_features, "vector": env.vector}
+        task |= {"warm_start": cfg.init is not None, "own_task_keys": _own_task_keys(request)}
+        task["steps"] = request.merged.steps
         inherited = inherited_settings(cfg.init, plain(cfg.algo, resolve=False))
         own = [network for key, network in MODULE_KEYS.items() if OmegaConf.select(cfg, key)]
         found = {**names, **task, "recipe": recipe or cfg.recipe, "own_networks": own}
@@ -217,6 +238,18 @@ class Composer:
         presets = preset_files(self.catalogue, str(request.merged.get("recipe")))
         yours = [path for path in (*chosen, *presets) if not path.is_relative_to(CONF)]
         return next(filter(None, (locate(path, key) for path in yours)), "")
+
+
+def _own_task_keys(request: Request) -> list[str]:
+    """What the user's task file sets. An algorithm's file would replace what it says of `algo`."""
+    return [
+        key
+        for layer in request.layers
+        if layer.config_path.startswith("env/") and layer.file
+        if not layer.file.is_relative_to(CONF)
+        for key, _ in flatten(layer.values)
+        if not key.startswith("algo.")
+    ]
 
 
 def _outdated(request: Request, cfg: DictConfig, preset: dict[str, Any]) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Assignment(NamedTuple):
 
 def explanation(composer: Composer, overrides: Sequence[str]) -> str:
     job = composer.compose(overrides)
-    request = composer.loader.request(overrides)
+    request = composer.request(overrides)
     choices = composer.choices(request)
     family = algo_family(request, choices["algo"])
     history = _history(
@@ -109,6 +109,7 @@ def _choices(
         # Without either, a value made the choice, as device.name=cpu does.
         stated = history[group if group == "recipe" else f"{group}.name"]
         sources = choosers or [assignment.source for assignment in stated]
+        sources += [str(job.pick)] if group == "algo" and job.pick else []
         yield _entry(group, option, default, [Assignment(option, s) for s in sources[-1:]], "")
 
 

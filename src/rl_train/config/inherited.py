@@ -7,8 +7,8 @@ from rl_train.config.trees import flatten
 from rl_train.core.errors import InputError
 from rl_train.storage.folder import LATEST_POLICY
 
-INPUTS = ("inputs.normalise", "inputs.clip", "inputs.min_std", "inputs.goal_offset")
-INHERITED = ("hidden", "activation", "dueling", *INPUTS)
+INPUTS = ("normalise", "robust", "clip", "min_std", "goal_offset")
+INHERITED = ("hidden", "activation", "dueling", *(f"inputs.{name}" for name in INPUTS))
 
 
 def inherited_settings(init: Any, algo: dict[str, Any]) -> dict[str, Any]:

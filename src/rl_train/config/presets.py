@@ -13,9 +13,11 @@ from rl_train.config.yaml_files import as_sections, yaml_files
 from rl_train.core.errors import InputError, did_you_mean
 
 FACTS = (
-    *("family", "env_class", "as_shipped", "goal_task", "short_episodes", "dense_reward"),
-    *("features", "vector", "warm_start"),
+    *("family", "env_class", "actions", "images", "small", "goal_task", "short_episodes"),
+    *("dense_reward", "features", "vector", "warm_start"),
 )
+# What a rule's values can read, as `${task:discount}`.
+FIGURES = ("discount", "steps")
 # A user's module replaces the MLP, and with it what any preset says of these.
 MLP_SHAPE = ("hidden", "norm", "dropout", "residual")
 
@@ -62,15 +64,23 @@ def matching_rules(
     """`choices` has each group's option, `recipe` among them, and the facts about the task."""
     facts = {**{key: [choice] for key, choice in choices.items()}, "family": family.names}
     facts["env_class"] = choices["env_class"]
-    # Our rules name our tasks. A task of the user's gets none of them, whatever it is called.
-    ours = facts if choices["shipped"] else {**facts, "env": []}
     replaced = [f"{network}.{key}" for network in choices["own_networks"] for key in MLP_SHAPE]
     for rule in rules(catalogue, choices["recipe"]):
-        known = ours if rule.is_shipped else facts
-        if all(rule.accepts(key, known.get(key, [None])) for key in rule.when):
-            kept = family.own_keys if "family" in rule.when else ()
-            values = as_sections(rule.values, rule.path)
-            yield rule._replace(values=without(values, {*kept, *replaced}))
+        if all(rule.accepts(key, facts.get(key, [None])) for key in rule.when):
+            kept = [*(family.own_keys if "family" in rule.when else ()), *replaced]
+            kept += choices["own_task_keys"] if rule.is_shipped else ()
+            values = without(as_sections(rule.values, rule.path), set(kept))
+            yield rule._replace(values=_with_figures(values, choices))
+
+
+def _with_figures(value: Any, choices: Mapping[str, Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_figures(item, choices) for key, item in value.items()}
+    for name in FIGURES if isinstance(value, str) else ():
+        if value == (reference := f"${{task:{name}}}"):
+            return choices[name]
+        value = value.replace(reference, str(choices[name]))
+    return value
 
 
 def _is_rule(rule: Any) -> bool:

@@ -1,5 +1,6 @@
 """What presets may know of a run's task, and whether it is still the task that was declared."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from copy import deepcopy
@@ -11,12 +12,16 @@ from rl_train.config.catalogue import CONF, Catalogue
 from rl_train.config.hydra_loader import Layer
 from rl_train.config.sources import PRESET
 from rl_train.config.trees import flatten, overlay
+from rl_train.core.errors import describe
 from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.layers import AnyEnv, layers
 from rl_train.envs.make import registered_spec
 
 SHORT_EPISODE_STEPS = 60
+SMALL_ENTRIES, SMALL_PIXELS = 6, 4_096
+# An episode spans this many horizons of 1 / (1 - discount). With fewer, values settle too slowly.
+HORIZONS, MIN_DISCOUNT, MAX_DISCOUNT = 3, 0.95, 0.99
 PAIRS = 8
 IDENTITY = ("id", "wrappers", "kwargs")
 # Each piece of knowledge, and the switch by which a user asks for it.
@@ -25,6 +30,8 @@ KNOWLEDGE = {
     "env.knowledge.irrelevant.goal": "env.features",
     "env.knowledge.symmetries": "env.mirrors",
 }
+
+_remembered: dict[str, dict[str, Any]] = {}
 
 
 def outdated(
@@ -51,7 +58,6 @@ def outdated(
         for key, switch in KNOWLEDGE.items()
         if stated.get(key) and asked.get(switch) is not True and has_changed(key, IDENTITY)
     }
-    # Whether it has goals is looked up again, but not for each change of a keyword: that is slow.
     if "env.goal_task" not in yours and has_changed("env.goal_task", ("id", "wrappers")):
         found["env.goal_task"] = None
     return found
@@ -73,28 +79,46 @@ def env_of(*trees: Mapping[str, Any]) -> Any:
 
 
 def task_facts(settings: EnvConfig, name: str) -> dict[str, Any]:
+    """They come from the environment itself, so that its name plays no part."""
     option = Catalogue().options("env").get(name)
-    is_shipped = option is not None and option.gymnasium_id == settings.id
-    is_plain = option is not None and not settings.wrappers and settings.kwargs == option.kwargs
-    facts = {"shipped": is_shipped, "as_shipped": is_shipped and is_plain}
-    facts |= {"short_episodes": False, "dense_reward": False}
-    # Making an environment is slow, and a shipped task has rules of its own.
-    if is_shipped and settings.goal_task is not None:
-        return {**facts, "goal_task": settings.goal_task, "env_class": []}
-    if settings.goal_task is False:
-        return {**facts, "goal_task": False, "env_class": _lineage(_registered(settings.id))}
+    # A user may register another task under one id, so only our own are remembered.
+    is_ours = option is not None and option.gymnasium_id == settings.id and not settings.wrappers
+    key = repr(settings.model_dump(exclude={"name", "knowledge", "num_envs"}))
+    if is_ours and key in _remembered:
+        return _remembered[key]
+    try:
+        facts = _looked_up(settings)
+    except Exception as error:
+        if settings.goal_task is None:
+            raise
+        # A cluster's login node may lack the simulator. If the job's does too, the run says so.
+        known = {"goal_task": settings.goal_task, "env_class": [], "discount": MAX_DISCOUNT}
+        return {**known, "failure": describe(error)}
+    return _remembered.setdefault(key, facts) if is_ours else facts
+
+
+def _looked_up(settings: EnvConfig) -> dict[str, Any]:
     from rl_train.envs.stock import make_stock_env
     from rl_train.envs.task import is_goal_env
 
     with closing(make_stock_env(settings)) as env:
-        spec = Spec(env.observation_space, env.action_space)
-        has_goals = settings.goal_task or is_goal_env(env, spec)
-        facts["dense_reward"] = has_goals and not is_shipped and _is_dense(env, spec)
-        limit = env.spec.max_episode_steps if env.spec else None
+        spec = Spec(env.observation_space, env.action_space, settings.pixels)
+        has_goals = is_goal_env(env, spec) if settings.goal_task is None else settings.goal_task
+        is_dense = has_goals and _is_dense(env, spec)
+        limit = (env.spec and env.spec.max_episode_steps) or math.inf
         classes = [_registered(settings.id)] if settings.vector else list(map(type, layers(env)))
-    is_short = limit is not None and limit <= SHORT_EPISODE_STEPS
-    facts["short_episodes"] = has_goals and is_short and not is_shipped
-    return {**facts, "goal_task": has_goals, "env_class": _lineage(*classes)}
+    obs, action = spec.obs, spec.action
+    kinds = {"discrete": len(action.choices) == 1, "bounded": action.continuous and action.bounded}
+    return {
+        "env_class": _lineage(*classes),
+        "actions": next((kind for kind, holds in kinds.items() if holds), "other"),
+        "images": bool(obs.images),
+        "small": obs.mask.start - obs.pixels <= SMALL_ENTRIES and obs.pixels <= SMALL_PIXELS,
+        "goal_task": has_goals,
+        "dense_reward": is_dense,
+        "short_episodes": has_goals and limit <= SHORT_EPISODE_STEPS,
+        "discount": round(min(max(1 - HORIZONS / limit, MIN_DISCOUNT), MAX_DISCOUNT), 4),
+    }
 
 
 def _is_dense(env: AnyEnv, spec: Spec) -> bool:

@@ -39,7 +39,7 @@ class NetworkConfig(OwnModule, KeysConfig):
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """The dropout probability in each hidden layer, while the network is being updated."""
     residual: bool = False
-    """Skip connections around each hidden layer after the first."""
+    """Skip connections between the hidden layers that are as wide as the first."""
 
     @model_validator(mode="after")
     def _is_one_network(self) -> Self:

@@ -69,13 +69,7 @@ class HggConfig(GoalCurriculumConfig):
     margin: NonNegative | None = 0.02
     """By how much the graph enlarges obstacles. null: about a radius, or less to keep ways open."""
     waypoints: list[list[float]] = []
-    """The corners of the route, for `distance=route`."""
-
-    @model_validator(mode="after")
-    def _route_is_given(self) -> Self:
-        if self.distance == "route" and len(self.waypoints) < 2:
-            raise ValueError("distance=route needs at least two goals.waypoints")
-        return self
+    """The corners of the route, for `distance=route`. Empty: the environment's `waypoints`."""
 
     def needs(self) -> set[str]:
         return super().needs() | {"vectors", "critic"}

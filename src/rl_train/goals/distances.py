@@ -52,6 +52,8 @@ class Route(Distance):
     """To the route, along it, and off it; straight between points beside the same leg."""
 
     def __init__(self, waypoints: Sequence[Sequence[float]], dimensions: int) -> None:
+        if len(waypoints) < 2:
+            raise InputError("distance=route needs at least two goals.waypoints.")
         if any(len(point) != dimensions for point in waypoints):
             raise InputError(f"Each of goals.waypoints needs {dimensions} numbers, as goals have.")
         self.corners = np.array(waypoints[:-1])

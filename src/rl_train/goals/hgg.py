@@ -42,7 +42,8 @@ def build(config: HggConfig, run: Wiring) -> None:
     elif config.distance == "graph":
         distance = GraphDistance(geometry, config.grid, config.margin or 0.0)
     elif config.distance == "route":
-        distance = Route(config.waypoints, len(geometry.low))
+        own = getattr(run.task.spare.env.unwrapped, "waypoints", ())
+        distance = Route(config.waypoints or own, len(geometry.low))
     else:
         distance = task_distance(run.task)
     buffer, critic = run.require(ReplayBuffer), (run.require(CriticValue), run.find(ValueBounds))

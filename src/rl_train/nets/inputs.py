@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -10,7 +11,7 @@ from rl_train.core.protocols import Array, Batch
 from rl_train.core.spec import Observations
 from rl_train.nets.encoders import Encoder, ImageEncoder, NatureEncoder, VectorEncoder
 from rl_train.nets.optimiser import Optimiser
-from rl_train.nets.scaling import Normaliser
+from rl_train.nets.scaling import Normaliser, RobustNormaliser
 
 # A replay buffer's statistics drift slowly, so most batches need not be counted.
 OBSERVE_EVERY = 10
@@ -36,6 +37,7 @@ class Inputs(nn.Module):
         goal_offset: bool = False,
         encoder: dict[str, Any] | None = None,
         keys: Sequence[str] | None = None,
+        robust: bool = False,
     ) -> None:
         super().__init__()
         whole, obs = obs, obs.only(keys)
@@ -54,7 +56,8 @@ class Inputs(nn.Module):
         self.keeps_all = len(kept) == self.others
         self.register_buffer("kept", torch.tensor(kept, dtype=torch.int64), persistent=False)
         self.size = len(kept) + len(replaced)
-        self.normaliser = Normaliser(self.size, clip, min_std) if normalise and self.size else None
+        scaling = RobustNormaliser if robust else Normaliser
+        self.normaliser = scaling(self.size, clip, min_std) if normalise and self.size else None
 
         self.encoder: Encoder | None = None
         self.frozen, self.shift, self.sub_pixel = False, 0, False
@@ -80,6 +83,14 @@ class Inputs(nn.Module):
 
     def forward(self, obs: Tensor) -> Tensor:
         return self.encode(self.prepare(obs))
+
+    def on_array(self, obs: Array) -> Array:
+        """`forward` in NumPy, where there is no encoder."""
+        obs = obs if self.columns is None else obs[:, self.columns.numpy()]
+        x = obs if self.keeps_all else obs[:, self.kept.numpy()]
+        if self.goal_offset:
+            x = np.concatenate([x, obs[:, self.desired] - obs[:, self.achieved]], 1)
+        return x if self.normaliser is None else self.normaliser.on_array(x)
 
     def prepare(self, obs: Tensor) -> Tensor:
         """The part of `forward` that has no weights."""
@@ -110,15 +121,12 @@ class Inputs(nn.Module):
         """Observations with their images encoded, which `forward` takes too once frozen."""
         return self.encode(torch.from_numpy(obs).to(self.kept.device)).cpu().numpy()
 
-    def observes_at(self, update: int) -> bool:
-        return self.normaliser is not None and update % OBSERVE_EVERY == 1
-
-    def of_transitions(
-        self, batch: Batch, update: int, target: Encoder | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """The inputs before and after replayed transitions. Some calls update the normaliser."""
-        if self.observes_at(update):
+    def observe_transitions(self, batch: Batch, update: int) -> None:
+        if update % OBSERVE_EVERY == 1 and self.normaliser is not None:
             self.observe(torch.cat([batch["obs"], batch["next_obs"]]))
+
+    def of_transitions(self, batch: Batch, target: Encoder | None = None) -> tuple[Tensor, Tensor]:
+        """The inputs before and after replayed transitions."""
         now, after = (self.shifted(self.prepare(batch[k]), self.shift) for k in ("obs", "next_obs"))
         with torch.no_grad():
             after = self.encode(after, target)

@@ -7,6 +7,7 @@ so an optimiser or target step is one kernel. A plain MLP's hidden layers may mu
 import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -42,7 +43,7 @@ ON_ARRAYS: dict[Activation, Callable[[Array], Array]] = {
 class Mlp(Network):
     """A hidden layer is linear, then dropout, the norm and the activation, as in DroQ.
 
-    With `residual`, each hidden layer after the first adds its input to its output.
+    With `residual`, each later layer as wide as the first adds the output of the last such layer.
     """
 
     def __init__(
@@ -59,9 +60,10 @@ class Mlp(Network):
         options = {"norm": norm, "dropout": dropout, "residual": residual}
         super().__init__(sizes, members, activation=activation, **options)
         hidden, count = self.sizes[1:-1], members or 1
-        if residual and (len(hidden) < 2 or len(set(hidden)) > 1):
+        if residual and (len(hidden) < 2 or hidden[-1] != hidden[0]):
             raise InputError(
-                f"residual=true needs two or more hidden layers of one width, not {hidden}."
+                "residual=true needs two or more hidden layers, the first and the last of one "
+                f"width, not {hidden}."
             )
         self.activation, self.dropout, self.residual = activation, dropout, residual
         self.bf16 = False
@@ -77,6 +79,11 @@ class Mlp(Network):
     def is_plain(self) -> bool:
         extras = self.norms is not None or self.dropout or self.residual
         return self.activation in ON_ARRAYS and not extras
+
+    @property
+    def runs_on_arrays(self) -> bool:
+        has_statistics = self.layout["norm"] not in ("none", "layer")
+        return self.activation in ON_ARRAYS and not (has_statistics or self.residual)
 
     def layers(self, flat: Tensor) -> Layers:
         """Views of `flat`: weights `[members, in, out]` and biases `[members, 1, out]`."""
@@ -113,25 +120,44 @@ class Mlp(Network):
         y = y.to(torch.bfloat16 if bf16 else flat.dtype)
         if is_stacked:
             y = y.expand(self.members or 1, -1, -1).contiguous()
+        skip = None
         for depth, (weight, bias) in enumerate(hidden):
             out = _affine(y, weight.to(y.dtype), bias.to(y.dtype))
             if self.dropout:
                 out = functional.dropout(out, self.dropout, training)
             if self.norms is not None:
                 out = self.norms[depth](out, member, training)
-            out = ACTIVATIONS[self.activation](out)
-            y = y + out if self.residual and depth > 0 else out
+            y = ACTIVATIONS[self.activation](out)
+            if self.residual and y.shape[-1] == self.sizes[1]:
+                y = skip = y if skip is None else skip + y
         # The output layer stays fp32: 8 bits are too few for a value near -20.
         y = _affine(y.to(flat.dtype), *output)
         return y if x.dim() == 2 else y.view(*y.shape[:-2], *x.shape[:-1], self.sizes[-1])
 
+    def shrink_inputs(self, inputs: int, step: float | Tensor) -> None:
+        """The group lasso's proximal step w <- w max(0, 1 - step sqrt(width) / |w|).
+
+        Each of the first `inputs` inputs has a group w: its outgoing weights (Yuan and Lin 2006).
+        """
+        groups = self.flat.detach()[: self.lengths[0]].view(-1, *self.sizes[:2])[:, :inputs]
+        norms = groups.norm(dim=-1, keepdim=True).clamp(min=1e-12)
+        groups.mul_((1 - step * math.sqrt(self.sizes[1]) / norms).clamp(min=0))
+
+    def normalise_weights(self) -> None:
+        """Rescales each hidden unit's incoming weights to length 1."""
+        for weight, _ in self.layers(self.flat.detach())[:-1]:
+            weight.mul_(weight.square().sum(1, keepdim=True).clamp(min=1e-12).rsqrt())
+
     def on_array(self, x: Array) -> Array:
-        """One plain network in NumPy, whose calls cost a third of torch's on a few rows."""
+        """One network in NumPy, whose calls cost a third of torch's on a few rows."""
         rest, activate = self.flat.detach().numpy(), ON_ARRAYS[self.activation]
+        norms: list[Any] = list(self.norms or ())
         for depth, (inputs, outputs) in enumerate(pairwise(self.sizes)):
+            if depth:
+                x = activate(norms[depth - 1].on_array(x) if norms else x)
             end = (inputs + 1) * outputs
             layer, rest = rest[:end].reshape(-1, outputs), rest[end:]  # the bias is its last row
-            x = (activate(x) if depth else x) @ layer[:-1] + layer[-1]
+            x = x @ layer[:-1] + layer[-1]
         return x
 
     def _layers_of(self, flat: Tensor, member: int | None) -> Layers:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from rl_train.core.errors import InputError, describe
+from rl_train.core.protocols import Array
 from rl_train.core.secrets import revealed
 from rl_train.nets.registry import registered_class
 
@@ -29,6 +30,14 @@ class Network(nn.Module):
 
     def plain(self, x: Tensor) -> Tensor:
         """In evaluation mode and fp32."""
+        raise NotImplementedError
+
+    @property
+    def runs_on_arrays(self) -> bool:
+        return False
+
+    def on_array(self, x: Array) -> Array:
+        """`plain` in NumPy, if it `runs_on_arrays`."""
         raise NotImplementedError
 
     def is_learning(self, frozen: bool = False) -> bool:

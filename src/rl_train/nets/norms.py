@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from rl_train.core.protocols import Array
+
 EPSILON = 1e-5
 # Of batch renormalisation, as CrossQ has it.
 MOMENTUM, WARM_UP_BATCHES, MAX_RATIO, MAX_SHIFT = 0.01, 100_000, 3.0, 5.0
@@ -23,6 +25,12 @@ class LayerNorm(nn.Module):
 
     def standardise(self, x: Tensor, own: slice | int, training: bool) -> Tensor:
         return functional.layer_norm(x, [self.width])
+
+    def on_array(self, x: Array) -> Array:
+        """The first member's LayerNorm, in NumPy."""
+        centred = x - x.sum(1, keepdims=True) / self.width
+        std = ((centred * centred).sum(1, keepdims=True) / self.width + EPSILON) ** 0.5
+        return centred / std * self.weight.detach().numpy()[0] + self.bias.detach().numpy()[0]
 
 
 class BatchNorm(LayerNorm):

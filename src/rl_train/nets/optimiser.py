@@ -29,16 +29,17 @@ class Optimiser(Stateful):
         milestones: Mapping[float, float] | None = None,
     ) -> None:
         self.milestones = list((milestones or {}).items())  # (progress, factor)
-        self.lr, self.kind, self.decay = lr, kind, decay
+        self.kind, self.decay = kind, decay
         self.max_grad_norm = max_grad_norm
         self.eps, self.betas, self.weight_decay = eps, betas, weight_decay
         self.parameters: list[Tensor] = []
         self.moments: list[Tensor] = []
         self.squares: list[Tensor] = []
         self.auxiliaries: list[Callable[[], Tensor]] = []  # added to every loss
-        self.proximal_steps: list[Callable[[float], None]] = []  # given the learning rate
+        self.proximal_steps: list[Callable[[Tensor], None]] = []  # given the learning rate
         self.adopt(parameters := list(parameters))
         self.counts = torch.zeros((), device=parameters[0].device)
+        self.lr = self.counts.new_tensor(lr)  # a tensor, so that compiled code serves any rate
 
     def adopt(self, parameters: Iterable[Tensor]) -> None:
         """Takes on these too, apart from frozen ones."""
@@ -77,7 +78,7 @@ class Optimiser(Stateful):
             proximal_step(lr)
         return norm
 
-    def _adam(self, gradients: list[Tensor], lr: float) -> None:
+    def _adam(self, gradients: list[Tensor], lr: Tensor) -> None:
         FUSED_ADAM[self.kind](
             self.parameters,
             gradients,
@@ -96,7 +97,7 @@ class Optimiser(Stateful):
         # The fused kernel does not mark its writes, by which autograd knows a stale graph.
         torch.autograd.graph.increment_version(self.parameters)
 
-    def _rmsprop(self, gradients: list[Tensor], lr: float) -> None:
+    def _rmsprop(self, gradients: list[Tensor], lr: Tensor) -> None:
         for parameter, raw, square in zip(self.parameters, gradients, self.squares, strict=True):
             gradient = raw.add(parameter, alpha=self.weight_decay) if self.weight_decay else raw
             square.lerp_(gradient.square(), 1 - RMSPROP_DECAY)

@@ -8,6 +8,12 @@ from torch import Tensor, nn
 
 from rl_train.core.protocols import Array
 from rl_train.core.state import Stateful
+from rl_train.ops.value_losses import symlog
+
+TAIL_SHARE = 0.05  # of a batch, on each side, that may be outliers
+LINEAR_RANGE = 3.0  # standard deviations
+ROUNDING = 1e-5  # of its mean: an entry that varies by less has few digits left in 32 bits
+GAUSSIAN_MEAN_SIZE = math.sqrt(2 / math.pi)
 
 
 class Normaliser(nn.Module):
@@ -51,6 +57,52 @@ class Normaliser(nn.Module):
     def on_array(self, x: Array) -> Array:
         scaled = (x - self.mean.numpy()) * self.scale.numpy()
         return np.minimum(np.maximum(scaled, -self.clip), self.clip)
+
+
+class RobustNormaliser(Normaliser):
+    """Also keeps rare, large values from hiding the usual ones, or from drowning other entries.
+
+    The mean and the deviation leave out outliers, and a logarithm compresses those. An entry that
+    is seldom far from its mean is then shrunk by its size when it is: E y^2 / E |y|, which does not
+    depend on how seldom. A Gaussian entry comes out as a plain normaliser leaves it.
+    """
+
+    moments: Tensor
+    gain: Tensor
+
+    def __init__(self, size: int, clip: float, min_std: float) -> None:
+        super().__init__(size, clip, min_std)
+        self.register_buffer("moments", torch.zeros(2, size))
+        self.register_buffer("gain", torch.ones(size))
+
+    @torch.no_grad()
+    def observe(self, x: Tensor) -> None:
+        x = x.reshape(-1, x.shape[-1])
+        tail = int(TAIL_SHARE * len(x)) + 1
+        low, high = (x.topk(tail, 0, largest).values[-1] for largest in (False, True))
+        width = high - low
+        super().observe(x.clamp(low - width, high + width).where(width > 0, x))
+        self.scale.clamp_(max=(ROUNDING * self.mean.abs()).reciprocal())
+
+        sizes = self._compressed(x).abs()
+        share = len(x) / self.count
+        self.moments.lerp_(torch.stack([sizes.mean(0), sizes.square().mean(0)]), share)
+        spread = GAUSSIAN_MEAN_SIZE * self.moments[1] / self.moments[0]
+        self.gain.copy_(spread.nan_to_num(1.0).clamp(min=1.0).reciprocal())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self._compressed(x) * self.gain).clamp(-self.clip, self.clip)
+
+    def on_array(self, x: Array) -> Array:
+        z = (x - self.mean.numpy()) * self.scale.numpy()
+        usual = np.minimum(np.maximum(z, -LINEAR_RANGE), LINEAR_RANGE)
+        scaled = (usual + np.copysign(np.log1p(np.abs(z - usual)), z)) * self.gain.numpy()
+        return np.minimum(np.maximum(scaled, -self.clip), self.clip)
+
+    def _compressed(self, x: Tensor) -> Tensor:
+        z = (x - self.mean) * self.scale
+        usual = z.clamp(-LINEAR_RANGE, LINEAR_RANGE)
+        return usual + symlog(z - usual)
 
 
 class RewardScaler(Stateful):

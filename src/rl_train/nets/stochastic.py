@@ -12,7 +12,6 @@ from rl_train.core.spec import Spec
 from rl_train.nets.factory import make_network
 from rl_train.nets.gru import Gru
 from rl_train.nets.inputs import Inputs
-from rl_train.nets.mlp import Mlp
 from rl_train.nets.network import Network
 from rl_train.nets.policy import SavedPolicy
 from rl_train.ops.actions import action_code
@@ -63,10 +62,8 @@ class StochasticActor(SavedPolicy):
         constant_std = self.log_std is not None and not std_from_state
         outputs = action.size if constant_std else self.distribution.size
         self.mlp = make_network([self.feature_size, *hidden, outputs], **mlp)
-        keeps_all = self.inputs.size == spec.obs.mask.start and not self.inputs.goal_offset
-        only_normalises = keeps_all and self.inputs.encoder is None
-        is_plain = isinstance(self.mlp, Mlp) and self.mlp.is_plain
-        self.acts_in_numpy = only_normalises and is_plain and not (memory or std_from_state)
+        is_simple = self.inputs.encoder is None and not (memory or std_from_state)
+        self.acts_in_numpy = is_simple and self.mlp.runs_on_arrays
 
     @property
     def network(self) -> Network:
@@ -140,10 +137,8 @@ class StochasticActor(SavedPolicy):
 
     def _params_on_array(self, obs: Array) -> Array:
         """`params` without torch, which would take most of a cheap task's step."""
-        assert isinstance(self.mlp, Mlp)
-        normaliser, log_std = self.inputs.normaliser, self.log_std
-        x, allowed = obs[:, : self.inputs.size], self.spec.obs.allowed(obs)
-        out = self.mlp.on_array(x if normaliser is None else normaliser.on_array(x))
+        log_std, allowed = self.log_std, self.spec.obs.allowed(obs)
+        out = self.mlp.on_array(self.inputs.on_array(obs))
         if log_std is None:
             return out if allowed is None else np.where(allowed, out, FORBIDDEN_LOGIT)
         return np.concatenate([out, log_std.detach().numpy()[None].repeat(len(out), 0)], 1)

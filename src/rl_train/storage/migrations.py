@@ -94,6 +94,7 @@ FORMER_VALUES: list[tuple[str, Any, Sequence[str]]] = [
     ("algo.absorbing_failures", False, ["algo.target_every"]),
     ("algo.actor.keys", "all", _ACTORS),
     ("algo.critic.keys", "all", _CRITICS),
+    ("algo.inputs.robust", False, ["algo.inputs.clip"]),
     ("algo.n_step_end", None, ["algo.target_every"]),
     ("algo.penalties_end", None, ["algo.clip_to_task"]),
     ("algo.reward_clip", 10.0, ["algo.previous_reward"]),
@@ -220,6 +221,8 @@ def summary(stored: Tree, checkpoint_every: int) -> Tree:
 def policy(tree: Tree) -> Tree:
     if tree["kind"] == "planner" and "iterations" in tree["layout"]["settings"]:
         tree["layout"]["settings"].setdefault("min_spread_share", 1.0)
+    if isinstance(inputs := tree["layout"].get("inputs"), dict) and "clip" in inputs:
+        inputs.setdefault("robust", False)
     return {**tree, "spaces": spaces(tree["spaces"])}
 
 

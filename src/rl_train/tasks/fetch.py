@@ -20,7 +20,7 @@ SETTLING_STEPS = 200
 class FetchLayout(MujocoFetchEnv, EzPickle):  # type: ignore[misc]
     def __init__(self, layout: str, reward_type: str = "sparse", **kwargs: Any) -> None:
         self.layout = plan = LAYOUTS[layout]
-        self.goal_field = plan.field
+        self.goal_field, self.waypoints = plan.field, plan.waypoints
         base = {"robot0:slide0": 0.05 if plan.scene == "slide" else 0.405, "robot0:slide1": 0.48}
         # Out of the arm's way until the first reset.
         resting = {"object0:joint": [1.45, 0.45, 0.425, 1, 0, 0, 0]} if plan.object_xy else {}

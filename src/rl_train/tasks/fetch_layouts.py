@@ -21,6 +21,7 @@ class Layout:
     radius: float = 0.05
     obstacles: tuple[Box, ...] = ()
     tables: tuple[Box, ...] = ()
+    waypoints: tuple[Point, ...] = ()  # of a route around the obstacles
     field: tuple[Point, Point] = ((1.05, 0.4, 0.4), (1.55, 1.1, 0.9))
 
 
@@ -55,6 +56,7 @@ LAYOUTS = {
         ((-0.15, -0.045), (0.15, 0.15)),
         gripper_height=0.2,
         obstacles=(((1.2, 0.75, 0.44), (0.15, 0.025, 0.04)),),
+        waypoints=((1.2, 0.6, 0.425), (1.45, 0.6, 0.425), (1.45, 0.9, 0.425), (1.2, 0.9, 0.425)),
         # Below the wall's top, since a pushed cube cannot go over it.
         field=((1.05, 0.4, 0.4), (1.55, 1.1, 0.48)),
     ),
@@ -78,6 +80,7 @@ LAYOUTS = {
         goal_z=0.4,
         start=(1.3, 0.95),
         obstacles=(((1.3, 0.75, 0.475), (0.25, 0.04, 0.075)),),
+        waypoints=((1.3, 0.95, 0.4), (1.3, 0.95, 0.65), (1.3, 0.55, 0.65), (1.3, 0.55, 0.4)),
         field=PICKING_FIELD,
     ),
     "FetchPickNoObstacle": Layout(

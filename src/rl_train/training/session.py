@@ -139,9 +139,11 @@ def _run(
         check_separate_instances(task, config.run.seed)
         threads = threads or learner_threads(config, workers.cores, bool(task.spec.obs.images))
         run = build_run(config, task, threads)
+        run.hooks.notes.extend([str(job.pick)] if job.pick else [])
         if config.run.init is not None and state is None:
             run.hooks.notes.append(warm_start(run, config.run.init))
         compiling.compile_updates(config, run, state)
+        stack.callback(compiling.end_compilers, run)
         logger = Logger(run_dir, run, description.facts(config, run), began)
         loop = _open_loop(config, run, logger, observer, callbacks, workers, stop, stack)
 

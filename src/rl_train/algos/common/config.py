@@ -30,9 +30,11 @@ from rl_train.core.settings import (
 class InputConfig(Settings):
     normalise: bool = False
     """Standardise observations by their running mean and standard deviation."""
+    robust: bool = True
+    """In doing so, compress outliers, and keep entries that are nearly always constant small."""
     clip: Positive = 10.0
     """The max size of a standardised input."""
-    min_std: Positive = 1e-4
+    min_std: Positive = 1e-8
     """The min standard deviation that an input is divided by."""
     goal_offset: bool = False
     """Give the networks the desired goal minus the achieved goal, in place of the achieved goal."""

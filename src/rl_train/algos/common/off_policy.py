@@ -8,7 +8,7 @@ from rl_train.core.errors import InputError
 from rl_train.core.protocols import Learner
 from rl_train.core.schedule import PerStep
 from rl_train.nets.exploration import Exploring
-from rl_train.nets.policy import SavedPolicy
+from rl_train.nets.policy import Policy, SavedPolicy
 from rl_train.replay.build import add_buffer, add_replay_loader
 from rl_train.replay.failures import AbsorbingFailures
 from rl_train.replay.loader import ReplayLoader, Stage
@@ -21,14 +21,19 @@ MAX_GAMMA = 0.999  # keeps an absorbing state's value finite
 
 
 def train_from_replay(
-    config: OffPolicyConfig, run: Wiring, policy: SavedPolicy, learner: Learner
+    config: OffPolicyConfig,
+    run: Wiring,
+    policy: SavedPolicy,
+    learner: Learner,
+    explorer: Policy | None = None,
 ) -> None:
+    """`explorer` collects in place of `policy`."""
     # A policy that is already trained fills the replay buffer better than uniform actions do.
     random_steps = 0 if "pretrained" in run.traits else config.learning_starts
     noise = config.explore.noise(random_steps, run.clock.budget)
     if run.task.goals is not None and (rewards := run.task.goals.reward_range):
         noise = replace(noise, goal_reward=sum(rewards) / 2)
-    run.policy, run.behaviour = policy, Exploring(policy, run.spec, noise)
+    run.policy, run.behaviour = policy, Exploring(explorer or policy, run.spec, noise)
     add_buffer(run, config.round_steps, run.replay_capacity, packing_for(config, run, policy))
     schedule = PerStep(config.updates_per_step, config.learning_starts)
     run.trainers[MAIN] = Trainer(learner, n_step_loader(config, run), schedule)

@@ -25,7 +25,7 @@ from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.control import Control
 from rl_train.nets.critics import QNetwork, make_critics
 from rl_train.nets.factory import make_network
-from rl_train.nets.inputs import EncoderOwner, Inputs, inputs_of, suits_variants
+from rl_train.nets.inputs import EncoderOwner, inputs_of, suits_variants
 from rl_train.nets.network import Network
 from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.protocols import Actor, Critic
@@ -96,7 +96,7 @@ class QActorCritic(Learner):
     @classmethod
     def make_networks(cls, config: Any, run: Wiring) -> tuple[DeterministicActor, QNetwork]:
         actor = make_policy(cls.actor_class, config, config.actor, run)
-        return actor, make_q_critics(config, run, actor, make_critic_inputs(config, run, actor))
+        return actor, make_q_critics(config, run, actor)
 
     @classmethod
     def from_networks(cls, config: Any, run: Wiring, actor: Any, critics: Critic) -> "QActorCritic":
@@ -124,10 +124,11 @@ class QActorCritic(Learner):
         self.updates += 1
         if (end := self.config.penalties_end) is not None:
             self.penalty_scale.fill_(fading(self.clock.progress, end))
-        if not self.names_variants:
-            return None
-        observes = any(each.observes_at(self.updates) for each in (self.inputs, self.actor.inputs))
-        return self.actor_is_due, self.targets_are_due, observes
+        return (self.actor_is_due, self.targets_are_due) if self.names_variants else None
+
+    def observe(self, batch: Batch) -> None:
+        for inputs in dict.fromkeys([self.inputs, self.actor.inputs]):
+            inputs.observe_transitions(batch, self.updates)
 
     @property
     def actor_is_due(self) -> bool:
@@ -147,13 +148,13 @@ class QActorCritic(Learner):
         """The critics' inputs before and after the transition."""
         if self.target_encoder is not None:
             polyak_update(self.target_encoder, self.inputs.encoder, self.config.encoder.tau)
-        return self.inputs.of_transitions(batch, self.updates, self.target_encoder)
+        return self.inputs.of_transitions(batch, self.target_encoder)
 
     def actor_features(self, batch: Batch, x: Tensor, next_x: Tensor) -> tuple[Tensor, Tensor]:
         if self.shares_inputs:
             return x.detach(), next_x
         with torch.set_grad_enabled(self.actor_is_due):
-            return self.actor.inputs.of_transitions(batch, self.updates)
+            return self.actor.inputs.of_transitions(batch)
 
     def td_target(self, batch: Batch, next_value: Tensor) -> Tensor:
         """y = r + gamma^n V(s'), where the batch's discount is 0 after a termination."""
@@ -193,11 +194,12 @@ class QActorCritic(Learner):
 
 
 def make_q_critics(
-    config: QActorCriticConfig, run: Wiring, actor: Actor, own: Inputs | None, outputs: int = 1
+    config: QActorCriticConfig, run: Wiring, actor: SavedPolicy, outputs: int = 1, **head: Any
 ) -> QNetwork:
+    own = make_critic_inputs(config, run, actor)
     features = (own or actor.inputs).size + run.spec.action.size
     sizes = [features, *hidden_widths(config, config.critic), outputs]
-    critics = make_critics(sizes, config.critics, **network_options(config, config.critic))
+    critics = make_critics(sizes, config.critics, **head, **network_options(config, config.critic))
     return with_inputs(run.device.place(critics), own)
 
 

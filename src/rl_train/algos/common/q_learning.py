@@ -49,9 +49,10 @@ class QLearner(Learner):
 
     def prepare(self) -> Hashable:
         self.updates += 1
-        if not self.names_variants:
-            return None
-        return self.target_is_due, self.network.inputs.observes_at(self.updates)
+        return self.target_is_due if self.names_variants else None
+
+    def observe(self, batch: Batch) -> None:
+        self.network.inputs.observe_transitions(batch, self.updates)
 
     @property
     def target_is_due(self) -> bool:
@@ -62,7 +63,7 @@ class QLearner(Learner):
 
     def features(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The online network's inputs before the transition, and the target network's after it."""
-        return self.network.inputs.of_transitions(batch, self.updates, self.target.inputs.encoder)
+        return self.network.inputs.of_transitions(batch, self.target.inputs.encoder)
 
     def next_action(self, batch: Batch, next_x: Tensor, target_outputs: Tensor) -> Tensor:
         """Greedy by the target network, or in double Q-learning by the online one."""

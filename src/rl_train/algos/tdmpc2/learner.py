@@ -78,13 +78,14 @@ class TDMPC2Learner(Learner):
 
     def prepare(self) -> Hashable:
         self.updates += 1
-        return self.actor.inputs.observes_at(self.updates)
+        return "update"
+
+    def observe(self, batch: Batch) -> None:
+        self.actor.inputs.observe_transitions(batch, self.updates)
 
     def update(self, batch: Batch, clock: Clock) -> Update:
         """Columns are `[horizon, batch]`."""
         c, actor, model = self.config, self.actor, self.model
-        if actor.inputs.observes_at(self.updates):
-            actor.inputs.observe(batch["obs"][0])
         weight = self._weights(batch)
 
         with torch.no_grad():

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from rl_train.algos.common.networks import make_critic_inputs, make_policy
+from rl_train.algos.common.networks import make_policy
 from rl_train.algos.common.q_actor_critic import make_q_critics
 from rl_train.algos.sac.learner import SACLearner
 from rl_train.algos.tqc.config import TQCConfig
@@ -26,8 +26,7 @@ class TQCLearner(SACLearner):
     @classmethod
     def make_networks(cls, config: Any, run: Wiring) -> tuple[DeterministicActor, QNetwork]:
         actor = make_policy(cls.actor_class, config, config.actor, run)
-        own = make_critic_inputs(config, run, actor)
-        return actor, make_q_critics(config, run, actor, own, config.quantiles)
+        return actor, make_q_critics(config, run, actor, config.quantiles)
 
     def update(self, batch: Batch, clock: Clock) -> Update:
         c, alpha = self.config, self.log_alpha.detach().exp()

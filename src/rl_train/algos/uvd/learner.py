@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from rl_train.algos.common.actor_options import add_actor_options
-from rl_train.algos.common.networks import make_critic_inputs, make_policy
+from rl_train.algos.common.networks import make_policy
 from rl_train.algos.common.off_policy import train_from_replay
 from rl_train.algos.common.q_actor_critic import make_q_critics
 from rl_train.algos.td3.learner import TD3Learner
@@ -21,7 +21,7 @@ from rl_train.core.spec import Spec
 from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.device import Device
 from rl_train.nets.flows import Flow
-from rl_train.nets.inputs import Inputs
+from rl_train.nets.inputs import Inputs, inputs_of
 from rl_train.nets.protocols import Actor, Critic
 from rl_train.replay.build import side_loaders
 from rl_train.replay.held_out import is_held_out
@@ -53,8 +53,10 @@ class GoalDensity(DensityLearner):
     def prepare(self) -> Hashable:
         return ()
 
-    def update(self, batch: Batch, clock: Clock) -> Update:
+    def observe(self, batch: Batch) -> None:
         self.inputs.observe(batch["obs"])
+
+    def update(self, batch: Batch, clock: Clock) -> Update:
         reached = batch["next_obs"][:, self.obs.achieved]
         nll = -self.log_density(reached, batch["obs"], batch["action"], blur=True)
         held = is_held_out(batch["row"], HELD_OUT_ONE_IN)
@@ -84,9 +86,9 @@ class UVDLearner(TD3Learner):
             )
         unit = config.goal_scale or float(env.get_wrapper_attr("distance_threshold"))
         actor = make_policy(DeterministicActor, config, config.actor, run)
-        own = make_critic_inputs(config, run, actor)
-        density = GoalDensity(config, own or actor.inputs, run.spec, unit, run.device)
-        learner = cls(config, actor, make_q_critics(config, run, actor, own), density)
+        critics = make_q_critics(config, run, actor)
+        density = GoalDensity(config, inputs_of(critics, actor), run.spec, unit, run.device)
+        learner = cls(config, actor, critics, density)
         learner.clock = run.clock
         add_actor_options(learner, config, run)
         train_from_replay(config, run, actor, learner)

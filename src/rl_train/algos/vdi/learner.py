@@ -116,7 +116,8 @@ class VDILearner(Learner):
     def update(self, batch: Batch, clock: Clock) -> Update:
         c, density, count = self.config, self.density, len(batch["obs"])
         self.updates += 1
-        x, next_x = self.actor.inputs.of_transitions(batch, self.updates)
+        self.actor.inputs.observe_transitions(batch, self.updates)
+        x, next_x = self.actor.inputs.of_transitions(batch)
         state, next_state = density.scaled(batch["obs"]), density.scaled(batch["next_obs"])
 
         with torch.no_grad():

@@ -55,10 +55,12 @@ class VTraceLearner(Learner):
     def update(self, batch: Batch, clock: Clock) -> Update:
         c, distribution, valid = self.config, self.actor.distribution, batch["valid"]
         self.updates += 1
-        x, next_x = self.inputs.of_transitions(batch, self.updates)
+        for inputs in dict.fromkeys([self.inputs, self.actor.inputs]):
+            inputs.observe_transitions(batch, self.updates)
+        x, next_x = self.inputs.of_transitions(batch)
         actor_x = x if self.actor_optimiser is None else x.detach()
         if not self.shares_inputs:
-            actor_x, _ = self.actor.inputs.of_transitions(batch, self.updates)
+            actor_x, _ = self.actor.inputs.of_transitions(batch)
         params = self.actor.params(actor_x, allowed=self.actor.spec.obs.allowed(batch["obs"]))
         value = self.critic.forward(x).squeeze(-1)
         log_prob = distribution.log_prob(params, batch["action"])

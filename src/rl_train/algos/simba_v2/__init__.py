@@ -1,0 +1,1 @@
+"""SimbaV2, sized for a CPU."""

@@ -1,0 +1,29 @@
+"""`algo=auto`: the learner that is strongest on tasks of a kind."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from rl_train.core.errors import InputError
+
+AUTO = "auto"
+
+
+class Pick(NamedTuple):
+    algo: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"algo=auto picked {self.algo}, for {self.reason}"
+
+
+def best_learner(facts: Mapping[str, Any]) -> Pick:
+    match facts.get("actions"), facts["goal_task"]:
+        case "bounded", True:
+            return Pick("td3", "goals and continuous actions")
+        case "bounded", _:
+            return Pick("simba_v2", "continuous actions within bounds")
+        case "discrete", _:
+            return Pick("c51", "one discrete action")
+        case "other", _:
+            return Pick("ppo", "several discrete actions, or unbounded ones")
+    raise InputError(f"algo=auto needs to look at the task, which failed: {facts['failure']}")
