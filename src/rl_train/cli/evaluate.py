@@ -5,10 +5,15 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rl_train.cli.exits import exit_status
-from rl_train.core.errors import InputError
+from rl_train.core.errors import InputError, RunError, describe
 from rl_train.storage.files import strict_json
+from rl_train.system.text import figure
+
+if TYPE_CHECKING:
+    from rl_train.report.conditions import Condition
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -30,11 +35,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         action="append",
         default=[],
         metavar="env.KEY=VALUE",
-        help="change a setting of the environment, as in env.kwargs.g=5",
+        help="change a setting of the environment, as in env.kwargs.g=5; with 5,10 score each",
     )
+    add("--heatmap", type=Path, metavar="FILE.png", help="draw the scores of a grid of --set")
+    add("--metric", metavar="KEY", help="what the heat map shows; default: success, else return")
     add("--stochastic", action="store_true", help="sample the policy's actions")
     add("--render", action="store_true", help="watch in a window")
-    add("--json", action="store_true", help="print one JSON object")
+    add("--json", action="store_true", help="print one JSON object, or a list for a grid")
     add("--video", type=Path, metavar="DIR", help="also write each episode as an MP4 file")
     add(
         "--record",
@@ -63,11 +70,34 @@ def _run(args: argparse.Namespace) -> None:
         raise InputError("--episodes and --max-steps must be at least 1, and --seed at least 0.")
     if args.record is None and (args.successes_only or args.without_actions):
         raise InputError("--successes-only and --without-actions need --record PATH.")
+    if args.metric and not args.heatmap:
+        raise InputError("--metric chooses what --heatmap FILE.png shows.")
+    from rl_train.report import conditions
+
+    grid = conditions.conditions(args.changes)
+    if args.heatmap:
+        conditions.require_heat_map(args.heatmap.expanduser(), grid)
+    if grid[0].values:
+        _score_grid(args, grid)
+        return
+    result = _score(args, args.changes)
+    if args.json:
+        print(strict_json(result))
+        return
+    from rl_train.training.display import spread_text
+
+    print(spread_text(result))
+    if info := result.get("info"):
+        rows = [[key, figure(mean), figure(result["info_sum"][key])] for key, mean in info.items()]
+        conditions.print_rows([["info", "mean over steps", "sum over an episode"], *rows])
+
+
+def _score(args: argparse.Namespace, changes: list[str]) -> dict[str, Any]:
     from rl_train.evaluation.loading import import_modules
     from rl_train.evaluation.scoring import Record, record_videos, score_policy
 
     played = args.path, args.env, args.episodes, args.seed, args.max_steps
-    conditions = args.changes, not args.stochastic
+    conditions = changes, not args.stochastic
     record = args.record and Record(
         args.record.expanduser(), args.successes_only, not args.without_actions
     )
@@ -75,13 +105,28 @@ def _run(args: argparse.Namespace) -> None:
         import_modules(args.modules)
         if args.video is not None:
             record_videos(*played, args.video.expanduser(), *conditions)
-        result = score_policy(*played, record, *conditions, args.render)
-    if args.json:
-        print(strict_json(result))
-    else:
-        from rl_train.training.display import score_text
+        return score_policy(*played, record, *conditions, args.render)
 
-        print(f"{score_text(result)} (sd {result['return_std']:.1f}) in {args.episodes} episodes")
+
+def _score_grid(args: argparse.Namespace, grid: "list[Condition]") -> None:
+    from rl_train.report import conditions
+
+    if args.video or args.record or args.render:
+        raise InputError("--video, --record and --render take one value for each --set.")
+    results: list[dict[str, Any]] = []
+    try:
+        for changes, values in grid:
+            results.append({"set": values, **_score(args, changes)})
+    except Exception as error:
+        kind = InputError if isinstance(error, InputError) else RunError
+        raise kind(f"With {' '.join(changes)}: {describe(error)}") from error
+    finally:  # what has been scored is not lost to a condition that fails
+        if results and args.json:
+            print(strict_json(results))
+        elif results:
+            conditions.print_table(results)
+    if args.heatmap:
+        conditions.write_heat_map(results, args.metric, args.heatmap.expanduser())
 
 
 if __name__ == "__main__":

@@ -20,6 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("folders", type=Path, nargs="+", metavar="DIR", help="a run, or a folder of runs")
     add("--out", type=Path, metavar="DIR", help="also write CSV tables, curves and an HTML page")
     add("--threshold", type=float, metavar="SCORE", help="time how long runs take to reach it")
+    add("--metric", metavar="KEY", help="rank by this logged value, as in eval/info/energy")
+    add("--minimise", "--minimize", action="store_true", help="less is better")
+    add("--at", type=float, metavar="STEPS", help="compare at this step; default: each budget")
     add(
         "--mix-tasks",
         action="store_true",
@@ -39,13 +42,17 @@ def _run(args: argparse.Namespace) -> None:
     if args.list:
         from rl_train.report.listing import list_runs
 
-        if args.out or args.threshold is not None or args.mix_tasks:
+        given = args.out, args.threshold, args.metric, args.at
+        if args.mix_tasks or args.minimise or any(one is not None for one in given):
             raise InputError("--list compares nothing, so it takes only --json.")
         list_runs(read_runs(args.folders), args.json)
         return
     if args.threshold is not None and not math.isfinite(args.threshold):
         raise InputError("--threshold must be a finite number.")
-    comparison = compare(read_runs(args.folders), args.threshold, args.mix_tasks)
+    if args.at is not None and not (args.at >= 1 and args.at.is_integer()):
+        raise InputError("--at must be a whole number of steps, at least 1.")
+    ranking = args.metric, args.minimise, args.at and int(args.at)
+    comparison = compare(read_runs(args.folders), args.threshold, args.mix_tasks, *ranking)
     if args.out is not None:
         from rl_train.report.files import write_files
 

@@ -3,7 +3,7 @@
 import argparse
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -20,7 +20,15 @@ from rl_train.system.text import printable
 USAGE = """\
 Train a reinforcement-learning agent. Settings are Hydra overrides.
 
-  rl-train algo=td3 env=FetchPush              one run, in a new folder under outputs/
+What to pick: name the task, and leave the rest. The default, algo=auto, picks the strongest
+learner for its actions and goals. Beyond that:
+
+  the simulator is very fast, or batched       algo=ppo
+  goals are far from where episodes start      goals=hgg, or goals=graph_hgg round obstacles
+  you have demonstrations                      demos=FILE, or algo=bc demos=FILE to clone them
+  it does not learn                            rl-check env=TASK says what may be wrong
+
+  rl-train env=FetchPush                       one run, in a new folder under outputs/
   rl-train -m algo=td3,sac seed=1,2,3          a sweep
   rl-train resume=RUN_DIR [steps=N]            continue a run
   rl-train rerun=RUN_DIR seed=2                a stored run's settings, with another seed
@@ -39,6 +47,16 @@ NO_PRIMARY_CONFIG = (
     "--config-dir DIR +experiment=NAME"
 )
 GROUPS_FIRST = ("algo", "env", "replay", "relabel", "goals")
+ALGORITHM_FAMILIES = {
+    "The default": "auto",
+    "Off-policy, for continuous actions": "simba_v2 sac td3 td7 tqc crossq redq ddpg sac_v",
+    "Off-policy, for discrete actions": "c51 rainbow dqn sarsa",
+    "Policy gradients, for any actions": "ppo cppo trpo vmpo vtrace a2c trac",
+    "For goals": "her hgg uvd",
+    "Planning in a learned model": "tdmpc2 muzero pets mpc",
+    "Imitation": "bc flow_bc bco distill gail gaifo vdi",
+    "Offline": "iql td3_bc",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -58,12 +76,7 @@ def _as_typed(word: str) -> str:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "rl-train",
-        description=USAGE,
-        add_help=False,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    parser = argparse.ArgumentParser("rl-train", add_help=False)
     add = parser.add_argument
     add("overrides", nargs="*", metavar="KEY=VALUE")
     add("-h", "--help", action="store_true", help="show this")
@@ -87,7 +100,8 @@ def _run(args: argparse.Namespace, parser: argparse.ArgumentParser) -> int:
     if args.hydra_primary:
         raise InputError(NO_PRIMARY_CONFIG)
     if args.help:
-        print(parser.format_help(), _options(args.config_dir), COMMON_SETTINGS, sep="\n", end="")
+        texts = USAGE, parser.format_help(), _options(args.config_dir), COMMON_SETTINGS
+        print(*texts, sep="\n", end="")
     elif args.shell_completion:
         from rl_train.cli.completion import shell_completion
 
@@ -157,9 +171,19 @@ def _options(config_dir: Path | None) -> str:
         options = catalogue.options(group)
         width = max(map(len, options), default=0)
         lines.append(f"+{group}=" if group == "experiment" else f"{group}=")
-        lines += [f"  {name:{width}}  {option.summary}" for name, option in options.items()]
+        for heading, names in _by_family(options) if group == "algo" else [("", list(options))]:
+            lines += [f" {heading}:"] if heading else []
+            lines += [f"  {name:{width}}  {options[name].summary}" for name in names]
         lines.append("")
     return "\n".join(lines)
+
+
+def _by_family(algorithms: Collection[str]) -> list[tuple[str, list[str]]]:
+    left, families = dict.fromkeys(algorithms), []
+    for heading, members in ALGORITHM_FAMILIES.items():
+        families.append((heading, [name for name in members.split() if name in left]))
+        left = {name: None for name in left if name not in members.split()}
+    return [(heading, names) for heading, names in [*families, ("Others", list(left))] if names]
 
 
 def _first_job(args: argparse.Namespace) -> list[str]:

@@ -118,3 +118,4 @@ class Episode(NamedTuple):
     success: bool | None
     cost: float | None
     info: Mapping[str, tuple[float, int]] | None = None  # by key, a sum and a count of steps
+    distance: float | None = None  # from the achieved goal to the desired one, at the end

@@ -61,7 +61,7 @@ class EnvConfig(Part):
     vary_instances: bool = False
     """Let each instance differ, by what its constructor draws. false: all are one task."""
     log_info: list[str] = []
-    """Keys of `info` whose mean over steps is logged, as `train/info/KEY` and `eval/info/KEY`."""
+    """Keys of `info`, or patterns, to log: means as `eval/info/KEY`, sums as `info_sum/KEY`."""
     success: Literal["last", "any"] = "last"
     """Whether an episode succeeds by its last step, or by any step."""
     success_key: str | None = None

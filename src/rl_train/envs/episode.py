@@ -19,7 +19,7 @@ from rl_train.envs.goals.stall import Stall, StallLimit
 from rl_train.envs.layers import AnyEnv
 from rl_train.envs.masks import fill_mask, offered_mask
 from rl_train.envs.single_instance import Turn
-from rl_train.envs.totals import NEW_EPISODE, with_step
+from rl_train.envs.totals import NEW_EPISODE, with_distance, with_step
 
 
 class Outcome(NamedTuple):
@@ -83,6 +83,8 @@ class FlatEnv:
         is_last = terminated or truncated
         self.episode = with_step(self.episode, reward, self.info, is_last, self.settings)
         obs = self._see(observation, self.obs, is_last)
+        if is_last:
+            self.episode = with_distance(self.episode, self.spec.obs, obs)
         self.lost_life = lives is not None and not is_last and self.info.get("lives", 0) < lives
         if self.lost_life:  # the replay buffer stacks no frames from before a termination
             self._see(observation, None, is_last=False)

@@ -27,6 +27,7 @@ from rl_train.envs.goals.rules import GoalRules
 from rl_train.envs.goals.scale import success_radius
 from rl_train.envs.layers import AnyEnv, closed_on_error
 from rl_train.envs.masks import offered_mask
+from rl_train.envs.measures import unmatched
 from rl_train.envs.stock import make_stock_env
 
 TRIAL_EPISODES = 8
@@ -91,8 +92,9 @@ class Task:
         """A warning, if settings name keys that no step so far has had. Later steps may."""
         settings, seen = self.settings, {key for info in self._trial["info"] for key in info}
         lives = ["lives"] * settings.terminal_on_life_loss
-        named = filter(None, [*settings.log_info, settings.success_key, *lives])
-        if not (missing := [key for key in named if key not in seen]):
+        named = filter(None, [settings.success_key, *lives])
+        missing = unmatched(settings.log_info, list(self._trial["info"]))
+        if not (missing := missing + [key for key in named if key not in seen]):
             return None
         has = ", ".join(sorted(map(str, seen))) or "no keys"
         return f"The info of env={settings.id} has no {', '.join(missing)} at first. It has {has}."

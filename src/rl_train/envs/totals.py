@@ -1,11 +1,16 @@
 """Adding a step to its episode's totals."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
-from rl_train.core.protocols import Episode
+from gymnasium import spaces
+
+from rl_train.core.protocols import Array, Episode
+from rl_train.core.spec import Observations
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.contract import number, success_in
+from rl_train.envs.measures import measures
 
 NEW_EPISODE = Episode(0.0, 0, None, None)
 
@@ -20,13 +25,20 @@ def with_step(
     success = success_in(info, is_last or at_any_step, settings.success_key)
     if at_any_step and (episode.success or success is None):
         success = episode.success
-    for key in settings.log_info:
-        if key in info:
-            total, steps = (logged or {}).get(key, (0.0, 0))
-            total += number(f'info["{key}"]', info[key])
-            logged = {**(logged or {}), key: (total, steps + 1)}
+    if settings.log_info:
+        logged = dict(logged or {})
+        for key, value in measures(info, settings.log_info):
+            total, steps = logged.get(key, (0.0, 0))
+            logged[key] = total + value, steps + 1
     return Episode(episode.reward + reward, episode.length + 1, success, cost, logged)
 
 
+def with_distance(episode: Episode, spec: Observations, last_obs: Array) -> Episode:
+    achieved, desired = last_obs[spec.achieved], last_obs[spec.desired]
+    if not isinstance(spec.goal_space, spaces.Box) or achieved.shape != desired.shape:
+        return episode
+    return episode._replace(distance=math.dist(achieved, desired))
+
+
 def keys_read(settings: EnvConfig) -> set[str]:
-    return {"cost", "is_success", "success", settings.success_key or "success", *settings.log_info}
+    return {"cost", "is_success", "success", settings.success_key or "success"}

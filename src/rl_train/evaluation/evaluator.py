@@ -158,21 +158,29 @@ def statistics(episodes: Sequence[Episode]) -> dict[str, float]:
         means["success_rate"] = float(np.mean([bool(episode.success) for episode in episodes]))
     if any(episode.cost is not None for episode in episodes):
         means["episode_cost"] = float(np.mean([episode.cost or 0.0 for episode in episodes]))
+    if distances := [episode.distance for episode in episodes if episode.distance is not None]:
+        means["goal_distance"] = float(np.mean(distances))
     for key in dict.fromkeys(key for episode in episodes for key in episode.info or ()):
         total, steps = np.sum([(episode.info or {}).get(key, (0, 0)) for episode in episodes], 0)
         means[f"info/{key}"] = float(total / steps)
+        means[f"info_sum/{key}"] = float(total / len(episodes))
     return means
 
 
 def summarise(episodes: Sequence[Episode]) -> dict[str, Any]:
     """The object that `rl-eval --json` prints and `summary.json` holds."""
     means = statistics(episodes)
-    info = {key.removeprefix("info/"): mean for key, mean in means.items() if "/" in key}
+    nested: dict[str, dict[str, float]] = {}
+    for tag, mean in means.items():
+        if "/" in tag:
+            kind, _, key = tag.partition("/")
+            nested.setdefault(kind, {})[key] = mean
     return {
         "return_mean": means["return"],
         "return_std": float(np.std([episode.reward for episode in episodes])),
         "success_rate": means.get("success_rate"),
         "episodes": len(episodes),
         **({"cost_mean": means["episode_cost"]} if "episode_cost" in means else {}),
-        **({"info": info} if info else {}),
+        **({"goal_distance": means["goal_distance"]} if "goal_distance" in means else {}),
+        **nested,
     }

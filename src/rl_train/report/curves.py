@@ -10,6 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from rl_train.core.protocols import Array
 from rl_train.report.compare import LEADERS, Curve, TaskComparison
@@ -20,6 +22,7 @@ AXES = {"steps": "environment steps", "seconds": "wall-clock seconds"}
 POINTS = 100
 BAND_RESAMPLES = 500
 PANELS_ACROSS = 2
+MARK = "rl-report curves"  # in the PNG, so that only our own is ever replaced
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name may hold a dollar sign
     "axes.spines.top": False,
@@ -40,17 +43,25 @@ def aligned(curves: Sequence[Curve], axis: str) -> tuple[Array, Array]:
     return grid, np.stack(scores)
 
 
-def plot(tasks: Sequence[TaskComparison], axis: str) -> bytes:
-    """A PNG with a panel for each task."""
-    across = min(len(tasks), PANELS_ACROSS)
-    down = -(-len(tasks) // across)
+def plot(task: TaskComparison, axis: str) -> bytes:
+    """A PNG."""
     png = io.BytesIO()
     with mpl.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(6.4 * across, 4.0 * down), layout="constrained")
-        for place, task in enumerate(tasks, 1):
-            _panel(figure.add_subplot(down, across, place), task, axis)
+        figure = Figure(figsize=(6.4, 4.0))
+        _panel(figure.add_axes((0.13, 0.13, 0.83, 0.78)), task, axis)
         figure.savefig(png, format="png", dpi=110)
+    return png.getvalue()
+
+
+def side_by_side(pngs: Sequence[bytes]) -> bytes:
+    panels = [Image.open(io.BytesIO(png)) for png in pngs]
+    (width, height), across = panels[0].size, min(len(panels), PANELS_ACROSS)
+    sheet = Image.new("RGB", (width * across, height * -(-len(panels) // across)), "white")
+    for place, panel in enumerate(panels):
+        sheet.paste(panel, (width * (place % across), height * (place // across)))
+    (about := PngInfo()).add_text("Software", MARK)
+    sheet.save(png := io.BytesIO(), "PNG", pnginfo=about)
     return png.getvalue()
 
 
@@ -70,7 +81,7 @@ def _panel(panel: Axes, task: TaskComparison, axis: str) -> None:
     panel.set(
         title=printable(task.title) + suffix,
         xlabel=AXES[axis],
-        ylabel=task.metric.replace("_", " "),
+        ylabel=printable(task.metric.label),
     )
     panel.set_xlim(left=0)
     panel.xaxis.set_major_formatter(EngFormatter(sep=""))

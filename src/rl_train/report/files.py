@@ -10,12 +10,13 @@ from typing import Any
 
 from rl_train.core.errors import InputError
 from rl_train.report.compare import Comparison
-from rl_train.report.curves import AXES, plot
+from rl_train.report.curves import AXES, MARK, plot, side_by_side
 from rl_train.report.tables import (
     LEGEND,
     Record,
     TextTable,
     as_json,
+    findings_table,
     left_out_table,
     pairs_table,
     scores_table,
@@ -33,7 +34,11 @@ body { font: 15px/1.5 system-ui, sans-serif; max-width: 72em; margin: 2em auto; 
 h2 { font-size: 1.1em; margin: 1.5em 0 0.3em }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: 0.2em 1.2em 0.2em 0; border-bottom: 1px solid #ddd }
-img { max-width: 100%; margin-top: 1em }
+td { vertical-align: top; overflow-wrap: break-word; max-width: 36em }
+div { overflow-x: auto }
+nav { columns: 20em }
+nav a { display: block }
+img { width: 35em; max-width: 100%; margin-top: 1em }
 </style>
 <h1>rl-report</h1>
 """
@@ -43,6 +48,7 @@ CSV_STARTS = {
     "groups": b"task,group,metric,seeds,iqm,",
     "improvement": b"task,group,over,probability,",
     "left_out": b"run,status,note\r\n",
+    "findings": b"run,code,message\r\n",
 }
 # A spreadsheet would run a cell that starts with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -80,25 +86,32 @@ def _earlier_report(folder: Path) -> set[str]:
     }
     pictures = {name: read(name) for name in (f"curves_{axis}.png" for axis in AXES)}
     embedded = {name for name, png in pictures.items() if _source(png).encode() + b'"' in page}
-    return {PAGE_NAME, *tables, *embedded}
+    marked = {name for name, png in pictures.items() if MARK.encode() in png}
+    return {PAGE_NAME, *tables, *embedded, *marked}
 
 
 def _render(comparison: Comparison) -> dict[str, bytes]:
     tasks, records = comparison.tasks, as_json(comparison)
     tables = {f"{name}.csv": _csv(records[name]) for name in CSV_STARTS if records[name]}
-    curves = {axis: plot(tasks, axis) for axis in AXES if tasks}
+    curves = {axis: [plot(task, axis) for task in tasks] for axis in AXES if tasks}
+    parts = [
+        (task.title, _html(scores_table(task)) + _html(pairs_table(task), folded=True))
+        for task in tasks
+    ]
+    for axis, pngs in curves.items():
+        images = (f'<img alt="Score against {AXES[axis]}" src="{_source(png)}">' for png in pngs)
+        parts = [(title, html + img) for (title, html), img in zip(parts, images, strict=True)]
+    of_runs = findings_table(comparison), left_out_table(comparison)
+    parts += [(table.title, _html(table)) for table in of_runs if table.rows]
+    links = "".join(f'<a href="#s{i}">{escape(title)}</a>' for i, (title, _) in enumerate(parts))
     sections = [
         PAGE,
         *(f"<p>{escape(text)}</p>" for text in [LEGEND, *comparison.notes]),
-        *(_html(scores_table(task)) + _html(pairs_table(task), folded=True) for task in tasks),
-        *(
-            f'<img alt="Score against {AXES[axis]}" src="{_source(curves[axis])}">'
-            for axis in curves
-        ),
-        _html(left_out_table(comparison)),
+        f"<nav>{links}</nav>" if len(parts) > 2 else "",
+        *(f'<section id="s{i}">{html}</section>' for i, (_, html) in enumerate(parts)),
         "</html>\n",
     ]
-    pictures = {f"curves_{axis}.png": png for axis, png in curves.items()}
+    pictures = {f"curves_{axis}.png": side_by_side(pngs) for axis, pngs in curves.items()}
     return {PAGE_NAME: "\n".join(sections).encode(errors="replace"), **tables, **pictures}
 
 
@@ -122,7 +135,7 @@ def _html(table: TextTable, folded: bool = False) -> str:
     if not table.rows:
         return ""
     rows = [_row("th", table.header), *(_row("td", row) for row in table.rows)]
-    title, body = escape(table.title), "\n".join(["<table>", *rows, "</table>"])
+    title, body = escape(table.title), "\n".join(["<div><table>", *rows, "</table></div>"])
     if folded:
         return f"<details><summary>{title}</summary>{body}</details>"
     return f"<h2>{title}</h2>{body}"

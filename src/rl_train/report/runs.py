@@ -35,6 +35,7 @@ class Run:
     typed: frozenset[str] = frozenset()  # the keys that its command line named
     evaluations: Sequence[Mapping[str, float]] = ()  # lines of metrics.jsonl
     unrecorded: frozenset[str] = frozenset()  # settings that are newer than the run
+    findings: Sequence[tuple[str, str]] = ()  # codes and messages
 
     @property
     def reach(self) -> int:
@@ -107,8 +108,12 @@ def _read(folder: Path) -> Run:
         if status == "finished" and "stopped_by" in summary:
             status, note = "stopped", f"by {summary['stopped_by']}, {note}"
         ends = [*summary.get("earlier_ends", []), *[summary] * (status in SCORED)]
+        findings = [(str(one["code"]), str(one["message"])) for one in summary.get("findings", [])]
         if not ends:
-            return Run(folder, status, note)
+            return Run(folder, status, note, findings=findings)
+        if "idle" in summary:
+            needed = ["return_mean", "return_std"]
+            require_numbers(summary["idle"], SUMMARY, needed, ["success_rate"])
         for end in summary.get("earlier_ends", []):
             require_numbers(end, SUMMARY, ["budget"], ["stop_at"])
         for end in ends:
@@ -125,7 +130,9 @@ def _read(folder: Path) -> Run:
         settings, typed = migrations.with_references(settings, given), frozenset(map(key_of, given))
         after = summary.get("scored_after", -1)  # those before it were of another task
         evaluations = [line for line in logged_evaluations(folder) if line["step"] > after]
-        return Run(folder, status, note, summary, settings, typed, evaluations, unrecorded)
+        return Run(
+            folder, status, note, summary, settings, typed, evaluations, unrecorded, findings
+        )
     except (ArithmeticError, AttributeError, KeyError, OSError, TypeError, ValueError) as error:
         return Run(folder, "unreadable", describe(error))
 

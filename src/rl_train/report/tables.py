@@ -42,6 +42,11 @@ def as_json(comparison: Comparison) -> Record:
             {"run": str(run.folder), "status": run.status, "note": run.note}
             for run in comparison.left_out
         ],
+        "findings": [
+            {"run": str(run.folder), "code": code, "message": message}
+            for run in comparison.with_findings
+            for code, message in run.findings
+        ],
         "notes": comparison.notes,
     }
 
@@ -61,7 +66,7 @@ def scores_table(task: TaskComparison) -> TextTable:
         ]
         for place, record in enumerate(_group_record(task, one) for one in task.standings)
     ]
-    metric = task.metric.replace("_", " ")
+    metric = task.metric.label
     return TextTable(f"{task.title}: {metric}, threshold {_number(task.threshold)}", header, rows)
 
 
@@ -78,15 +83,21 @@ def left_out_table(comparison: Comparison) -> TextTable:
     return TextTable("Runs left out of the comparison", ["run", "status", "note"], rows)
 
 
+def findings_table(comparison: Comparison) -> TextTable:
+    rows = [[str(run.folder), *one] for run in comparison.with_findings for one in run.findings]
+    return TextTable("Findings", ["run", "finding", "message"], rows)
+
+
 def print_tables(comparison: Comparison) -> None:
     on_terminal = sys.stdout.isatty()
     console = Console(force_terminal=on_terminal, width=None if on_terminal else 500)
-    for text in [*map(scores_table, comparison.tasks), left_out_table(comparison)]:
+    of_runs = findings_table(comparison), left_out_table(comparison)
+    for text in [*map(scores_table, comparison.tasks), *of_runs]:
         if not text.rows:
             continue
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
         for name in text.header:
-            is_prose = name in ("group", "run", "status", "note")
+            is_prose = name in ("group", "run", "status", "note", "finding", "message")
             table.add_column(name, justify="left" if is_prose else "right", overflow="fold")
         for row in text.rows:
             table.add_row(*map(_literal, row))
@@ -108,11 +119,11 @@ def _group_record(task: TaskComparison, standing: Standing) -> Record:
     return {
         "task": task.task,
         "group": standing.name,
-        "metric": task.metric,
+        "metric": task.metric.name,
         "seeds": len(standing.scores),
         "iqm": standing.iqm,
         **_ends(standing.interval),
-        "beats_best": improvement(standing.scores, task.standings[0].scores),
+        "beats_best": improvement(standing.merits, task.standings[0].merits),
         "threshold": task.threshold,
         "reached": int(np.isfinite(steps).sum()),
         "steps_to_threshold": _median(steps),
@@ -129,8 +140,8 @@ def _pair_records(task: TaskComparison) -> list[Record]:
             "task": task.task,
             "group": better.name,
             "over": worse.name,
-            "probability": improvement(better.scores, worse.scores),
-            **_ends(improvement_interval(better.scores, worse.scores)),
+            "probability": improvement(better.merits, worse.merits),
+            **_ends(improvement_interval(better.merits, worse.merits)),
             "steps": task.steps,
         }
         for better, worse in combinations(task.standings[:LEADERS], 2)

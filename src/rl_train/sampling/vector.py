@@ -165,7 +165,7 @@ class VectorSampler(Sampler):
         if wanted.keeps_info:
             columns["info"] = np.zeros(self.count, object)
         # Splitting `info` takes longer than a cheap task's whole step.
-        reads_all = columns or not self.keys_read.isdisjoint(infos)
+        reads_all = columns or self.settings.log_info or not self.keys_read.isdisjoint(infos)
         for index in np.flatnonzero(is_real).tolist() if reads_all else finals:
             info = finals[index] if index in finals else info_of(infos, index)
             totals = with_step(self.totals[index], 0.0, info, ended[index], self.settings)

@@ -1,7 +1,7 @@
 """What a run shows while it trains: a live bar on a terminal, plain lines anywhere else."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
@@ -10,8 +10,9 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from rl_train.findings.diagnosis import Finding
 from rl_train.storage.scores import merit
-from rl_train.system.text import printable
+from rl_train.system.text import figure, printable
 
 PLAIN_LINE_SECONDS = 10.0
 
@@ -32,6 +33,12 @@ class Observer:
         """Returning True ends the run early, as finished."""
         return False
 
+    def watched(self, trend: str) -> None:
+        pass
+
+    def concluded(self, findings: Sequence[Finding]) -> None:
+        pass
+
     def ended(self) -> None:
         pass
 
@@ -45,11 +52,25 @@ def score_of(result: Mapping[str, Any]) -> float:
 def score_text(result: Mapping[str, Any]) -> str:
     success = result.get("success_rate")
     prefix = "" if success is None else f"success {success:.2f}, "
-    suffix = ""
+    suffix = f", distance {figure(result['goal_distance'])}" if "goal_distance" in result else ""
     if "cost_limit" in result:
         side = "over" if merit(result).slack else "within"
-        suffix = f", cost {result.get('cost_mean') or 0:.3g} ({side} {result['cost_limit']:g})"
-    return f"{prefix}return {result['return_mean']:.1f}{suffix}"
+        suffix += f", cost {result.get('cost_mean') or 0:.3g} ({side} {result['cost_limit']:g})"
+    return f"{prefix}return {figure(result['return_mean'])}{suffix}"
+
+
+def spread_text(result: Mapping[str, Any]) -> str:
+    alone = {key: value for key, value in result.items() if key != "goal_distance"}
+    text = (
+        f"{score_text(alone)} (sd {figure(result['return_std'])}) in {result['episodes']} episodes"
+    )
+    distance = result.get("goal_distance")
+    return text if distance is None else f"{text}, ending {figure(distance)} from the goal"
+
+
+def print_findings(findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        print(f"Finding {finding['code']}: {printable(finding['message'])}", flush=True)
 
 
 class Display(Observer):
@@ -58,7 +79,7 @@ class Display(Observer):
     def __init__(self) -> None:
         self.console = Console(markup=False, highlight=False, emoji=False)
         self.bar: Progress | None = None
-        self.score = "not yet evaluated"
+        self.score, self.trend = "not yet evaluated", ""
 
     def started(self, facts: Mapping[str, str], steps: int, budget: int) -> None:
         self.first_step, self.steps, self.budget = steps, steps, budget
@@ -89,6 +110,13 @@ class Display(Observer):
         self._show(max(steps, self.steps))
         return False
 
+    def watched(self, trend: str) -> None:
+        self.trend = trend
+
+    def concluded(self, findings: Sequence[Finding]) -> None:
+        self.ended()
+        print_findings(findings)
+
     def ended(self) -> None:
         if self.bar is not None:
             self.bar.stop()
@@ -102,6 +130,7 @@ class Display(Observer):
             f"ETA {minutes}:{seconds:02d} | {self.score}"
         )
         if self.bar is None:
-            print(line, flush=True)
+            print(" | ".join(filter(None, [line, self.trend])), flush=True)
         else:
+            line = f"{line}\n{self.trend}".rstrip()
             self.bar.update(TaskID(0), completed=steps, description=line)

@@ -25,6 +25,7 @@ from rl_train.training.logger import Logger
 from rl_train.training.policies import PolicyFiles
 from rl_train.training.run import Run
 from rl_train.training.stopping import StopCondition
+from rl_train.training.watch import Watch
 
 PIECE_SECONDS = 1.0  # a longer round pauses this often, for a checkpoint or a stop
 
@@ -39,6 +40,7 @@ class Loop:
     policies: PolicyFiles
     checkpoints: Checkpointer
     end: StopCondition
+    watch: Watch
     observer: Observer
     callbacks: Callbacks
     faults: Faults
@@ -124,6 +126,7 @@ class Loop:
     def summarise(self, status: str, error: str | None = None) -> None:
         entries = {"eval": self.evaluations.evaluation, "checkpoint_step": self.checkpoints.step}
         entries |= {"stopped_by": self.end.stopped_by} if self.end.stopped_by else {}
+        entries |= self.watch.summary(has_ended=status == "finished")
         self.logger.write_summary(status, {**entries, **({"error": error} if error else {})})
 
     def _collect(self, length: int) -> Rollout | None:
@@ -172,6 +175,9 @@ class Loop:
         self.logger.episodes += [episode for _, episode in rollout.episodes]
         for _, episode in rollout.episodes if self.callbacks.all else ():
             self.callbacks.call("on_episode", clock.steps, statistics([Episode(*episode)]))
+        with self.logger.timing("watch"):
+            if self.watch.after_round(rollout):
+                self.observer.watched(self.watch.trend())
         self.observer.advanced(clock.steps)
 
     def _stop_if_asked(self) -> bool:

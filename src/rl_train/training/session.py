@@ -40,12 +40,14 @@ from rl_train.training.logger import Logger
 from rl_train.training.loop import Loop
 from rl_train.training.plan import lags, learner_threads
 from rl_train.training.policies import PolicyFiles
+from rl_train.training.provenance import provenance
 from rl_train.training.run import Run
 from rl_train.training.samplers import open_sampler
 from rl_train.training.snapshot import Merged, Snapshot
 from rl_train.training.spare_workers import SpareWorkers
 from rl_train.training.stopping import StopCondition
 from rl_train.training.warm_start import warm_start
+from rl_train.training.watch import Watch
 
 log = logging.getLogger(__name__)
 
@@ -156,6 +158,7 @@ def _run(
     with starting(RunError):
         resuming.restore(loop, config, state)
     loop.checkpoints.step = run.clock.steps if state else None
+    logger.facts |= provenance(task, run_dir, run.clock.steps)
     del state  # it is as large as the replay buffer
     stop.waits.is_starting, stop.waits.can_leave = False, lambda: loop.at_rest is not None
     save_settings(job)
@@ -170,7 +173,9 @@ def _run(
         stack.callback(observer.ended)
         callbacks.call("on_start", run.clock.steps, run_dir)
         loop.train()
-    return Result(run_dir, folder.read_summary(run_dir) or {})
+    summary = folder.read_summary(run_dir) or {}
+    observer.concluded(summary.get("findings", []))
+    return Result(run_dir, summary)
 
 
 def _open_loop(
@@ -204,6 +209,8 @@ def _open_loop(
     )
     evaluations = Evaluations(settings, run, evaluator, policies)
     end = StopCondition(run.clock, settings.eval.stop_at, stop.waits.deadline)
+    watch = Watch(run, run_dir, evaluations, end)
+    watch.play_baseline(eval_envs[0], settings.eval.max_steps)
     about = {
         "settings": config.flat(),
         "spaces": run.task.spec.to_json(),
@@ -216,11 +223,11 @@ def _open_loop(
         "sampler": sampler,
         **run.checkpointed,
         **{f"jobs/{name}": one for name, one in run.trainers.items()},
-        "recorder": Merged(evaluations, logger, end),
+        "recorder": Merged(evaluations, logger, end, watch),
     }
     snapshot = Snapshot(stateful, run.device.where, about)
     checkpoints = Checkpointer(run_dir, snapshot, settings.checkpoint)
-    parts = sampler, evaluations, logger, policies, checkpoints, end, observer, callbacks
+    parts = sampler, evaluations, logger, policies, checkpoints, end, watch, observer, callbacks
     may_stop = observer.may_stop or settings.eval.stop_at is not None or bool(callbacks.all)
     overlaps = lags(config) and not (may_stop or run.policy.plans)
     return Loop(run, settings, *parts, Faults(run_dir), stop, overlaps)
