@@ -36,6 +36,7 @@ class Check(Settings):
     needs: str | None = None  # a module of the `tasks` extra
     expert: str | None = None  # this check's policy, of the same seed if it has one, makes demos=
     init: str | None = None  # this check's run of the same seed is init=
+    teacher: str | None = None  # or is algo.teacher
     demos: int | Literal["replay"] = 0  # episodes that the expert plays, or its run's replay buffer
     probes: list[str] = []  # functions of scripts/probes.py
     seeds: list[int] = [21, 22, 23]

@@ -1,5 +1,6 @@
 """Figures about a finished run, other than its score. Any that plays does so on fresh episodes."""
 
+import itertools
 import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,7 +13,9 @@ import torch
 import rl_train
 from rl_train.config.saved import saved_job
 from rl_train.core.protocols import Batch, Start
+from rl_train.envs.stock import make_stock_env
 from rl_train.envs.task import Task
+from rl_train.evaluation.scoring import score_policy
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.loader import ReplayLoader
 from rl_train.replay.selector import Selector
@@ -25,7 +28,7 @@ from rl_train.training.build import build_run
 from rl_train.training.run import Run
 
 FRESH_SEED = 3_000_000
-FRESH_STEPS = 2000
+FRESH_STEPS, FRESH_EPISODES = 2000, 50
 PROBED_FRAMES = 10_000  # half fit the linear map, and half score it
 
 
@@ -151,3 +154,39 @@ def steps_per_second(run: Path) -> float:
     """The median over the run's log, so without start-up."""
     lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
     return float(np.median([line["time/steps_per_second"] for line in lines]))
+
+
+def velocity_error(folder: Path, changes: tuple[str, ...] = ()) -> float:
+    scores = score_policy(folder, None, FRESH_EPISODES, FRESH_SEED, changes=changes)
+    return scores["info"]["velocity_error"]
+
+
+def worst_velocity_error(folder: Path) -> float:
+    """Over a grid of the Quadruped's frictions and loads."""
+    return max(
+        velocity_error(folder, (f"env.kwargs.friction={mu}", f"env.kwargs.load={kg}"))
+        for mu, kg in itertools.product((0.25, 0.6, 1.25), (0, 1, 2))
+    )
+
+
+def tracking_reward(folder: Path) -> float:
+    return score_policy(folder, None, FRESH_EPISODES, FRESH_SEED)["info"]["reward_tracking_lin_vel"]
+
+
+def exported_return_gap(folder: Path) -> float:
+    """Between the policy's mean return and its export's, as a share of the former."""
+    import onnxruntime
+
+    from rl_train.cli import export
+
+    export.main([str(folder), str(path := folder / "policy.onnx")])
+    session, total = onnxruntime.InferenceSession(path), 0.0
+    with make_stock_env(saved_job(folder).config().env) as env:
+        for seed in range(FRESH_SEED, FRESH_SEED + FRESH_EPISODES):
+            observation, ended = env.reset(seed=seed)[0], False
+            while not ended:
+                given = {one.name: observation[one.name][None] for one in session.get_inputs()}
+                observation, reward, *endings, _ = env.step(session.run(None, given)[0][0])
+                total, ended = total + float(reward), any(endings)
+    own = score_policy(folder, None, FRESH_EPISODES, FRESH_SEED)["return_mean"]
+    return abs(total / FRESH_EPISODES / own - 1)

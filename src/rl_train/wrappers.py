@@ -7,7 +7,9 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-__all__ = ["ActionRepeat"]
+from rl_train.envs.imperfect import ActionDelay, ObservationNoise
+
+__all__ = ["ActionDelay", "ActionRepeat", "ObservationNoise"]
 
 
 class ActionRepeat(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):

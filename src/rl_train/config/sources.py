@@ -11,6 +11,7 @@ from rl_train.config.trees import flatten
 from rl_train.config.yaml_files import as_sections, locate
 from rl_train.core.errors import InputError, describe, did_you_mean, nearest
 from rl_train.core.settings import Settings
+from rl_train.envs.config import batched_package
 from rl_train.storage.targets import TARGET as TARGET
 from rl_train.storage.targets import require_importable
 
@@ -101,7 +102,8 @@ def implied_content(catalogue: Catalogue, config_path: str) -> dict[str, Any]:
     if option := catalogue.find(group, name):
         return {"defaults": [f"/{group}/{option}", "_self_"]}
     if group == "env" and not _is_misspelt_task(catalogue, name):
-        return {"defaults": ["/env/_base", "_self_"], "env": {"id": name, "name": name}}
+        env = {"id": name, "name": name, **({"vector": True} if batched_package(name) else {})}
+        return {"defaults": ["/env/_base", "_self_"], "env": env}
     if group == "recipe" and has_presets(catalogue, name):
         return {"recipe": name}
     raise unknown_option(catalogue, group, name)

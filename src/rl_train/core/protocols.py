@@ -119,3 +119,4 @@ class Episode(NamedTuple):
     cost: float | None
     info: Mapping[str, tuple[float, int]] | None = None  # by key, a sum and a count of steps
     distance: float | None = None  # from the achieved goal to the desired one, at the end
+    action_change: float | None = None  # the mean |a_t - a_t-1|, where the bounds are -1 and 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -14,15 +14,32 @@ from rl_train.core.spaces import MAX_SPACE_SIZE, space_from_json, space_to_json
 
 GOAL_KEYS = ("achieved_goal", "desired_goal")
 MASK_KEY = "action_mask"
+PRIVILEGED_KEYS = ("critic", "privileged_state")
 WHOLE = ""  # the key of an observation that is no Dict
 Masked = bool | Literal["observation"]  # True: a mask comes beside the observation
+
+
+class History(NamedTuple):
+    """How many observations a policy sees, and of which of a Dict's entries."""
+
+    length: int = 1
+    keys: Collection[str] | Literal["all"] | None = None  # None: all but the privileged
+
+    def covers(self, key: str, offered: Collection[str]) -> bool:
+        if self.keys is None:
+            return key not in PRIVILEGED_KEYS or set(offered) <= set(PRIVILEGED_KEYS)
+        return self.keys == "all" or key in self.keys or key == WHOLE
+
+
+NO_HISTORY = History()
 
 
 class Observations:
     """Observations are flat float32 vectors, discrete parts one-hot.
 
     Images come first: `stack` blocks of `frame_size` numbers, oldest first, each with a frame of
-    every image. On a goal task the achieved and the desired goal come last, in that order.
+    every image. The other entries follow, and then `older` values of those that are `remembered`,
+    oldest first. On a goal task the achieved and the desired goal come last, in that order.
     Only an action mask follows them, with a 1 for each allowed choice.
 
     Its parts are a Dict's entries. A Dict or Tuple that holds an image is split further.
@@ -34,9 +51,10 @@ class Observations:
         pixels: Pixels | None = None,
         mask_size: int = 0,
         observes_mask: bool = False,
+        history: History = NO_HISTORY,
     ) -> None:
         self.space, pixels = space, pixels or Pixels()
-        self.settings = pixels
+        self.settings, self.history = pixels, history
         found = _images(space, pixels)
         split = {"/".join(map(str, path)): (path, part) for path, part in _split(space, found)}
         self.paths = {key: path for key, (path, _) in split.items()}
@@ -46,18 +64,25 @@ class Observations:
             for key, path in sorted(self.paths.items())
             if path in found
         }
-        self.stack = pixels.stack if self.images else 1
+        self.stack = max(pixels.stack, history.length) if self.images else 1
         self.frame_size = sum(image.size for image in self.images.values())
         self.pixels = self.stack * self.frame_size
 
         self.keys: dict[str, slice] = {}  # of an image, its newest frame
         self._pieces: list[tuple[SpacePath, slice, Callable[[Any], Any]]] = []
         start = self.pixels - self.frame_size
-        for key in sorted(parts, key=lambda key: (key not in self.images, key in GOAL_KEYS, key)):
-            image = self.images.get(key)
-            size = image.size if image else spaces.flatdim(parts[key])
-            self.keys[key] = slice(start, start := start + size)
-            self._pieces.append((self.paths[key], self.keys[key], image or _flattener(parts[key])))
+        goals = [key for key in GOAL_KEYS if key in parts and key not in self.images]
+        others = sorted(parts.keys() - self.images.keys() - {*goals})
+        start = self._place([*sorted(self.images), *others], start)
+        self._entry_of = tops = {key: str((*path, WHOLE)[0]) for key, path in self.paths.items()}
+        self.remembered = [
+            key
+            for key in others
+            if history.length > 1 and key != MASK_KEY and history.covers(tops[key], tops.values())
+        ]
+        self.newest = np.array(self._columns(self.remembered), np.int64)
+        self.older = slice(start, start + (history.length - 1) * len(self.newest))
+        start = self._place(goals, self.older.stop)
         self.size, self.mask_size = start + mask_size, mask_size
         self.mask = slice(start, self.size)
         self.observed_mask = self._mask_entry() if observes_mask else None
@@ -79,13 +104,36 @@ class Observations:
             flat[where] = flatten(part).reshape(where.stop - where.start)
         if self.mask_size:
             flat[self.mask] = 1 if self.observed_mask is None else flat[self.observed_mask]
-        if self.stack > 1:
-            frames = flat[: self.pixels].reshape(self.stack, -1)
-            if previous is None:
-                frames[:-1] = frames[-1]
-            else:
-                frames[:-1] = previous[: self.pixels].reshape(self.stack, -1)[1:]
+        if self.has_history:
+            self.remember(flat, flat if previous is None else previous, previous is None)
         return flat
+
+    @property
+    def has_history(self) -> bool:
+        return self.stack > 1 or bool(self.remembered)
+
+    def remember(self, flat: Array, previous: Array, first: Array | bool) -> None:
+        """Fills in the older frames and entries, of one observation or of rows of them.
+
+        Where `first`, they repeat the newest.
+        """
+        frame = slice(self.pixels - self.frame_size, self.pixels)
+        for older, newest, size in (
+            (slice(0, frame.start), frame, self.frame_size),
+            (self.older, self.newest, len(self.newest)),
+        ):
+            if older.stop > older.start:
+                kept = previous[..., older.start + size : older.stop], previous[..., newest]
+                np.concatenate(kept, -1, out=flat[..., older])
+                if np.any(first):
+                    repeated = np.tile(flat[..., newest], (older.stop - older.start) // size)
+                    np.copyto(flat[..., older], repeated, where=np.expand_dims(first, -1))
+
+    def earlier(self, columns: Collection[int]) -> list[int]:
+        """Where the older values of these columns are, oldest first."""
+        places = {column: place for place, column in enumerate(self.newest.tolist())}
+        starts = range(self.older.start, self.older.stop, len(places) or 1)
+        return [start + places[one] for start in starts for one in columns if one in places]
 
     def only(self, keys: Collection[str] | None) -> "Observations":
         """Of just these entries of a Dict. None: all of them."""
@@ -93,7 +141,13 @@ class Observations:
             return self
         assert isinstance(self.space, spaces.Dict)
         space = spaces.Dict([(key, part) for key, part in self.space.items() if key in keys])
-        return Observations(space, self.settings, self.mask_size, self.observed_mask is not None)
+        masks = self.mask_size, self.observed_mask is not None
+        return Observations(space, self.settings, *masks, self.stated_history())
+
+    def stated_history(self) -> History:
+        """With the names of its entries, so that it means the same for a part of the Dict."""
+        names = sorted({self._entry_of[key] for key in self.remembered})
+        return History(self.history.length, names)
 
     def allowed(self, obs: Any) -> Any:
         """The boolean action masks of an array or tensor of observations; None without masks."""
@@ -112,8 +166,22 @@ class Observations:
         """Where this flat observation holds each entry of one with fewer keys."""
         where, older = range(self.size), [n * self.frame_size for n in reversed(range(self.stack))]
         frames = [i - back for back in older for key in part.images for i in where[self.keys[key]]]
-        others = [i for key in part.keys if key not in part.images for i in where[self.keys[key]]]
+        others = self._columns([key for key in part.keys if key not in part.images])
+        before, history = part.older.start - part.pixels, self._columns(part.remembered)
+        others[before:before] = self.earlier(history)
         return [*frames, *others, *where[self.mask]]
+
+    def _columns(self, keys: list[str]) -> list[int]:
+        return [i for key in keys for i in range(self.keys[key].start, self.keys[key].stop)]
+
+    def _place(self, keys: list[str], start: int) -> int:
+        """Returns where the next entry would start."""
+        for key in keys:
+            image, part = self.images.get(key), self.parts[key]
+            size = image.size if image else spaces.flatdim(part)
+            self.keys[key] = slice(start, start := start + size)
+            self._pieces.append((self.paths[key], self.keys[key], image or _flattener(part)))
+        return start
 
     def _mask_entry(self) -> slice:
         """Where the flat observation has the mask; the newest, if the task stacks observations."""
@@ -185,14 +253,15 @@ class Actions:
         self.offsets = np.cumsum([0, *self.choices[:-1]]).tolist()  # of each entry in a mask
 
     def native(self, action: Array) -> Any:
-        """A member of the space."""
-        space = self.space
+        """A member of the space, or for rows of actions a batch of them."""
+        space, action = self.space, np.asarray(action)
+        shape = (*action.shape[:-1], *(space.shape or ()))
         if self.continuous:
             scaled = (self.centre + self.radius * action).astype(space.dtype)
-            return np.minimum(np.maximum(scaled, self.low), self.high).reshape(space.shape or ())
-        if isinstance(space, spaces.Discrete):
+            return np.minimum(np.maximum(scaled, self.low), self.high).reshape(shape)
+        if isinstance(space, spaces.Discrete) and action.ndim == 1:
             return int(action[0] + self.start[0])
-        return (action + self.start).astype(space.dtype).reshape(space.shape or ())
+        return (action + self.start).astype(space.dtype).reshape(shape)
 
     @property
     def code_size(self) -> int:
@@ -220,6 +289,7 @@ class Spec:
         action: spaces.Space[Any],
         pixels: Pixels | None = None,
         masked: Masked = False,
+        history: History = NO_HISTORY,
     ) -> None:
         if isinstance(observation, spaces.Dict):
             kept = [(key, part) for key, part in observation.items() if not _is_text(part)]
@@ -232,14 +302,19 @@ class Spec:
         self.pixels = pixels or Pixels()
         self.action = Actions(action)
         self.masked, mask_size = masked, sum(self.action.choices) if masked else 0
-        self.obs = Observations(observation, self.pixels, mask_size, masked == "observation")
+        observes_mask = masked == "observation"
+        self.obs = Observations(observation, self.pixels, mask_size, observes_mask, history)
+        self.history = self.obs.stated_history()
+        if history.length > 1:
+            self._json["history"] = self.history._asdict()
         if masked:
             self._json["masked"] = masked
         if self.obs.images or isinstance(self.pixels, PinnedPixels):
             self._json["pixels"] = self.pixels.model_dump(mode="json")
 
     def only(self, keys: Collection[str] | None) -> "Spec":
-        return Spec(self.obs.only(keys).space, self.action.space, self.pixels, self.masked)
+        seen = self.obs.only(keys).space
+        return Spec(seen, self.action.space, self.pixels, self.masked, self.history)
 
     def to_json(self) -> dict[str, Any]:
         return self._json
@@ -249,7 +324,8 @@ class Spec:
         observation, action = (space_from_json(data[name]) for name in ("observation", "action"))
         given = data.get("pixels", {})
         pixels = (PinnedPixels if "images" in given else Pixels)(**given)
-        return cls(observation, action, pixels, data.get("masked", False))
+        history = History(**data.get("history", {}))
+        return cls(observation, action, pixels, data.get("masked", False), history)
 
 
 def _is_text(space: spaces.Space[Any]) -> bool:

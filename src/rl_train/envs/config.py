@@ -2,12 +2,19 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import PrivateAttr, field_validator, model_validator
 
 from rl_train.core.images import Pixels
 from rl_train.core.limits import Limit
-from rl_train.core.settings import Count, CountOrZero, Part, Settings
+from rl_train.core.settings import Count, CountOrZero, Part, Positive, Settings
+from rl_train.core.spec import NO_HISTORY, History
 from rl_train.storage.targets import Target, require_importable
+
+# `env=PACKAGE:ID` for these, each of which is also the name of an extra.
+BATCHED_PACKAGES = {
+    "envpool": "rl_train.envs.adapters.envpool_tasks:EnvPoolTask",
+    "mjlab": "rl_train.envs.adapters.mjlab_tasks:MjlabTask",
+}
 
 
 class Entries(Settings):
@@ -45,7 +52,7 @@ class EnvConfig(Part):
     builder = "rl_train.replay.mirrors:build"  # all that a task adds to the learner
 
     id: str = ""
-    """The Gymnasium id, or `module:Name-v0`."""
+    """The Gymnasium id, `module:Name-v0`, `envpool:ID` or `mjlab:ID`."""
     kwargs: dict[str, Any] = {}
     """Keyword arguments of `gymnasium.make`."""
     wrappers: list[Target] = []
@@ -54,6 +61,11 @@ class EnvConfig(Part):
     """Environments stepped together. Updates per step do not depend on it."""
     max_episode_steps: Count | None = None
     """The time limit of an episode. null: the task's own."""
+    schedule: dict[str, list[float] | list[list[float]]] = {}
+    """Attributes of the task or a wrapper, each moved from one value to another over the run.
+    Evaluation has the second."""
+    action_limit: Positive | None = None
+    """Bounds continuous actions at plus and minus this. null: the task's own bounds, if any."""
     vector: bool = False
     """Step one natively batched environment, from `gymnasium.make_vec`. Resume is not exact."""
     single_instance: bool = False
@@ -90,6 +102,41 @@ class EnvConfig(Part):
     goal_task: bool | None = None
     """Whether the presets of goal tasks apply. null: make the environment and look."""
 
+    _history: History = PrivateAttr(NO_HISTORY)
+
+    @property
+    def history(self) -> History:
+        """That of `algo.inputs`. It is kept here, since it shapes the flat observation."""
+        return self._history
+
+    def with_history(self, history: History) -> Self:
+        changed = self.model_copy()
+        changed._history = history
+        return changed
+
+    @property
+    def package(self) -> str | None:
+        return batched_package(self.id)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _packages_are_batched(cls, values: Any) -> Any:
+        is_batched = isinstance(values, dict) and batched_package(str(values.get("id")))
+        return {**values, "vector": True} if is_batched else values
+
+    @field_validator("schedule", mode="before")
+    @classmethod
+    def _has_two_ends(cls, schedule: Any) -> Any:
+        for name, ends in schedule.items() if isinstance(schedule, dict) else ():
+            sizes = (
+                [len(e) if isinstance(e, list) else None for e in ends]
+                if isinstance(ends, list | tuple)
+                else []
+            )
+            if len(sizes) != 2 or sizes[0] != sizes[1]:
+                raise ValueError(f"{name} needs [FROM,TO]: two numbers, or two lists of one length")
+        return schedule
+
     @field_validator("id")
     @classmethod
     def _names_a_task(cls, env_id: str) -> str:
@@ -106,3 +153,8 @@ class EnvConfig(Part):
         if self.vector and self.terminal_on_life_loss and self.pixels.stack > 1:
             raise ValueError("with vector and terminal_on_life_loss, the task must stack frames")
         return self
+
+
+def batched_package(env_id: str) -> str | None:
+    package, colon, _ = env_id.partition(":")
+    return package if colon and package in BATCHED_PACKAGES else None

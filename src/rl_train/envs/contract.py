@@ -105,6 +105,7 @@ class ObservationCheck:
         self.raw(observation)
         flat = self.obs.flatten(observation, previous)
         if not (finite := np.isfinite(flat)).all():
+            finite[self.obs.older] = True
             entry = self.obs.size - 1 - int(finite[::-1].argmin())  # never in an older frame
             key, where = next((k, at) for k, at in self.obs.keys.items() if entry < at.stop)
             found = Described(f"{flat[entry]} in entry {entry - where.start}")

@@ -9,8 +9,10 @@ import numpy as np
 from rl_train.core.errors import RunError
 from rl_train.core.protocols import Array, Start
 from rl_train.core.spec import Spec
+from rl_train.core.state import State
 from rl_train.envs.adapters.normalised import RewardNormalisers
 from rl_train.envs.adapters.packages import is_known
+from rl_train.envs.carried import Carried, updated
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.contract import ObservationCheck, checked_reset, checked_step, number
 from rl_train.envs.generators import OwnGenerators
@@ -38,9 +40,11 @@ class FlatEnv:
     """Resets only when told to, always with a seed, checks each step, and totals the episode.
 
     Its rewards are the task's own. After a step with `lost_life`, a policy starts afresh on `obs`.
+    Each episode starts from the state in `kept`, and with `env.schedule` at `progress`.
     """
 
     lost_life = False
+    progress = 1.0
 
     def __init__(self, env: AnyEnv, spec: Spec, settings: EnvConfig | None = None) -> None:
         self.env, self.spec, self.settings = env, spec, settings or EnvConfig()
@@ -49,6 +53,11 @@ class FlatEnv:
         self.normalisers = RewardNormalisers(env)
         self._check = ObservationCheck(spec.obs)
         self._generators = nullcontext() if is_known(env) else OwnGenerators()
+        self.carried = Carried(env, self.settings)
+        self.kept, self._has_moved_on = self.carried.state(), False
+
+    def take_on(self, state: State) -> None:
+        self.kept, self._has_moved_on = updated(self.kept, state), True
 
     @property
     def was_interrupted(self) -> bool:
@@ -59,6 +68,10 @@ class FlatEnv:
         if isinstance(self._generators, OwnGenerators):
             self._generators.seed(start.seed)
         with self._generators:
+            if self._has_moved_on or self.was_interrupted:
+                self.carried.load(self.kept)
+            self._has_moved_on = True
+            self.carried.move_to(self.progress)
             observation = checked_reset(result := self.env.reset(seed=start.seed))
             if start.goal is not None:
                 goal = self.spec.obs.native_goals(start.goal[None])[0]
@@ -118,7 +131,10 @@ class FlatEnv:
 
 
 class TrainingEnv(FlatEnv):
-    """Its rewards are the learner's: as any wrappers normalise them, and clipped if so set."""
+    """Its rewards are the learner's: as any wrappers normalise them, and clipped if so set.
+
+    It keeps the state in which each episode ends.
+    """
 
     _stall: Stall | None = None
 
@@ -134,6 +150,8 @@ class TrainingEnv(FlatEnv):
 
     def step(self, action: Array) -> Outcome:
         outcome, reward = super().step(action), self._given_reward
+        if outcome.is_last:
+            self.kept, self._has_moved_on = self.carried.state(), False
         if self.settings.clip_rewards:
             reward = min(max(reward, -1.0), 1.0)
         return outcome if reward == outcome.reward else outcome._replace(reward=reward)

@@ -15,14 +15,14 @@ def measures(info: Mapping[str, Any], patterns: Sequence[str]) -> Iterator[tuple
     for name, value in _leaves(info):
         if name in patterns:
             yield name, number(f'info["{name}"]', value)
-        elif _is_chosen(name, patterns) and not isinstance(value, str):
+        elif is_chosen(name, patterns) and not isinstance(value, str):
             with suppress(BrokenContract):
                 yield name, number(name, value)
 
 
 def unmatched(patterns: Sequence[str], infos: Sequence[Mapping[str, Any]]) -> list[str]:
     names = {name for info in infos for name, _ in _leaves(info)}
-    return [one for one in patterns if not any(_is_chosen(name, (one,)) for name in names)]
+    return [one for one in patterns if not any(is_chosen(name, (one,)) for name in names)]
 
 
 def _leaves(info: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -34,7 +34,7 @@ def _leaves(info: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 @lru_cache(maxsize=4096)
-def _is_chosen(name: str, patterns: tuple[str, ...]) -> bool:
+def is_chosen(name: str, patterns: tuple[str, ...]) -> bool:
     spellings = name, name.replace("/", ".")
     return name in patterns or any(
         fnmatchcase(spelled, pattern + below)

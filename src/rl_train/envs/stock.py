@@ -11,9 +11,11 @@ from gymnasium.vector import VectorEnv
 
 from rl_train.core.errors import InputError
 from rl_train.core.secrets import revealed
+from rl_train.envs.action_limit import with_action_limit
 from rl_train.envs.adapters.atari import make_atari
 from rl_train.envs.adapters.atari_vector import ENTRY_POINT, UNCLIPPED, make_atari_vector
 from rl_train.envs.adapters.fetch_stepper import with_fast_steps
+from rl_train.envs.adapters.tensors import InArrays
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.generators import OwnGenerators, cached_normal_kept
 from rl_train.envs.layers import AnyEnv, closed_on_error
@@ -44,11 +46,12 @@ def make_vector_env(
     settings: EnvConfig, count: int, threads: int = 1, **kwargs: Any
 ) -> VectorEnv[Any, Any, Any]:
     kwargs = {**(UNCLIPPED if settings.atari else {}), **_arguments(settings), **kwargs}
-    make, spec = partial(make_vector, settings.id, count), registered_spec(settings.id)
-    if spec is not None and spec.vector_entry_point == ENTRY_POINT:
+    make = partial(make_vector, settings.id, count)
+    vector: VectorEnv[Any, Any, Any]
+    if (spec := registered_spec(settings.id)) and spec.vector_entry_point == ENTRY_POINT:
         vector = make_atari_vector(make, spec, min(count, threads), settings.press_fire, **kwargs)
     else:
-        vector = make(**kwargs)
+        vector = InArrays(make(**kwargs))
     return with_masks_in_info(_wrapped(vector, settings, VectorEnv))
 
 
@@ -59,7 +62,7 @@ def _make(settings: EnvConfig, seed: int, kwargs: dict[str, Any]) -> AnyEnv:
         choose_opengl()
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     with cached_normal_kept(), OwnGenerators(seed):
-        if settings.vector:
+        if settings.vector or settings.package:
             return OneOfVector(make_vector_env(settings, 1, **kwargs))
         make, kwargs = partial(make_env, settings.id), {**_arguments(settings), **kwargs}
         env = make_atari(make, settings.press_fire, **kwargs) if settings.atari else make(**kwargs)
@@ -85,4 +88,4 @@ def _wrapped(env: Any, settings: EnvConfig, kind: type) -> Any:
                     f"env.wrappers: {path_of(wrapper)} gave a {type(env).__name__}, where a "
                     f"Gymnasium {kind.__name__} is needed."
                 )
-    return env
+        return with_action_limit(env, settings.action_limit)

@@ -64,7 +64,8 @@ class Task:
             refuse_normalised_observations(env)
             refuse_normalised_members(env)
         pixels = settings.pixels if stored is None else stored.pixels
-        self.spec = Spec(*spaces, pixels)
+        history = settings.history if stored is None else stored.history
+        self.spec = Spec(*spaces, pixels, history=history)
         if settings.pixels != Pixels() and not self.spec.obs.images:
             raise InputError(
                 f"env.pixels needs images, and env={settings.name or settings.id} observes "
@@ -74,6 +75,7 @@ class Task:
         self.knowledge = Knowledge() if settings.pixels.render else settings.knowledge
         # For parts that need to look at the task. Never used for collecting.
         self.spare = FlatEnv(env, self.spec, settings)
+        self.spare.carried.require_scheduled()
         self.horizon: int | None = env.spec.max_episode_steps if env.spec else None
         correct_batched_distance(env.unwrapped)
         with self.first_steps():
@@ -81,8 +83,9 @@ class Task:
             offered = self._offered_masks()
         self.offers_masks = bool(offered)
         if masked := (settings.action_masks and offered) if stored is None else stored.masked:
-            self.spec = Spec(*spaces, pixels, masked)
-            self.spare = FlatEnv(env, self.spec, settings)
+            self.spec = Spec(*spaces, pixels, masked, history)
+            self.spare, untouched = FlatEnv(env, self.spec, settings), self.spare.kept
+            self.spare.take_on(untouched)
         with self.first_steps():
             self.irreproducibility = self._replay_an_episode(draw_seed(self.trial_rng))
             self._trial = self._try_out(TRIAL_EPISODES if is_goal_env(env, self.spec) else 1)
@@ -133,13 +136,14 @@ class Task:
     def flat_indices(self, entries: Entries) -> list[int]:
         obs = self.spec.obs
         state, achieved, desired = (
-            range(obs.pixels, obs.achieved.start if obs.goal_space else obs.mask.start),
+            range(obs.pixels, obs.older.start),
             range(obs.size)[obs.achieved],
             range(obs.size)[obs.desired],
         )
         try:
             in_goals = [goal[index] for goal in (achieved, desired) for index in entries.goal]
-            return [state[index] for index in entries.observation] + in_goals
+            newest = [state[index] for index in entries.observation]
+            return newest + obs.earlier(newest) + in_goals
         except IndexError:
             raise InputError(
                 f"env.knowledge names entries ({entries}) beyond this task's {len(state)} "
@@ -205,8 +209,9 @@ class Task:
         return (
             f"env={self.settings.id} gave two different episodes for one seed and the same "
             "actions, so this run will not repeat or resume exactly. Call "
-            "super().reset(seed=seed), draw from self.np_random, and keep no state between "
-            "episodes. In place of running statistics, set algo.inputs.normalise=true."
+            "super().reset(seed=seed), draw from self.np_random, and put what outlasts an "
+            "episode in state_dict and load_state_dict. In place of running statistics, set "
+            "algo.inputs.normalise=true."
         )
 
     def _play(self, seed: int, actions: Array) -> Array:

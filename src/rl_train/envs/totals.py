@@ -38,7 +38,3 @@ def with_distance(episode: Episode, spec: Observations, last_obs: Array) -> Epis
     if not isinstance(spec.goal_space, spaces.Box) or achieved.shape != desired.shape:
         return episode
     return episode._replace(distance=math.dist(achieved, desired))
-
-
-def keys_read(settings: EnvConfig) -> set[str]:
-    return {"cost", "is_success", "success", settings.success_key or "success"}

@@ -14,6 +14,7 @@ from rl_train.core.spec import MASK_KEY
 
 # A seed and the index of a sub-environment may be added, and then handed to a C int.
 MAX_SEED = 2**30
+FINAL_KEYS = ("final_obs", "final_observation")  # the second is from before Gymnasium 1.0
 GOAL_METHODS = ("compute_reward", "compute_terminated", "goal_distance")
 
 
@@ -42,23 +43,39 @@ def info_of(infos: Mapping[str, Any], index: int) -> dict[str, Any]:
 
 
 def _entry(value: Any, index: int) -> Any:
-    return value[index] if isinstance(value, list | tuple) or np.ndim(value) else value
+    """A figure for the whole batch may be a number, or an array of one."""
+    has_rows = isinstance(value, list | tuple) or np.ndim(value)
+    return value[index if len(value) > 1 else 0] if has_rows and len(value) else value
+
+
+def final_observations(infos: Mapping[str, Any]) -> Any:
+    """Of the episodes that were reset in the step that ended them: a batch, or an array of each."""
+    for key in FINAL_KEYS:
+        if (final := infos.get(key)) is not None:
+            return final
+    raise RunError(
+        "The batched environment resets in the step that ends an episode (SAME_STEP), so that "
+        'step needs info["final_obs"], with the last observations'
+    )
+
+
+def final_infos(infos: Mapping[str, Any]) -> Mapping[str, Any]:
+    # A mask outside `final_info` is already the next episode's.
+    rest = {key: value for key, value in infos.items() if key not in (*FINAL_KEYS, MASK_KEY)}
+    return infos.get("final_info", rest)
+
+
+def is_listed(final: Any) -> bool:
+    return isinstance(final, np.ndarray) and final.dtype == object
 
 
 def final_step(
     vector: VectorEnv[Any, Any, Any], infos: Mapping[str, Any], index: int
 ) -> tuple[Any, dict[str, Any]]:
-    """The last observation and info of an episode that was reset in the same step."""
-    if (final := infos.get("final_obs")) is None:
-        raise RunError(
-            "The batched environment resets in the step that ends an episode (SAME_STEP), so that "
-            'step needs info["final_obs"], with the last observations'
-        )
-    is_listed = isinstance(final, np.ndarray) and final.dtype == object
-    observation = (final if is_listed else list(iterate(vector.observation_space, final)))[index]
-    # A mask outside `final_info` is already the next episode's.
-    rest = {key: value for key, value in infos.items() if key not in ("final_obs", MASK_KEY)}
-    return observation, info_of(infos.get("final_info", rest), index)
+    """The last observation and info of one of those episodes."""
+    final = final_observations(infos)
+    observation = final if is_listed(final) else list(iterate(vector.observation_space, final))
+    return observation[index], info_of(final_infos(infos), index)
 
 
 class OneOfVector(gym.Env[Any, Any]):

@@ -1,7 +1,7 @@
 """Scoring a policy on the task's own goals and rewards."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
@@ -12,6 +12,7 @@ from rl_train.core.protocols import Array, Episode, Explore, Start, TimeStep
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
 from rl_train.core.spec import Observations
+from rl_train.envs.carried import without
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.episode import FlatEnv, Outcome
 from rl_train.envs.stock import make_stock_env, make_training_env
@@ -42,7 +43,9 @@ class Evaluator:
         max_steps: int | None,
         cap_option: str | None = "eval.max_steps",  # None: cut episodes without a warning
         deterministic: bool = True,
+        own_keys: Collection[str] = (),  # of an environment's state, which training's leaves alone
     ) -> None:
+        self.own_keys = own_keys
         self.envs, self.cap_option, self.deterministic = envs, cap_option, deterministic
         spec = envs[0].env.spec
         self.limit = spec.max_episode_steps if spec is not None else None
@@ -67,15 +70,19 @@ class Evaluator:
     ) -> Iterator[list[Episode]]:
         envs = running = list(self.envs[: len(seeds)])
         for env, seed in zip(envs, seeds, strict=True):
+            env.take_on(without(policy.env_state, self.own_keys))
             env.reset(Start(seed))
         for watcher in watchers:
             watcher.opened(Start(seeds[0]), envs[0].obs)
         first, reward = np.ones(len(envs), bool), np.zeros(len(envs), np.float32)
         carry, widened = policy.initial(len(envs)), _widening(envs[0].spec.obs, policy.spec.obs)
         explore = None if self.deterministic else sampling(policy, stream(seeds[0], "sampling"))
+        changes = _ActionChanges()
         while True:
             timestep = TimeStep(widened([env.obs for env in running]), first, reward * ~first)
             actions, carry, _ = policy.act(timestep, carry, explore)
+            if policy.spec.action.continuous:
+                changes.add(running, actions.clip(-1, 1) if policy.spec.action.bounded else actions)
             outcomes = [self._step(*pair, watchers) for pair in zip(running, actions, strict=True)]
             if not (going := [i for i, outcome in enumerate(outcomes) if not outcome.is_last]):
                 break
@@ -87,7 +94,7 @@ class Evaluator:
             yield []
         for watcher in watchers:
             watcher.closed(envs[0].episode)
-        yield [env.episode for env in envs]
+        yield [env.episode._replace(action_change=changes.mean(env)) for env in envs]
 
     def _step(self, env: FlatEnv, action: Array, watchers: Sequence[Watcher]) -> Outcome:
         outcome = env.step(action)
@@ -108,6 +115,22 @@ class Evaluator:
                 self.cap_option,
             )
             self.cap_option = None
+
+
+class _ActionChanges:
+    def __init__(self) -> None:
+        self.last: dict[FlatEnv, Array] = {}
+        self.totals: dict[FlatEnv, float] = {}
+
+    def add(self, envs: Sequence[FlatEnv], actions: Array) -> None:
+        for env, action in zip(envs, actions, strict=True):
+            if env in self.last:
+                change = float(abs(action - self.last[env]).mean())
+                self.totals[env] = self.totals.get(env, 0.0) + change
+            self.last[env] = action
+
+    def mean(self, env: FlatEnv) -> float | None:
+        return self.totals[env] / (env.episode.length - 1) if env in self.totals else None
 
 
 def _widening(seen: Observations, whole: Observations) -> Callable[[list[Array]], Array]:
@@ -160,6 +183,8 @@ def statistics(episodes: Sequence[Episode]) -> dict[str, float]:
         means["episode_cost"] = float(np.mean([episode.cost or 0.0 for episode in episodes]))
     if distances := [episode.distance for episode in episodes if episode.distance is not None]:
         means["goal_distance"] = float(np.mean(distances))
+    if changes := [one.action_change for one in episodes if one.action_change is not None]:
+        means["action_change"] = float(np.mean(changes))
     for key in dict.fromkeys(key for episode in episodes for key in episode.info or ()):
         total, steps = np.sum([(episode.info or {}).get(key, (0, 0)) for episode in episodes], 0)
         means[f"info/{key}"] = float(total / steps)

@@ -58,7 +58,7 @@ class Player:
         self, observations: Any, deterministic: bool = True, action_masks: Any = None
     ) -> Array:
         """Of a list of observations, or a vector environment's batch. One action in each row."""
-        if self._spec.obs.stack > 1 or (self._policy.initial(1) and not self._policy.plans):
+        if self._spec.obs.has_history or (self._policy.initial(1) and not self._policy.plans):
             raise InputError(
                 "This policy remembers earlier steps, which a batch does not tell. Load it once "
                 "for each environment, and call act."

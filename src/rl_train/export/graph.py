@@ -16,6 +16,7 @@ from rl_train.nets.policy import SavedPolicy
 OBSERVATION, REWARD, ACTION, MASK = "observation", "reward", "action", "action_mask"
 STATE, NEXT_STATE = "state.", "next_state."
 FRAMES, NO_FRAME = "frames", -1.0  # the state that holds a stack's older frames
+HISTORY = "history"  # the older values of other entries, and then a 1 once it holds any
 
 
 class Leaf(NamedTuple):
@@ -64,7 +65,12 @@ class Graph(nn.Module):
     def initial(self, count: int) -> Columns:
         obs = self.policy.spec.obs
         frames = np.full((count, obs.pixels - obs.frame_size), NO_FRAME, np.float32)
-        return {**self.policy.initial(count), **({FRAMES: frames} if obs.stack > 1 else {})}
+        history = np.zeros((count, obs.older.stop - obs.older.start + 1), np.float32)
+        return {
+            **self.policy.initial(count),
+            **({FRAMES: frames} if obs.stack > 1 else {}),
+            **({HISTORY: history} if obs.remembered else {}),
+        }
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         masks = inputs[len(self.leaves) :][: len(self.masks)]
@@ -78,11 +84,22 @@ class Graph(nn.Module):
         if obs.stack > 1:
             older, first = carry.pop(FRAMES), flat[:, : obs.frame_size].repeat(1, obs.stack - 1)
             flat = torch.cat([torch.where(older == NO_FRAME, first, older), flat], 1)
+        remembered = {}
+        if obs.remembered:
+            flat, remembered[HISTORY] = _with_history(obs, flat, carry.pop(HISTORY))
         if obs.observed_mask is not None:
             flat = torch.cat([flat, flat[:, obs.observed_mask]], 1)
         action, carry = self.policy.greedy_step(flat, reward, carry)
-        carry = {**carry, FRAMES: flat[:, obs.frame_size : obs.pixels]}
+        carry = {**carry, **remembered, FRAMES: flat[:, obs.frame_size : obs.pixels]}
         return _native(self.policy.spec.action, action), *(carry[key] for key in self.state_keys)
+
+
+def _with_history(obs: Observations, flat: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    """As `Observations.remember`. Also returns the next state."""
+    newest, has_begun = flat.index_select(1, torch.tensor(obs.newest)), state[:, -1:]
+    older = torch.where(has_begun > 0, state[:, :-1], newest.repeat(1, obs.history.length - 1))
+    state = torch.cat([older[:, len(obs.newest) :], newest, torch.ones_like(has_begun)], 1)
+    return torch.cat([flat[:, : obs.older.start], older, flat[:, obs.older.start :]], 1), state
 
 
 def _mask_inputs(obs: Observations) -> list[str]:

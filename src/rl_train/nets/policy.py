@@ -61,6 +61,7 @@ class SavedPolicy(Policy):
         super().__init__()
         self.spec = spec
         self.layout = layout
+        self.env_state: dict[str, Any] = {}  # of the task as it trained, which evaluations take on
         self.register_buffer("anchor", torch.zeros(0), persistent=False)
 
     @property

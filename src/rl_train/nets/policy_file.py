@@ -28,6 +28,7 @@ def save_policy(path: Path, policy: SavedPolicy, env: dict[str, Any], step: int)
         "layout": policy.layout,
         "spaces": policy.own_spec.to_json(),
         "env": env,
+        **({"env_state": policy.env_state} if policy.env_state else {}),
         "step": step,
         "weights": weights,
     }
@@ -50,6 +51,7 @@ def read_policy(path: Path) -> PolicyFile:
         with torch.random.fork_rng(devices=[]):
             policy = cls(spec, **tree["layout"])
         policy.load_state_dict(tree["weights"])
+        policy.env_state = dict(tree.get("env_state", {}))
         return PolicyFile(policy, dict(tree["env"]))
     except NotRegistered:
         raise

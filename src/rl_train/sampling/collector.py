@@ -53,7 +53,7 @@ class Collector(Stateful):
 
     def __init__(self, collector_spec: CollectorSpec, policy: Policy, env_numbers: range) -> None:
         self.collector_spec, self.policy, self.numbers = collector_spec, policy, env_numbers
-        self.clock = Clock(0)  # at the step that is being taken
+        self.clock = Clock(1)  # at the step that is being taken
         spec = Spec.from_json(collector_spec.spaces)
         count = len(env_numbers)
         self.acting_rng = stream(collector_spec.seed, "acting", env_numbers.start)
@@ -130,6 +130,7 @@ class Collector(Stateful):
         return {**columns, "obs": obs, "next_obs": next_obs}
 
     def _open(self, index: int, start: Start) -> None:
+        self.envs[index].progress = self.clock.steps / self.clock.budget
         self.obs[index] = self.envs[index].reset(start, self.collector_spec.stall_limit)
         self.first[index], self.reward[index] = True, 0.0
         self.starts[index], self.lengths[index] = start, 0
@@ -168,6 +169,8 @@ class Collector(Stateful):
             "first": self.first.copy(),
             "reward": self.reward.copy(),
             "reward_statistics": [env.normalisers.state() for env in self.envs],
+            "env_states": [env.kept for env in self.envs],
+            "progress": [env.progress for env in self.envs],
             "episodes": [
                 start and {"start": list(start), "length": length}
                 for start, length in zip(self.starts, self.lengths, strict=True)
@@ -183,6 +186,9 @@ class Collector(Stateful):
 
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict(state)
+        for index, kept in enumerate(state.get("env_states", ())):
+            self.envs[index].take_on(kept)
+            self.envs[index].progress = state["progress"][index]
         for index, episode in enumerate(state["episodes"]):
             self.starts[index] = None
             # A robot is not driven blindly through its last actions.

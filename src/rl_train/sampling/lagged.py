@@ -55,6 +55,7 @@ class LaggedSampler(Sampler):
                     self._send(self.order, clock.budget)
 
         results, self.ready = self.ready, None
+        self.env_state = results[0].get("env_state", {})
         columns = {
             name: np.concatenate([result["columns"][name] for result in results], axis=1)
             for name in results[0]["columns"]
@@ -117,6 +118,7 @@ class LaggedSampler(Sampler):
             position = result.pop("position")
             self.trails[index].extend(position["collector"], result["columns"]["action"])
             self.queued[index] = position["starts"]
+            result["env_state"] = position["collector"]["env_states"][0]
         return results
 
     def _collect_now(self, length: int, clock: Clock) -> list[State]:

@@ -36,6 +36,7 @@ class Starts:
 
 class Sampler(Stateful):
     taken = 0  # steps of each environment that the next round has already
+    env_state: State = {}  # the first environment's, as of the last round that `collect` gave
 
     def advance(self, length: int, clock: Clock, seconds: float) -> bool:
         """Works on the round for about that long, if it can pause. True if `collect` is next."""
@@ -85,6 +86,7 @@ class InlineSampler(Sampler):
 
     def collect(self, length: int, clock: Clock) -> Rollout:
         self.advance(length, clock, math.inf)
+        self.env_state = self.trail.position["env_states"][0]
         whole, self.pieces, self.taken = joined(self.pieces), [], 0
         return first_steps(whole, length)
 

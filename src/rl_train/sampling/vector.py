@@ -16,16 +16,25 @@ from rl_train.core.errors import RunError, describe
 from rl_train.core.protocols import Array, Columns, Episode, Explore, TimeStep
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
-from rl_train.core.spec import MASK_KEY, Spec
+from rl_train.core.spec import MASK_KEY, WHOLE, Spec
 from rl_train.core.state import State
 from rl_train.envs.adapters.normalised import RewardNormalisers
 from rl_train.envs.adapters.packages import is_known
+from rl_train.envs.batch_totals import BatchTotals
+from rl_train.envs.carried import Carried, of_first
 from rl_train.envs.contract import BrokenContract, Described, ObservationCheck
 from rl_train.envs.generators import OwnGenerators
 from rl_train.envs.masks import fill_mask
 from rl_train.envs.stock import make_vector_env
-from rl_train.envs.totals import NEW_EPISODE, keys_read, with_step
-from rl_train.envs.vector import MAX_SEED, autoreset_mode, batched, final_step, info_of
+from rl_train.envs.totals import with_distance
+from rl_train.envs.vector import (
+    MAX_SEED,
+    autoreset_mode,
+    final_infos,
+    final_observations,
+    info_of,
+    is_listed,
+)
 from rl_train.nets.policy import Policy, for_acting
 from rl_train.sampling.backlog import Backlog
 from rl_train.sampling.collector import CollectorSpec, Rollout, plain_info
@@ -45,15 +54,19 @@ class VectorSampler(Sampler):
         self.spec, self.count = Spec.from_json(collector_spec.spaces), self.settings.num_envs
         self.acting_rng = stream(collector_spec.seed, "acting", 0)
         self.reset_rng = stream(collector_spec.seed, "resets", 0)
-        self.check, self.keys_read = ObservationCheck(self.spec.obs), keys_read(self.settings)
+        self.check = ObservationCheck(self.spec.obs)
         obs = self.spec.obs
-        self.is_plain = isinstance(obs.space, spaces.Box) and not (obs.images or obs.mask_size)
+        self.is_plain = not (obs.images or obs.mask_size) and all(
+            isinstance(part, spaces.Box) for part in obs.parts.values()
+        )
         seed = draw_seed(stream(collector_spec.seed, "making", 0))
         with OwnGenerators(seed if self.settings.vary_instances else 0):
             # The learner waits for each step, so its threads are the task's to use.
             self.env = make_vector_env(self.settings, self.count, torch.get_num_threads())
         self.generators = nullcontext() if is_known(self.env) else OwnGenerators()
         self.normalisers = RewardNormalisers(self.env)
+        self.carried = Carried(self.env, self.settings)
+        self.kept = self.carried.state()
         self.mode = autoreset_mode(self.env)
         self.backlog: Backlog | None = None  # None until the first reset
 
@@ -64,13 +77,16 @@ class VectorSampler(Sampler):
         explore = Explore(self.acting_rng, copy.copy(clock))
         episodes: list[Episode] = []
         try:
+            self.carried.move_to(clock.steps / clock.budget)
             backlog = self.backlog = self.backlog or self._start()
             while backlog.shortest < length:
                 is_real = ~self.resetting
                 backlog.add(self._step(explore, episodes), is_real)
                 explore.clock.steps += self.count
+            self.kept = self.carried.state()
         except Exception as error:
             raise RunError(f"{describe(error)}, at step {explore.clock.steps + 1}.") from error
+        self.env_state = of_first(self.kept, self.count)
         return Rollout(backlog.take(length), [(0, episode) for episode in episodes])
 
     def start_anew(self, *names: int) -> None:
@@ -80,13 +96,15 @@ class VectorSampler(Sampler):
         self.env.close()
 
     def state_dict(self) -> State:
-        statistics = self.normalisers.state()
-        return {"collector": {**super().state_dict(), "reward_statistics": statistics}}
+        of_env = {"reward_statistics": self.normalisers.state(), "env_state": self.kept}
+        return {"collector": {**super().state_dict(), **of_env}}
 
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict(state := state["collector"])
         if "reward_statistics" in state:
             self.normalisers.restore(state["reward_statistics"])
+        self.kept = state.get("env_state", self.kept)
+        self.carried.load(self.kept)
         log.warning("A vector environment starts new episodes, so this resume is not exact.")
 
     def _start(self) -> Backlog:
@@ -98,8 +116,7 @@ class VectorSampler(Sampler):
         self.first, self.resetting = np.ones(count, bool), np.zeros(count, bool)
         self.obs = self._flatten(batch, infos, self.first, self.resetting)
         self.carry, self.reward = self.policy.initial(count), np.zeros(count, np.float32)
-        self.returns, self.lengths = np.zeros(count), np.zeros(count, np.int64)
-        self.totals, self.lives = [NEW_EPISODE] * count, np.copy(infos.get("lives", 0))
+        self.totals, self.lives = BatchTotals(self.settings), np.copy(infos.get("lives", 0))
         return Backlog(count)
 
     def _step(self, explore: Explore, episodes: list[Episode]) -> Columns:
@@ -112,7 +129,9 @@ class VectorSampler(Sampler):
             self._require_allowed(action)
         self.normalisers.forget_rewards()
         with self.generators:
-            batch, reward, terminated, truncated, infos = self.env.step(self._native(action))
+            batch, reward, terminated, truncated, infos = self.env.step(
+                self.spec.action.native(action)
+            )
         own_reward = reward = self._checked_rewards(reward)
         if self.normalisers.wrappers:
             own_reward = self._checked_rewards(self.normalisers.own_reward(reward))
@@ -122,14 +141,15 @@ class VectorSampler(Sampler):
         same_step = self.mode == AutoresetMode.SAME_STEP
         is_new = ended if same_step else self.resetting
         following = next_obs = self._flatten(batch, infos, is_new, ended & ~is_new)
-        finals = {}
+        last_infos = infos
         if same_step and ended.any():
-            next_obs = following.copy()
-            for index in np.flatnonzero(ended).tolist():
-                observation, finals[index] = final_step(self.env, infos, index)
-                next_obs[index] = self._flatten_one(observation, finals[index], index, is_last=True)
+            last_infos = final_infos(infos)
+            next_obs = self._with_finals(following, final_observations(infos), last_infos, ended)
         row = {"obs": self.obs, "first": self.first, "action": action, "next_obs": next_obs}
-        row |= self._add_to_totals(own_reward, ended, infos, finals, episodes)
+        row |= self._add_to_totals(own_reward, ended, infos, last_infos)
+        for index in np.flatnonzero(ended).tolist():
+            episode = self.totals.close(index, last_infos)
+            episodes.append(with_distance(episode, self.spec.obs, next_obs[index]))
 
         lives = infos.get("lives", 0)
         if self.mode == AutoresetMode.DISABLED and ended.any():
@@ -148,37 +168,20 @@ class VectorSampler(Sampler):
         return {**row, **extras, "reward": reward, "terminated": terminated, "truncated": truncated}
 
     def _add_to_totals(
-        self,
-        reward: Array,
-        ended: Array,
-        infos: Mapping[str, Any],
-        finals: Mapping[int, dict[str, Any]],
-        episodes: list[Episode],
+        self, reward: Array, ended: Array, infos: Mapping[str, Any], last_infos: Mapping[str, Any]
     ) -> Columns:
         """Returns the columns that come from `info`."""
-        wanted, is_real = self.collector_spec, ~self.resetting
-        self.returns += reward * is_real
-        self.lengths += is_real
+        cost = self.totals.add(reward, infos, ~(self.resetting | ended))
+        if ended.any():
+            cost += self.totals.add(reward, last_infos, ended)
         columns: Columns = {}
-        if wanted.keeps_cost:
-            columns["cost"], columns["episode_cost"] = np.zeros((2, self.count), np.float32)
-        if wanted.keeps_info:
-            columns["info"] = np.zeros(self.count, object)
-        # Splitting `info` takes longer than a cheap task's whole step.
-        reads_all = columns or self.settings.log_info or not self.keys_read.isdisjoint(infos)
-        for index in np.flatnonzero(is_real).tolist() if reads_all else finals:
-            info = finals[index] if index in finals else info_of(infos, index)
-            totals = with_step(self.totals[index], 0.0, info, ended[index], self.settings)
-            self.totals[index] = totals
-            if wanted.keeps_cost:
-                columns["cost"][index] = info.get("cost", 0.0)
-                columns["episode_cost"][index] = totals.cost or 0.0
-            if wanted.keeps_info:
-                columns["info"][index] = plain_info(info)
-        for index in ended.nonzero()[0].tolist():
-            total, length = float(self.returns[index]), int(self.lengths[index])
-            episodes.append(self.totals[index]._replace(reward=total, length=length))
-            self.returns[index], self.lengths[index], self.totals[index] = 0, 0, NEW_EPISODE
+        if self.collector_spec.keeps_cost:
+            columns["cost"], columns["episode_cost"] = np.array(
+                [cost, self.totals.costs[0]], np.float32
+            )
+        if self.collector_spec.keeps_info:
+            each = (info_of(last_infos if last else infos, i) for i, last in enumerate(ended))
+            columns["info"] = np.fromiter(map(plain_info, each), object)
         return columns
 
     def _require_allowed(self, action: Array) -> None:
@@ -186,12 +189,6 @@ class VectorSampler(Sampler):
         is_allowed = np.take_along_axis(self.spec.obs.allowed(self.obs), chosen, -1).all(-1)
         if not (is_allowed | self.resetting).all():
             raise RunError("The policy chose an action that the task's mask forbids")
-
-    def _native(self, action: Array) -> Any:
-        actions = self.spec.action
-        if isinstance(actions.space, spaces.Discrete):
-            return action[:, 0] + actions.start
-        return batched(actions.space, [actions.native(one) for one in action])
 
     def _checked_rewards(self, given: Any) -> Array:
         reward = np.array(given, np.float32).ravel()
@@ -203,16 +200,49 @@ class VectorSampler(Sampler):
         if isinstance(batch, np.ndarray) and batch.shape[:1] != (self.count,):
             found = Described(f"of shape {batch.shape}")
             raise BrokenContract("observation", found, f"a batch of {self.count}, one in each row")
-        if self.is_plain and np.shape(batch) == self.env.observation_space.shape:
-            flat = np.array(batch, np.float32).reshape(self.count, -1)
-            if flat.shape[1] == self.spec.obs.size and np.isfinite(flat).all():
-                return flat  # else the checks below say what is wrong
+        if (flat := self._flatten_at_once(batch, is_new, slice(None))) is not None:
+            return flat
         flat = np.empty((self.count, self.spec.obs.size), np.float32)
         for index, observation in enumerate(iterate(self.env.observation_space, batch)):
             info = info_of(infos, index) if self.spec.obs.mask_size else {}
             before = None if is_new[index] else index
             flat[index] = self._flatten_one(observation, info, before, ended[index])
         return flat
+
+    def _with_finals(
+        self, following: Array, final: Any, infos: Mapping[str, Any], ended: Array
+    ) -> Array:
+        flat = following.copy()
+        if (rows := self._flatten_at_once(final, np.zeros_like(ended), ended)) is not None:
+            flat[ended] = rows
+            return flat
+        final = final if is_listed(final) else list(iterate(self.env.observation_space, final))
+        for index in np.flatnonzero(ended).tolist():
+            flat[index] = self._flatten_one(final[index], info_of(infos, index), index, True)
+        return flat
+
+    def _flatten_at_once(self, batch: Any, is_new: Array, rows: Array | slice) -> Array | None:
+        """None unless all is plain and sound. Checking each then says what is wrong."""
+        if not self.is_plain:
+            return None
+        obs = self.spec.obs
+        flat = np.zeros((self.count, obs.size), np.float32)
+        for key, where in obs.keys.items():
+            part = batch.get(key) if isinstance(batch, Mapping) else batch
+            shape = (self.count, *(obs.parts[key].shape or ()))
+            is_sound = isinstance(part, np.ndarray) and part.dtype.kind in "biuf"
+            if (
+                not is_sound
+                or np.shape(part) != shape
+                or isinstance(batch, Mapping) == (key == WHOLE)
+            ):
+                return None
+            flat[:, where] = np.reshape(part, (self.count, -1))
+        if not np.isfinite(flat[rows]).all():
+            return None
+        if obs.has_history:
+            obs.remember(flat, flat if is_new.all() else self.obs, is_new)
+        return flat[rows]
 
     def _flatten_one(
         self, observation: Any, info: Mapping[str, Any], before: int | None, is_last: bool

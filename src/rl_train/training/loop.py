@@ -166,6 +166,7 @@ class Loop:
         with self.logger.timing("learn"):
             clock.steps += length * run.buffer.envs
             clock.rounds += 1
+            run.policy.env_state = self.sampler.env_state
             if rollout.columns:
                 inserted = run.buffer.add(rollout.columns)
                 for listener in run.hooks.on_insert:

@@ -17,7 +17,7 @@ from rl_train.training.run import Run
 # The other settings of `env` that playing the policy needs.
 IF_SET = {
     *("wrappers", "atari", "press_fire", "terminal_on_life_loss", "vector", "single_instance"),
-    *("success", "success_key", "log_info"),
+    *("success", "success_key", "log_info", "schedule", "action_limit"),
 }
 
 

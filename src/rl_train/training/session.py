@@ -205,7 +205,10 @@ def _open_loop(
 
     policies = PolicyFiles(run_dir, run)
     evaluator = Evaluator(
-        eval_envs, settings.eval.max_steps, deterministic=settings.eval.deterministic
+        eval_envs,
+        settings.eval.max_steps,
+        deterministic=settings.eval.deterministic,
+        own_keys=settings.eval.env.kwargs,
     )
     evaluations = Evaluations(settings, run, evaluator, policies)
     end = StopCondition(run.clock, settings.eval.stop_at, stop.waits.deadline)

@@ -27,6 +27,8 @@ def add_actor_options(learner: Any, config: QActorCriticConfig, run: Wiring) -> 
     if config.hindsight_cloning:
         run.hooks.on_built.append(lambda: mark_hindsight_goals(run))
         learner.actor_losses.append(partial(hindsight_cloning_loss, config.hindsight_cloning))
+    if config.smoothness:
+        learner.actor_losses.append(partial(smoothness_loss, config.smoothness, learner.actor))
     if config.trust_region:
         network = learner.actor.network
         region = TrustRegion(network, learner.actor.step_size, config.trust_region)
@@ -44,6 +46,11 @@ def demo_cloning_loss(
         is_cloned = is_cloned & (theirs > ours)
     errors = (action - batch["action"]).square().sum(-1)
     return weight * ((errors * is_cloned).sum() / batch["is_demo"].sum().clamp(min=1))
+
+
+def smoothness_loss(weight: float, actor: Any, x: Tensor, action: Tensor, batch: Batch) -> Tensor:
+    """mean (pi(s) - pi(s'))^2: the temporal term of CAPS (Mysore et al. 2021), squared."""
+    return weight * (action - actor.greedy(batch["next_obs"])).square().mean()
 
 
 def hindsight_cloning_loss(weight: float, x: Tensor, action: Tensor, batch: Batch) -> Tensor:

@@ -38,6 +38,8 @@ class InputConfig(Settings):
     """The min standard deviation that an input is divided by."""
     goal_offset: bool = False
     """Give the networks the desired goal minus the achieved goal, in place of the achieved goal."""
+    history: Annotated[Count, Limit(1_024)] = 1
+    """The policy sees this many of its latest observations, and keeps them itself."""
 
 
 class EncoderConfig(OwnModule):

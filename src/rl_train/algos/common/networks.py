@@ -9,7 +9,7 @@ from torch import Tensor
 from rl_train.algos.common.config import AlgoConfig
 from rl_train.core.errors import InputError
 from rl_train.core.network_config import KeysConfig, NetworkConfig, OwnModule
-from rl_train.core.spec import MASK_KEY, Observations
+from rl_train.core.spec import MASK_KEY, PRIVILEGED_KEYS, Observations
 from rl_train.nets.inputs import Inputs
 from rl_train.nets.network import Network
 from rl_train.nets.optimiser import ADAM_BETA2, Optimiser
@@ -21,7 +21,6 @@ from rl_train.wiring.wiring import Wiring
 PolicyT = TypeVar("PolicyT", bound=SavedPolicy)
 NetworkT = TypeVar("NetworkT", bound=Network)
 ADAMW_WEIGHT_DECAY = 0.01
-PRIVILEGED_KEYS = ("critic", "privileged_state")
 
 
 def make_policy(
@@ -59,7 +58,7 @@ def input_layout(
     encoder, whole = config.encoder, run.spec.obs
     keys = chosen_keys(network, whole, acts)
     obs, ignored = whole.only(keys), run.task.ignored_inputs()
-    layout = {**config.inputs.model_dump(), "ignored": ignored}
+    layout = {**config.inputs.model_dump(exclude={"history"}), "ignored": ignored}
     if keys is not None:
         places = {column: place for place, column in enumerate(whole.columns_of(obs))}
         layout |= {"keys": keys, "ignored": [places[i] for i in ignored if i in places]}

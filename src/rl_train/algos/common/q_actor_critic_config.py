@@ -23,6 +23,8 @@ class QActorCriticConfig(OffPolicyConfig):
     """Updates at the start that train the critics alone."""
     action_penalty: NonNegative = 0.0
     """The weight of the mean squared action in the actor's loss."""
+    smoothness: NonNegative = 0.0
+    """The weight, in that loss, of the mean squared change in the action over a transition."""
     penalties_end: Annotated[float, Field(gt=0, le=1)] | None = 0.8
     """The share of the run by which the action and output penalties have faded to 0, starting
     from half of it. null: they last."""

@@ -1,0 +1,1 @@
+"""Policy distillation on the student's own states (DAgger; Ross et al. 2011)."""
