@@ -72,6 +72,7 @@ similarity: >-
 rnd: algo=trpo env=PixelPoint SMALL algo.rollout=50 algo.epochs=1 bonus=rnd
 
 bc: algo=bc env=Pendulum SMALL demos=DEMOS algo.lr_schedule=constant
+flow_bc: algo=flow_bc env=none SMALL demos=DEMOS algo.lr_schedule=constant
 bco: algo=bco env=Pendulum SMALL demos=DEMOS algo.learning_starts=100 algo.round_steps=100 algo.inverse_updates=5 algo.cloning_updates=5
 gail: algo=gail env=Pendulum SMALL demos=DEMOS env.num_envs=2 algo.rollout=50 algo.epochs=1 reward.updates_per_step=0.05
 gaifo: algo=gaifo env=Pendulum SMALL demos=DEMOS env.num_envs=2 algo.rollout=50 algo.epochs=1 reward.updates_per_step=0.05

@@ -19,8 +19,7 @@ from rl_train.api import train_observed
 from rl_train.config.compose import Composer
 from rl_train.core.errors import Interrupted
 from rl_train.envs.make import make_env
-from rl_train.envs.task import Task
-from rl_train.training.build import build_run
+from rl_train.training.build import build_run, open_task
 from rl_train.training.display import Observer
 from rl_train.training.samplers import open_sampler
 
@@ -74,7 +73,7 @@ def train_until(step, *texts, folder):
 def assembled(*texts):
     """A run's parts and its sampler, for tests that look inside."""
     config = Composer().compose(overrides(QUIET, *texts)).config()
-    with closing(Task(config.env, config.run.seed)) as task:
+    with closing(open_task(config)) as task:
         run = build_run(config, task, threads=1)
         with open_sampler(config, run) as sampler:
             yield run, sampler

@@ -120,21 +120,22 @@ def load_policy(
     A file imports nothing. A folder imports the modules that its run named, if the policy has a
     network or a class from them.
 
-    If `env` (an id or an environment) is given, its spaces must be the policy's. A planner
-    on a goal task takes the reward from it, and may reset and step it at its first action.
+    If `env` (an id or an environment) is given, its spaces must be the policy's, or match those of
+    the dataset of a run with `env=none`. A planner on a goal task takes the reward from it, and may
+    reset and step it at its first action.
     """
     from rl_train.envs.config import EnvConfig
     from rl_train.envs.stock import make_stock_env
-    from rl_train.evaluation.loading import bind_env, env_for, open_policy, require_same_spaces
+    from rl_train.evaluation.loading import bind_env, env_for, fitted, open_policy
     from rl_train.evaluation.player import Player
 
     stored = open_policy(Path(path))
     policy = stored.policy
     if isinstance(env, str):
-        with make_stock_env(env_for(Path(path), stored, env)) as made:
-            require_same_spaces(policy, made)
+        with make_stock_env(settings := env_for(Path(path), stored, env)) as made:
+            policy = fitted(stored, made, settings)
     elif env is not None:
-        require_same_spaces(policy, env)
+        policy = fitted(stored, env, EnvConfig())
     if policy.asks_task and (env is None or isinstance(env, str)):
         bind_env(policy, env_for(Path(path), stored, env))
     elif policy.asks_task and not isinstance(env, str):

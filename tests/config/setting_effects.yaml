@@ -105,6 +105,9 @@
 - run: algo=bc env=Pendulum demos=demos.npz
   algo: demos.max_episodes=1 demos.every=3 held_out=0.5
 
+- run: algo=flow_bc env=Pendulum demos=demos.npz
+  algo: chunk=3
+
 - run: algo=bco env=Pendulum demos=demos.npz
   algo: rounds=1 inverse_hidden=[4] inverse_updates=9 cloning_updates=9
 

@@ -39,7 +39,9 @@ TINY = """
 NOT_SHOWN = {
     "changes only the speed": "planner.compile algo.plan.compile",
     "needs a file of its own": "algo.encoder.load algo.encoder.store_latents algo.inverse_model "
-    "algo.exploration algo.demos.successes_only reward.demos.successes_only",
+    "algo.exploration algo.demos.successes_only reward.demos.successes_only "
+    "algo.demos.subset reward.demos.subset",
+    "changes only how a policy acts": "algo.flow_steps",
     "needs a task of its own": "algo.absorbing_failures algo.task_units algo.encoder.nature "
     "goals.distance goals.field_low goals.field_high goals.grid goals.margin goals.waypoints",
     "needs a longer run": "goals.hand_over_success goals.min_success goals.max_success "

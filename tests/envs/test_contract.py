@@ -303,7 +303,7 @@ def test_every_environment_is_closed_when_one_fails_to_start(fails_at):
 
 
 @pytest.mark.sampled(3)
-@pytest.mark.parametrize("name", Catalogue().options("env"))
+@pytest.mark.parametrize("name", [name for name in Catalogue().options("env") if name != "none"])
 def test_every_shipped_task_keeps_the_contract(name, caplog):
     discrete = "Acrobot CartPole CartPoleNoVelocity Catch ContextualBandit Corridor MountainCar"
     algo = "algo=dqn" if name in discrete.split() else "algo=td3"

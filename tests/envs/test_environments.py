@@ -203,7 +203,7 @@ def test_the_fast_fetch_step_matches_the_stock_one(env_id):
 
 
 @pytest.mark.sampled(4)
-@pytest.mark.parametrize("name", Catalogue().options("env"))
+@pytest.mark.parametrize("name", [name for name in Catalogue().options("env") if name != "none"])
 def test_every_shipped_task_trains(name):
     short = f"env={name} env.num_envs=1 env.max_episode_steps=10"
     saved = json.loads(json.dumps(train(PPO, short).summary))

@@ -39,6 +39,7 @@ TASKS_OF = {
     **dict.fromkeys(GRADIENTS | {"random", "bc", "muzero"}, ANY_TASK),
     **dict.fromkeys(PLANNERS | {"tdmpc2", "vdi"}, CONTINUOUS & VECTORS),
     "bco": VECTORS,
+    "flow_bc": CONTINUOUS,
     "uvd": GOALS,
     "cppo": {"Budget"},
 }

@@ -17,6 +17,10 @@ class Pick(NamedTuple):
 
 
 def best_learner(facts: Mapping[str, Any]) -> Pick:
+    if "continuous_data" in facts:
+        algo, kind = ("flow_bc", "continuous") if facts["continuous_data"] else ("bc", "discrete")
+        others = " (given rewards, algo=iql may improve on it)" * (facts["actions"] == "bounded")
+        return Pick(algo, f"cloning a dataset of {kind} actions with no simulator{others}")
     match facts.get("actions"), facts["goal_task"]:
         case "bounded", True:
             return Pick("td3", "goals and continuous actions")

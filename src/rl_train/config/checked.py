@@ -16,6 +16,7 @@ from rl_train.core.limits import excesses
 from rl_train.core.secrets import has_reference
 from rl_train.core.settings import Part, Settings
 from rl_train.envs.config import EnvConfig
+from rl_train.envs.make import NO_ENV
 from rl_train.storage.targets import require_importable
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -37,6 +38,11 @@ PART_GROUPS = (
 NAMED_GROUPS = ("env", *PART_GROUPS)
 # These choose what runs, and where. They are no part of one run's settings.
 FRONT_END_KEYS = ("recipe", "resume", "rerun", "launcher", "search")
+PLAYED = (
+    *("eval.env", "eval.video", "eval.stop_at"),
+    *("env.kwargs", "env.wrappers", "env.vector", "env.pixels.render"),
+    *("env.schedule", "env.action_limit"),
+)
 
 
 class BadSetting(InputError):
@@ -152,6 +158,10 @@ def _objections(config: Config) -> Iterator[tuple[str, str]]:
     for group, part in {"env": config.env, "sampler": config.sampler, **config.parts}.items():
         yield from excesses(part, f"{group}.", settings)
     yield from _ways_of_stepping(config)
+    for key in PLAYED if config.env.id == NO_ENV else ():
+        given = (value for name, value in settings.items() if f"{name}.".startswith(f"{key}."))
+        if any(value not in (None, [], {}) and value is not False for value in given):
+            yield key, f"{key} is for a task that is played, and env=none has no simulator."
 
 
 def _ways_of_stepping(config: Config) -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,17 +40,18 @@ from rl_train.config.sources import (
     settings_class,
     unknown_option,
 )
-from rl_train.config.task_facts import env_of, outdated, outdated_since, task_facts
+from rl_train.config.task_facts import data_facts, env_of, outdated, outdated_since, task_facts
 from rl_train.config.trees import flatten, nested, overlay
 from rl_train.config.yaml_files import locate
 from rl_train.core.errors import InputError, describe
 from rl_train.core.settings import Part
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.make import search_launch_folder
+from rl_train.envs.make import NO_ENV, search_launch_folder
 
 # Their `name` only reports which option was chosen. That of `device` is the setting itself.
 LABELLED_GROUPS = (*NAMED_GROUPS, "sampler", "launcher", "search")
 MODULE_KEYS = {"algo.actor.module": "algo.actor", "algo.critic.module": "algo.critic"}
+READ_KEYS = ("algo.actor.keys", "algo.critic.keys")
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,8 @@ class Composer:
         values = [
             value
             for value in request.values
-            if value.key_or_group in MODULE_KEYS or not value.key_or_group.startswith(others)
+            if value.key_or_group in (*MODULE_KEYS, *READ_KEYS)
+            or not value.key_or_group.startswith(others)
         ]
         cfg = request.config({}, values)
         recipe = self.catalogue.find("recipe", str(cfg.recipe))
@@ -172,9 +175,8 @@ class Composer:
             cfg = request.config(nested(blanks | alone), values)
         env = check_node(resolved(cfg, ["env"])["env"], "env", EnvConfig)
         has_features = env.features and not any("irrelevant" in key for key in blanks)
-        if (key := repr(env)) not in self._facts:
-            self._facts[key] = task_facts(env, names["env"])
-        task = {**self._facts[key], "features": has_features, "vector": env.vector}
+        task = {**self._task_facts(env, names["env"], cfg), "features": has_features}
+        task["vector"] = env.vector
         task |= {"warm_start": cfg.init is not None, "own_task_keys": _own_task_keys(request)}
         task["steps"] = request.merged.steps
         inherited = inherited_settings(cfg.init, plain(cfg.algo, resolve=False))
@@ -187,7 +189,15 @@ class Composer:
             preset = {"env": overlay(*yours)}
             blanks = _outdated(request, request.config(preset, values), preset)
         blanks.pop("env.goal_task", None)
-        return {**found, "settled": inherited | alone | blanks}
+        return {**found, "settled": task.get("settled", {}) | inherited | alone | blanks}
+
+    def _task_facts(self, env: EnvConfig, name: str, cfg: DictConfig) -> dict[str, Any]:
+        look = partial(task_facts, env, name)
+        if env.id == NO_ENV:
+            look = partial(data_facts, env, cfg.demos, plain(cfg.algo, resolve=False))
+        if (key := repr(look.args)) not in self._facts:
+            self._facts[key] = look()
+        return self._facts[key]
 
     def _preset(self, request: Request, choices: dict[str, Any]) -> Any:
         found = {

@@ -8,7 +8,7 @@ from rl_train.core.errors import InputError
 from rl_train.storage.folder import LATEST_POLICY
 
 INPUTS = ("normalise", "robust", "clip", "min_std", "goal_offset")
-INHERITED = ("hidden", "activation", "dueling", *(f"inputs.{name}" for name in INPUTS))
+INHERITED = ("hidden", "activation", "dueling", "chunk", *(f"inputs.{name}" for name in INPUTS))
 
 
 def inherited_settings(init: Any, algo: dict[str, Any]) -> dict[str, Any]:

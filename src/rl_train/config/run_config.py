@@ -96,7 +96,7 @@ class RunConfig(Settings):
     callbacks: list[Target] = []
     """Subclasses of `rl_train.extend.Callback`: import paths, or `{_target_: PATH, ...}`."""
     demos: UserPath | None = None
-    """Demonstrations: a Minari dataset's folder, or an .npz file."""
+    """Demonstrations: a LeRobot or Minari folder, a robomimic or D4RL .hdf5, or an .npz."""
     eval: Evaluation = Evaluation()
     checkpoint: Checkpoints = Checkpoints()
     log: Logging = Logging()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 from gymnasium.envs.registration import load_env_creator
@@ -23,6 +24,7 @@ SMALL_ENTRIES, SMALL_PIXELS = 6, 4_096
 # An episode spans this many horizons of 1 / (1 - discount). With fewer, values settle too slowly.
 HORIZONS, MIN_DISCOUNT, MAX_DISCOUNT = 3, 0.95, 0.99
 PAIRS = 8
+MAX_CAMERA_SIDE, SHRUNK_SIDE = 128, 96
 IDENTITY = ("id", "wrappers", "kwargs")
 # Each piece of knowledge, and the switch by which a user asks for it.
 KNOWLEDGE = {
@@ -97,6 +99,19 @@ def task_facts(settings: EnvConfig, name: str) -> dict[str, Any]:
     return _remembered.setdefault(key, facts) if is_ours else facts
 
 
+def data_facts(settings: EnvConfig, demos: Any, algo: Mapping[str, Any]) -> dict[str, Any]:
+    """`task_facts` for `env=none`. Its `settled` values shrink large cameras."""
+    from rl_train.demos.unsimulated import keys_read, spec_of_data
+
+    path = None if demos is None else Path(str(demos)).expanduser()
+    spec, settled = spec_of_data(path, settings, keys_read(algo), None), {}
+    sides = max((image.shape[1:] for image in spec.obs.images.values()), key=max, default=(0,))
+    if settings.pixels.size is None and max(sides) > MAX_CAMERA_SIDE:
+        settled["env.pixels.size"] = [max(side * SHRUNK_SIDE // max(sides), 1) for side in sides]
+    known = {"goal_task": False, "env_class": [], "discount": MAX_DISCOUNT, "settled": settled}
+    return {**known, **_of_spaces(spec), "continuous_data": spec.action.continuous}
+
+
 def _looked_up(settings: EnvConfig) -> dict[str, Any]:
     from rl_train.envs.stock import make_stock_env
     from rl_train.envs.task import is_goal_env
@@ -107,17 +122,23 @@ def _looked_up(settings: EnvConfig) -> dict[str, Any]:
         is_dense = has_goals and _is_dense(env, spec)
         limit = (env.spec and env.spec.max_episode_steps) or math.inf
         classes = [_registered(settings.id)] if settings.vector else list(map(type, layers(env)))
-    obs, action = spec.obs, spec.action
-    kinds = {"discrete": len(action.choices) == 1, "bounded": action.continuous and action.bounded}
     return {
+        **_of_spaces(spec),
         "env_class": _lineage(*classes),
-        "actions": next((kind for kind, holds in kinds.items() if holds), "other"),
-        "images": bool(obs.images),
-        "small": obs.mask.start - obs.pixels <= SMALL_ENTRIES and obs.pixels <= SMALL_PIXELS,
         "goal_task": has_goals,
         "dense_reward": is_dense,
         "short_episodes": has_goals and limit <= SHORT_EPISODE_STEPS,
         "discount": round(min(max(1 - HORIZONS / limit, MIN_DISCOUNT), MAX_DISCOUNT), 4),
+    }
+
+
+def _of_spaces(spec: Spec) -> dict[str, Any]:
+    obs, action = spec.obs, spec.action
+    kinds = {"discrete": len(action.choices) == 1, "bounded": action.continuous and action.bounded}
+    return {
+        "actions": next((kind for kind, holds in kinds.items() if holds), "other"),
+        "images": bool(obs.images),
+        "small": obs.mask.start - obs.pixels <= SMALL_ENTRIES and obs.pixels <= SMALL_PIXELS,
     }
 
 

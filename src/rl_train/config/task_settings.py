@@ -12,7 +12,7 @@ from rl_train.envs.config import EnvConfig
 LEARNING_ONLY = (
     *("_target_", "name", "num_envs", "features", "mirrors", "knowledge", "goal_task", "goal_path"),
     *("log_info", "action_masks", "single_instance", "clip_rewards", "terminal_on_life_loss"),
-    "vary_instances",
+    *("vary_instances", "demo_keys"),
 )
 EVALUATED_AS = ("max_steps", "deterministic", "env")
 DEFAULTS = {

@@ -44,6 +44,7 @@ TRAITS = {
     "uses_demos": Trait("algo", "a learner from demonstrations"),
     "mixes_demos": Trait("algo", "an off-policy learner that can replay demonstrations"),
     "offline": Trait("algo", "a learner from a dataset alone"),
+    "clones": Trait("algo", "a learner whose loss on held-out episodes ranks its policies"),
     "uses_model": Trait("planner", "a learned dynamics model"),
     "curriculum": Trait("goals", "a goal curriculum"),
     "replaced_reward": Trait("reward", "a reward in place of the task's own"),

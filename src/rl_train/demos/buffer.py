@@ -9,9 +9,11 @@ from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns, InsertResult
 from rl_train.core.spec import Spec
 from rl_train.demos.config import DemosConfig
-from rl_train.demos.dataset import FromFile
+from rl_train.demos.dataset import FromFile, checksum, spread, training_count
 from rl_train.demos.episode import MASK
-from rl_train.demos.reading import Episodes, naming, read_episodes
+from rl_train.demos.opening import read_episodes
+from rl_train.demos.reading import Episodes, naming
+from rl_train.demos.sizes import Footprint
 from rl_train.demos.steps import flat_steps
 from rl_train.envs.task import Task
 from rl_train.replay.buffer import ReplayBuffer
@@ -22,8 +24,15 @@ STORED = ("obs", "next_obs", "action", "reward", "first", "terminated", "truncat
 
 
 class DemoBuffer(FromFile):
+    """`validation` has a sample of the transitions of the episodes that are held out, if any."""
+
     def __init__(
-        self, path: Path, task: Task, selection: DemosConfig, packing: Packing | None
+        self,
+        path: Path,
+        task: Task,
+        selection: DemosConfig,
+        packing: Packing | None,
+        held_out: float = 0.0,
     ) -> None:
         self.path, spec = path, task.spec
         with naming(path):
@@ -31,19 +40,29 @@ class DemoBuffer(FromFile):
                 raise InputError("temporal differences need every step; expected demos.every=1")
             if task.goals is not None and task.goals.reads_info:
                 raise InputError("this task's compute_reward reads `info`, which no file holds")
-            episodes = read_episodes(path, spec, selection, {"action", "reward"}, task)
-            self.has_order, left_out = episodes.ends.has_order, []
-            self.buffer = ReplayBuffer(spec, 1, int(episodes.lengths.sum()), packing)
-            for steps in flat_steps(episodes, spec):
+            episodes = read_episodes(path, spec, selection, {"action", "reward"}, task, Footprint())
+            self.has_order, left_out, held = episodes.ends.has_order, [], []
+            count = training_count(len(episodes.lengths), episodes.validated, held_out)
+            trained, row = int(episodes.lengths[:count].sum()), 0
+            sample = spread(trained, int(episodes.lengths.sum()), spec.obs.size)
+            self.buffer = ReplayBuffer(spec, 1, trained, packing)
+            for steps in flat_steps(episodes):
                 steps["reward"] = _rewards(steps, task).astype(np.float32)
                 kept = steps["terminated"] | (steps["has_next"] & _mask(steps, episodes, spec))
                 left_out.append(steps["reward"][~kept])
+                rows, row = row + np.arange(len(kept)), row + len(kept)
+                if (sampled := kept & np.isin(rows, sample)).any():
+                    held.append({name: steps[name][sampled] for name in steps})
+                kept &= rows < trained
                 if kept.any():
                     self.buffer.add(_rollout({name: steps[name][kept] for name in steps}))
             if not len(self.buffer):
                 raise InputError("no steps are left to learn from")
             _require_payoffs(self.buffer["reward"][: len(self.buffer)], np.concatenate(left_out))
-        self.columns = self.buffer.columns
+        self.checksum = [checksum(column) for column in self.buffer.columns.values()]
+        self.validation = held and {
+            name: np.concatenate([p[name] for p in held]) for name in held[0]
+        }
 
     def check_against(self, run: Wiring) -> None:
         """Once all of the run's parts are built."""

@@ -42,6 +42,11 @@ def flat_actions(native: Array, actions: Actions) -> Array:
     return np.asarray(scaled.clip(-limit, limit, out=scaled))
 
 
+def room() -> int:
+    """The bytes that a dataset may take."""
+    return int(MAX_MEMORY_SHARE * memory_limit())
+
+
 def require_room(claimed_bytes: int) -> None:
-    if claimed_bytes > MAX_MEMORY_SHARE * memory_limit():
+    if claimed_bytes > room():
         raise InputError(f"it unpacks to {claimed_bytes / 1e9:,.0f} GB, over half of the memory")

@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -62,28 +63,35 @@ def _namespace(folder: Path) -> str | None:
     return "/".join(parent.relative_to(root).parts) if parent.is_relative_to(root) else None
 
 
-def read_minari(folder: Path) -> Stored:
-    data = folder / "data" if (folder / "data").is_dir() else folder
+def minari_spaces(data: Path) -> tuple[Any, Any]:
+    with _opened(data) as storage:
+        return storage.observation_space, storage.action_space
+
+
+def read_minari(data: Path) -> Stored:
     pieces: dict[str, list[Array]] = {}
-    try:
-        # Lacking these, Minari would make the environment that the file names.
-        if (
-            missing := {"observation_space", "action_space"}
-            - MinariStorage.read_raw_metadata(data).keys()
-        ):
-            raise InputError(f"its metadata has no `{min(missing)}`; expected both spaces")
-        storage = MinariStorage.read(data)
+    with _opened(data) as storage:
         require_room(max(_decoded_bytes(storage), sum(map(_claimed_bytes, data.glob("*.hdf5")))))
         for episode in storage.get_episodes(range(count := storage.total_episodes)):
             episode = {**episode, "id": None, "episode_lengths": [len(episode["rewards"])]}
             for key, values in _arrays(episode):
                 pieces.setdefault(key, []).append(values)
+    whole = {key: arrays for key, arrays in pieces.items() if len(arrays) == count}
+    return {key: partial(_joined, key, arrays) for key, arrays in whole.items()}
+
+
+@contextmanager
+def _opened(data: Path) -> Iterator[Any]:
+    try:
+        # Lacking these, Minari would make the environment that the file names.
+        stated = MinariStorage.read_raw_metadata(data).keys()
+        if missing := {"observation_space", "action_space"} - stated:
+            raise InputError(f"its metadata has no `{min(missing)}`; expected both spaces")
+        yield MinariStorage.read(data)
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"it is not a whole Minari dataset ({describe(error)})") from error
-    whole = {key: arrays for key, arrays in pieces.items() if len(arrays) == count}
-    return {key: partial(_joined, key, arrays) for key, arrays in whole.items()}
 
 
 def _arrays(member: Any, path: str = "") -> Iterator[tuple[str, Array]]:

@@ -1,8 +1,7 @@
-"""From a file of any format to checked episodes. Formats differ only in `_opened`."""
+"""A file's columns as checked episodes."""
 
-import logging
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +17,8 @@ from rl_train.demos.checks import FLAG, NUMBER, checked
 from rl_train.demos.config import DemosConfig
 from rl_train.demos.ends import NO_ENDS, Ends
 from rl_train.demos.episode import MASK, SEEN, flat_actions
-from rl_train.demos.npz import open_npz
-from rl_train.demos.table import Stored, Table
+from rl_train.demos.table import Table
 from rl_train.envs.task import Task
-
-log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -33,35 +29,6 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot use {path}: {error}.") from error
 
 
-def read_episodes(
-    path: Path, spec: Spec, selection: DemosConfig, needs: set[str], task: Task | None
-) -> "Episodes":
-    """`needs` may hold `action`, `next_obs` and `reward`. `task` settles what the file does not."""
-    asked = {"rewards": "reward" in needs, "successes": selection.successes_only}
-    with _opened(path) as stored:
-        table = Table(stored, spec, {name for name in asked if asked[name]})
-    try:
-        return Episodes(table, spec, selection, needs, task)
-    finally:  # one of them may be what a refusal misses
-        if table.unused:
-            log.warning("%s has steps of %s, which are not used.", path, ", ".join(table.unused))
-
-
-def _opened(path: Path) -> AbstractContextManager[Stored]:
-    if not path.exists():
-        raise InputError("there is no such file or folder")
-    # A file of a Minari dataset, such as data/main_data.hdf5, stands for the dataset.
-    if path.suffix in (".hdf5", ".json") and path.with_name("metadata.json").is_file():
-        path = path.parent
-    if path.suffix in (".hdf5", ".h5") and path.is_file():
-        raise InputError("it has no metadata.json beside it; expected a Minari dataset or an .npz")
-    if not path.is_dir():
-        return open_npz(path)
-    from rl_train.demos.minari_folder import read_minari
-
-    return nullcontext(read_minari(path))
-
-
 class Episodes:
     """`observations`, by key, `actions` and `rewards` have a row for each step.
 
@@ -69,10 +36,13 @@ class Episodes:
     for each episode. `chosen` has the numbers of the episodes to use.
     """
 
+    validated = 0  # so many of the last that are chosen are marked for validation by the file
+
     def __init__(
         self, table: Table, spec: Spec, selection: DemosConfig, needs: set[str], task: Task | None
     ) -> None:
         self.table, self.spec, self.task = table, spec, task
+        self.tolerated: dict[str, float] = {}  # how far beyond its bounds the task takes an entry
         for name, space in table.spaces.items():
             if name not in table:
                 raise InputError(f"`{name}` is missing; expected rows of {space}")
@@ -97,14 +67,26 @@ class Episodes:
             raise InputError(f"{NO_ENDS}, and `next_observations` if its steps are out of order")
         self.terminated = np.zeros(len(ends.stops), bool)
         if "reward" in needs and task is not None:
-            self.terminated = ends.terminated(
-                lambda episode, steps: trial.terminates_at(task, self._actions_of(episode), steps)
-            )
+            self.terminated = ends.terminated(self._terminates_at)
         self.rewards = self._per_step("rewards", NUMBER)
         if spec.obs.stack > 1:
             ends.require_order("env.pixels.stack")
         self.chosen = self._choose(selection)
         self.lengths = ends.lengths[self.chosen]
+
+    def load(self, places: Array, rows: Array) -> tuple[Columns, Columns, Array | None]:
+        """Observations, lasts and actions of the episodes at these places in `chosen`."""
+        observations = {key: seen[rows] for key, seen in self.observations.items()}
+        lasts = {key: seen[self.chosen[places]] for key, seen in self.lasts.items()}
+        return observations, lasts, None if self.actions is None else self.actions[rows]
+
+    def _terminates_at(self, episode: int, steps: int) -> bool | None:
+        assert self.task is not None
+        if self.task.is_simulated:
+            return trial.terminates_at(self.task, self._actions_of(episode), steps)
+        # With nobody to ask, a length that several episodes end at and none passes is a limit.
+        is_limit = "truncations" not in self.table and (self.ends.lengths >= steps).sum() > 1
+        return False if is_limit else None
 
     def _choose(self, selection: DemosConfig) -> Array:
         if selection.successes_only or selection.max_episodes:
@@ -173,18 +155,27 @@ class Episodes:
                 if has_fractions or self._seen_live(name, 0).max() > 1:
                     values = np.array([np.uint8((BRIGHTEST * frame).round()) for frame in values])
             checks.check_frames(values, space, self.spec.pixels, key)
-        elif (distance := checks.furthest(values, space)) > checks.FAR:
+        else:
+            self._require_units(values, name, key)
+        return values
+
+    def _require_units(self, values: Array, name: str, key: str) -> None:
+        space = self.series[name]
+        if not isinstance(space, spaces.Box) or (self.task and not self.task.is_simulated):
+            return
+        if (distance := checks.furthest(values, space)) > checks.FAR * self.tolerated.get(name, 1):
             # Some tasks pay no heed to their own bounds.
             row = checks.distances(values, space).reshape(len(values), -1).max(1).argmax()
             episode = self.ends.stops.searchsorted(row * self.ends.steps // len(values), "right")
-            live = checks.furthest(self._seen_live(name, int(episode)), space)
+            self.tolerated[name] = live = checks.furthest(
+                self._seen_live(name, int(episode)), space
+            )
             if live * checks.FAR < distance:
                 raise InputError(f"{key} {checks.span(values)}; expected the units of {space}")
-        return values
 
     def _seen_live(self, name: str, episode: int) -> Array:
         shape = self.series[name].shape or ()
-        if self.task is None:
+        if self.task is None or not self.task.is_simulated:
             return np.zeros((1, *shape))
         steps = int(self.ends.lengths[episode]) if self.ends.has_order else self.task.horizon or 1
         return trial.extremes(self.task, name, self._actions_of(episode), steps).reshape(2, *shape)

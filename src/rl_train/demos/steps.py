@@ -15,9 +15,9 @@ from rl_train.envs.contract import BrokenContract, ObservationCheck
 FLOATS_AT_ONCE = 2**18
 
 
-def flat_steps(episodes: Episodes, spec: Spec) -> Iterator[Columns]:
+def flat_steps(episodes: Episodes) -> Iterator[Columns]:
     """A few whole episodes at a time. A step without `has_next` repeats its observation."""
-    lengths = episodes.lengths
+    lengths, spec = episodes.lengths, episodes.spec
     groups = (np.cumsum(lengths) - lengths) * spec.obs.size // FLOATS_AT_ONCE
     for places in np.split(np.arange(len(lengths)), np.flatnonzero(np.diff(groups)) + 1):
         yield _steps(episodes, places, spec)
@@ -28,13 +28,14 @@ def _steps(episodes: Episodes, places: Array, spec: Spec) -> Columns:
     ends = np.cumsum(lengths) - 1
     step = np.arange(lengths.sum()) - np.repeat(ends + 1 - lengths, lengths)
     rows = np.repeat(episodes.ends.stops[numbers] - lengths, lengths) + step
-    obs = _flat({key: seen[rows] for key, seen in episodes.observations.items()}, spec.obs, step)
+    observations, lasts, actions = episodes.load(places, rows)
+    obs = _flat(observations, spec.obs, step)
     next_obs = np.roll(obs, -1, 0)
     next_obs[ends] = obs[ends]
     has_next, terminated = np.ones(len(rows), bool), np.zeros(len(rows), bool)
     has_next[ends], terminated[ends] = episodes.has_last[numbers], episodes.terminated[numbers]
     if (known := has_next[ends]).any():
-        lasts = {key: seen[numbers[known]] for key, seen in episodes.lasts.items()}
+        lasts = {key: seen[known] for key, seen in lasts.items()}
         next_obs[ends[known]] = _flat(lasts, spec.obs, before=obs[ends[known]])
     steps = {
         "obs": obs,
@@ -46,8 +47,8 @@ def _steps(episodes: Episodes, places: Array, spec: Spec) -> Columns:
     }
     if episodes.rewards is not None:
         steps["reward"] = episodes.rewards[rows]
-    if episodes.actions is not None:
-        steps["action"] = flat_actions(episodes.actions[rows], spec.action)
+    if actions is not None:
+        steps["action"] = flat_actions(actions, spec.action)
         _require_allowed(steps, spec)
     return steps
 

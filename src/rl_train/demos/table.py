@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns
@@ -37,6 +38,22 @@ ON_REQUEST = {"rewards", "successes"}
 Stored = Mapping[str, Callable[[], Array]]  # a file's columns, each read when it is called
 
 
+class Column(NamedTuple):
+    """One whose shape is known without reading it."""
+
+    shape: tuple[int, ...]
+    dtype: Any
+    read: Callable[[], Array]
+
+    def __call__(self) -> Array:
+        return self.read()
+
+
+def outline(load: Callable[[], Array]) -> Column | Array:
+    """Something with the column's shape and type."""
+    return load if isinstance(load, Column) else load()
+
+
 class Table:
     """`requested` may hold `rewards` and `successes`."""
 
@@ -45,11 +62,7 @@ class Table:
         masks = ["action_masks"] * (spec.obs.mask_size > 0 and spec.obs.observed_mask is None)
         seen = [f"{prefix}{name}" for name in (*self.spaces, *masks) for prefix in ("", "next_")]
         wanted = {*seen, "actions", *END_FLAGS, *STEP_MARKS, *EPISODE_MARKS, *requested}
-        names = {key: _our_name(key) for key in stored}
-        for key in stored:
-            entry = _as_entry(key, wanted) or f"{names[key]}/observation"
-            if entry in wanted and entry not in map(_our_name, stored):
-                names[key] = entry
+        names = our_names(stored, wanted)
         self.spelt: dict[str, str] = {}  # the file's own key for each
         for key in sorted(stored, key=_is_info):  # an info gives way to a column of its name
             if (name := names[key]) in self.spelt and not _is_info(key):
@@ -80,12 +93,21 @@ class Table:
 
 def _may_have_steps(load: Callable[[], Array], rows: set[tuple[int, ...]]) -> bool:
     try:
-        return load().shape[:1] in rows
+        return outline(load).shape[:1] in rows
     except InputError:  # such as pickled infos, which are no reason to refuse the file
         return True
 
 
-def _our_name(key: str) -> str:
+def our_names(stored: Stored, wanted: set[str]) -> dict[str, str]:
+    names = {key: our_name(key) for key in stored}
+    for key in stored:
+        entry = _as_entry(key, wanted) or f"{names[key]}/observation"
+        if entry in wanted and entry not in map(our_name, stored):
+            names[key] = entry
+    return names
+
+
+def our_name(key: str) -> str:
     head, *rest = re.split(r"[/.]", key, maxsplit=1)
     if _is_info(key) and OURS.get(rest[0]) in IN_INFOS:
         return OURS[rest[0]]

@@ -15,6 +15,7 @@ BATCHED_PACKAGES = {
     "envpool": "rl_train.envs.adapters.envpool_tasks:EnvPoolTask",
     "mjlab": "rl_train.envs.adapters.mjlab_tasks:MjlabTask",
 }
+Names = str | list[str]
 
 
 class Entries(Settings):
@@ -90,6 +91,9 @@ class EnvConfig(Part):
     """The learner sees rewards clipped to between -1 and 1. Reported returns are not clipped."""
     terminal_on_life_loss: bool = False
     """The learner sees a termination when `info["lives"]` falls. Reported episodes go on."""
+    demo_keys: dict[str, Names | dict[str, Names]] = {}
+    """For an entry of the observation, or `action`: the entry of `demos=` that it is, or several to
+    join. Others are matched by name or by size."""
     pixels: Pixels = Pixels()
     features: bool = True
     """Hide `env.knowledge.irrelevant` from the networks."""

@@ -16,10 +16,14 @@ from rl_train.envs.layers import AnyEnv
 
 # The ids of environments that a function makes, which was handed to `rl_train.train`.
 FACTORY_NAMESPACE = "python/"
+NO_ENV = "none"
+NO_SIMULATOR = "env=none has no simulator to play. Name a task: --env ID, or in training, env=ID."
 _factories: dict[str, Callable[..., AnyEnv]] = {}
 
 
 def make_env(env_id: str, **kwargs: Any) -> AnyEnv:
+    if env_id == NO_ENV:
+        raise InputError(NO_SIMULATOR)
     with _making(env_id):
         if env_id.startswith(FACTORY_NAMESPACE):
             return _from_factory(env_id, **kwargs)

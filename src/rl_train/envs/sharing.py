@@ -23,6 +23,8 @@ TRIES = 10  # all must show it, which a task with unseeded noise does once in a 
 
 def check_separate_instances(task: Task, seed: int) -> None:
     """Refuses a task that cannot be made twice, or whose instances disturb each other or differ."""
+    if not task.is_simulated:
+        return
     settings, first = task.settings, task.spare
     if settings.single_instance or task.is_resumed or is_known(first.env):
         return

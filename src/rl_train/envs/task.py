@@ -39,6 +39,8 @@ def is_goal_env(env: AnyEnv, spec: Spec) -> bool:
 
 
 class Task:
+    is_simulated = True
+
     def __init__(
         self,
         settings: EnvConfig,

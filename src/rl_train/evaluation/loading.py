@@ -20,7 +20,10 @@ from rl_train.core.errors import InputError, describe
 from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.layers import AnyEnv
+from rl_train.envs.make import NO_ENV
+from rl_train.envs.stock import make_stock_env
 from rl_train.envs.task import Task
+from rl_train.evaluation.transfer import Transferred
 from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.policy_file import PolicyFile, read_policy
 from rl_train.nets.registry import NotRegistered, registered_name
@@ -49,7 +52,18 @@ def policy_and_env(
 ) -> tuple[SavedPolicy, EnvConfig]:
     stored = open_policy(path)
     bind_env(stored.policy, settings := env_for(path, stored, named, changes))
-    return stored.policy, settings
+    if stored.env.get("id") != NO_ENV:
+        return stored.policy, settings
+    with make_stock_env(settings) as env:
+        return fitted(stored, env, settings), settings
+
+
+def fitted(stored: PolicyFile, env: AnyEnv, settings: EnvConfig) -> SavedPolicy:
+    """The policy, in the spaces of `env`."""
+    if stored.env.get("id") == NO_ENV:
+        return Transferred(stored.policy, env, settings)
+    require_same_spaces(stored.policy, env)
+    return stored.policy
 
 
 def import_modules(names: Iterable[str]) -> None:

@@ -19,6 +19,7 @@ SHIPPED = {
     "stochastic": "rl_train.nets.stochastic:StochasticActor",
     "action_values": "rl_train.nets.action_values:ActionValues",
     "embedding_actor": "rl_train.nets.embeddings:EmbeddingActor",
+    "flow": "rl_train.algos.flow_bc.policy:FlowPolicy",
     "planner": "rl_train.models.planner:Planner",
     "latent_planner": "rl_train.algos.tdmpc2.planner:LatentPlanner",
     "policy_prior": "rl_train.nets.world_model:PolicyPrior",

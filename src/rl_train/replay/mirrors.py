@@ -52,7 +52,6 @@ class Mirrors(Stateful):
         sign, shift = self.sign.take(chosen, axis=0), self.shift.take(chosen, axis=0)
         return {
             **batch,
-            "obs": batch["obs"] * sign + shift,
-            "next_obs": batch["next_obs"] * sign + shift,
+            **{key: batch[key] * sign + shift for key in ("obs", "next_obs") if key in batch},
             "action": batch["action"] * self.action_sign.take(chosen, axis=0),
         }

@@ -13,7 +13,7 @@ from rl_train.core.protocols import Array
 from rl_train.report import statistics
 from rl_train.report.groups import Group, group_runs, split_by_task
 from rl_train.report.metric import Metric, find_metric
-from rl_train.report.runs import Run
+from rl_train.report.runs import Run, was_played
 from rl_train.storage.scores import may_be_rate
 
 # The best groups of a task are drawn and compared in pairs. More could not be told apart.
@@ -98,6 +98,10 @@ def compare(
     for run in scored:
         if chosen and not chosen.is_in(run):
             left_out.append(Run(run.folder, "unmeasured", f"it has not logged {chosen.tag}"))
+            continue
+        if not (chosen or was_played(run.summary)):
+            note = "env=none has no return: pass --metric validation_loss --minimise"
+            left_out.append(Run(run.folder, "unmeasured", note))
             continue
         for ending in run.endings():
             by_env[str(run.summary.get("env"))].append(ending)

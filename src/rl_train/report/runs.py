@@ -98,6 +98,11 @@ def _run_folders(top: Path) -> Iterator[Path]:
         visited.add(real)
 
 
+def was_played(summary: Mapping[str, Any]) -> bool:
+    """Not with `env=none`, which has only a loss to show."""
+    return "validation_loss" not in (summary.get("eval") or {})
+
+
 def _read(folder: Path) -> Run:
     try:
         summary = read_summary(folder)
@@ -119,7 +124,8 @@ def _read(folder: Path) -> Run:
         for end in ends:
             require_numbers(end, SUMMARY, ["steps", "wall_seconds"], ["budget"])
             optional = ["success_rate", "cost_mean", "cost_limit"]
-            require_numbers(end.get("eval"), SUMMARY, ["return_mean"], optional)
+            if was_played(end):
+                require_numbers(end.get("eval"), SUMMARY, ["return_mean"], optional)
         stored = _yaml(folder / SAVED_CONFIG, dict)
         settings = _settings(migrations.config(stored))
         unrecorded = frozenset(settings.keys() - dict(flatten(stored)))

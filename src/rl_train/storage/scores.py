@@ -27,6 +27,8 @@ class Merit(NamedTuple):
 
 
 def merit(result: Mapping[str, Any]) -> Merit:
+    if "validation_loss" in result:  # with no simulator. Of equals, the latest is kept
+        return Merit(0.0, 0.0, -result["validation_loss"] if result["loss_ranks"] else 0.0)
     limit, cost = result.get("cost_limit", math.inf), result.get("cost_mean") or 0.0
     return Merit(min(limit - cost, 0.0), result.get("success_rate") or 0.0, result["return_mean"])
 

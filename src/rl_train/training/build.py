@@ -1,6 +1,7 @@
 """From checked settings to the parts of a run."""
 
 import logging
+from typing import Any
 
 import torch
 
@@ -9,7 +10,11 @@ from rl_train.config.compatibility import algorithms_that_give, resolve_parts
 from rl_train.core.errors import InputError
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
+from rl_train.core.spec import Spec
+from rl_train.demos.config import DemosConfig
 from rl_train.demos.mixing import mix_demonstrations
+from rl_train.demos.unsimulated import Unsimulated, keys_read, spec_of_data
+from rl_train.envs.make import NO_ENV
 from rl_train.envs.task import Task
 from rl_train.evaluation.evaluator import warn_if_deterministic
 from rl_train.nets.device import open_device
@@ -26,6 +31,22 @@ from rl_train.wiring.wiring import Wiring
 DEFAULT_CAPACITY = 1_000_000
 
 log = logging.getLogger(__name__)
+
+
+def open_task(config: Config, stored: dict[str, Any] | None = None) -> Task:
+    """`stored` are the spaces in a checkpoint."""
+    env, algo = config.env, config.parts["algo"]
+    if env.id != NO_ENV:
+        return Task(env, config.run.seed, stored=stored)
+    if stored is not None:
+        return Unsimulated(env, Spec.from_json(stored), is_resumed=True)
+    if "offline" not in algo.gives():
+        raise InputError(
+            f"algo={algo.name} learns by playing a task, and env=none has no simulator. These "
+            f"need none: algo={', '.join(algorithms_that_give('offline'))}."
+        )
+    keys, selection = keys_read(algo.model_dump()), getattr(algo, "demos", DemosConfig())
+    return Unsimulated(env, spec_of_data(config.run.demos, env, keys, selection))
 
 
 def build_run(config: Config, task: Task, threads: int) -> Run:

@@ -50,6 +50,9 @@ def score_of(result: Mapping[str, Any]) -> float:
 
 
 def score_text(result: Mapping[str, Any]) -> str:
+    if "validation_loss" in result:
+        loss = result["validation_loss"]
+        return "no episode is held out" if loss is None else f"validation loss {loss:.3g}"
     success = result.get("success_rate")
     prefix = "" if success is None else f"success {success:.2f}, "
     suffix = f", distance {figure(result['goal_distance'])}" if "goal_distance" in result else ""

@@ -43,8 +43,9 @@ class Evaluations(Stateful):
     saved = ("evaluation", "best", "evaluation_pending")
 
     def __init__(
-        self, settings: RunConfig, run: Run, evaluator: Evaluator, policies: PolicyFiles
+        self, settings: RunConfig, run: Run, evaluator: Evaluator | None, policies: PolicyFiles
     ) -> None:
+        """Without `evaluator`, an evaluation is the loss on held-out episodes."""
         self.settings, self.run = settings, run
         self.evaluator, self.policies = evaluator, policies
         self.evaluation: Any = None  # the latest, as summary.json holds it
@@ -86,7 +87,13 @@ class Evaluations(Stateful):
             under_way.failure = failure
             return None
         self.unfinished = None
-        scores = self._record(under_way.step, under_way.policy, under_way.episodes)
+        if self.evaluator is not None:
+            scores = self._score(under_way.episodes)
+        else:
+            loss, scores = under_way.report.get("train/validation_loss"), {}
+            ranks = loss is not None and "clones" in self.run.parts["algo"].gives()
+            self.evaluation = {"validation_loss": loss, "loss_ranks": ranks}
+        self._keep(under_way.step, under_way.policy)
         return {**under_way.report, **scores}
 
     def state_dict(self) -> State:
@@ -126,22 +133,27 @@ class Evaluations(Stateful):
         again = [self.redrawn[step]] if step in self.redrawn else []
         rng = stream(self.settings.seed, "evaluation", step, *again)
         seeds = [draw_seed(rng) for _ in range(self.settings.eval.episodes)]
-        playing = self.evaluator.stepwise(policy, seeds)
+        playing = self.evaluator.stepwise(policy, seeds) if self.evaluator else iter(())
         self.unfinished = Unfinished(step, policy, report, playing)
 
-    def _record(self, step: int, policy: SavedPolicy, episodes: list[Episode]) -> dict[str, Any]:
+    def _score(self, episodes: list[Episode]) -> dict[str, Any]:
         # Some tasks mention success only when there is any.
         if (self.evaluation or {}).get("success_rate") is not None:
             episodes = [episode._replace(success=bool(episode.success)) for episode in episodes]
+        self.evaluation = {**summarise(episodes), **self._cost_limit()}
+        return {f"eval/{name}": mean for name, mean in statistics(episodes).items()}
+
+    def _cost_limit(self) -> dict[str, float]:
         limits = self.run.hooks.cost_limits
-        limit = {"cost_limit": min(limits)} if limits else {}
-        self.evaluation = {**summarise(episodes), **limit}
+        return {"cost_limit": min(limits)} if limits else {}
+
+    def _keep(self, step: int, policy: SavedPolicy) -> None:
+        limit = self._cost_limit()
         if self.best is None or merit(self.evaluation) >= merit({**self.best, **limit}):
             self.best = self.evaluation
             self.policies.save_best(policy, step)
         if keep := self.settings.eval.keep_policies:
             self.policies.save_numbered(policy, step, keep)
-        return {f"eval/{name}": mean for name, mean in statistics(episodes).items()}
 
 
 @contextmanager

@@ -48,10 +48,11 @@ def _changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
 def _record(task: Task) -> dict[str, Any]:
     named = {name: getattr(sys.modules[name], "__file__", None) for name in sorted(own_modules())}
     modules = {name: Path(file) for name, file in named.items() if file and os.path.isfile(file)}  # noqa: PTH113
-    env = task.spare.env
-    defining = [kind.__module__ for layer in layers(env) for kind in type(layer).__mro__]
+    stack = list(layers(task.spare.env)) if task.is_simulated else []
+    attributes = vars(task.spare.env.unwrapped) if stack else {}
+    defining = [kind.__module__ for layer in stack for kind in type(layer).__mro__]
     sources = [modules[name] for name in dict.fromkeys(defining) if name in modules]
-    values = [*dict(flatten(task.settings.kwargs)).values(), *vars(env.unwrapped).values()]
+    values = [*dict(flatten(task.settings.kwargs)).values(), *attributes.values()]
     models = _models([str(value) for value in values if isinstance(value, str | Path)], sources)
     # No name holds a folder, so a project can move.
     files = {path.name if name == "__main__" else name: [path] for name, path in modules.items()}

@@ -19,7 +19,6 @@ from rl_train.core.errors import RunError, describe
 from rl_train.envs.adapters.normalised import refuse_normalised_observations
 from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.sharing import check_separate_instances
-from rl_train.envs.task import Task
 from rl_train.evaluation.evaluator import Evaluator, evaluation_envs
 from rl_train.evaluation.loading import require_same_spaces
 from rl_train.evaluation.video import EvaluationVideo
@@ -29,7 +28,7 @@ from rl_train.system.output import unfailing_output
 from rl_train.system.signals import StopRequest, stop_is_due
 from rl_train.system.stuck import Stuck
 from rl_train.training import compiling, description, resuming, trackers
-from rl_train.training.build import build_run
+from rl_train.training.build import build_run, open_task
 from rl_train.training.callbacks import Callback, Callbacks
 from rl_train.training.checkpoints import Checkpointer
 from rl_train.training.display import Observer
@@ -136,7 +135,7 @@ def _run(
         choose_opengl()  # before the task imports MuJoCo
     with starting(Exception):
         stored = state["about"]["spaces"] if state else None
-        task = stack.enter_context(closing(Task(config.env, config.run.seed, stored=stored)))
+        task = stack.enter_context(closing(open_task(config, stored)))
     with starting(RunError):
         check_separate_instances(task, config.run.seed)
         threads = threads or learner_threads(config, workers.cores, bool(task.spec.obs.images))
@@ -191,29 +190,30 @@ def _open_loop(
     """Opens the environments, and writes nothing yet."""
     settings, run_dir = config.run, logger.run_dir
     sampler = stack.enter_context(open_sampler(config, run, workers))
-    eval_envs = stack.enter_context(
-        evaluation_envs(config.eval_env, run.policy, settings.eval.episodes, run.seed, fast=True)
-    )
+    eval_envs, evaluator = [], None
+    how = settings.eval.max_steps, settings.eval.deterministic
+    if run.task.is_simulated:
+        eval_envs = stack.enter_context(
+            evaluation_envs(
+                config.eval_env, run.policy, settings.eval.episodes, run.seed, fast=True
+            )
+        )
+        own_keys = settings.eval.env.kwargs
+        evaluator = Evaluator(eval_envs, how[0], deterministic=how[1], own_keys=own_keys)
     if config.eval_env != config.env:
         require_same_spaces(run.policy, eval_envs[0].env, "eval.env")
         if not run.task.is_resumed:
             refuse_normalised_observations(eval_envs[0].env)
-    how = settings.eval.max_steps, settings.eval.deterministic
     if settings.eval.video:
         video = EvaluationVideo(config.eval_env, run.policy, run.hooks.captions, run.seed, *how)
         run.hooks.reporters.append(stack.enter_context(closing(video)))
 
     policies = PolicyFiles(run_dir, run)
-    evaluator = Evaluator(
-        eval_envs,
-        settings.eval.max_steps,
-        deterministic=settings.eval.deterministic,
-        own_keys=settings.eval.env.kwargs,
-    )
     evaluations = Evaluations(settings, run, evaluator, policies)
     end = StopCondition(run.clock, settings.eval.stop_at, stop.waits.deadline)
     watch = Watch(run, run_dir, evaluations, end)
-    watch.play_baseline(eval_envs[0], settings.eval.max_steps)
+    if eval_envs:
+        watch.play_baseline(eval_envs[0], settings.eval.max_steps)
     about = {
         "settings": config.flat(),
         "spaces": run.task.spec.to_json(),

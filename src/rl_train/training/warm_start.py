@@ -8,10 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from rl_train.algos.flow_bc.policy import FlowPolicy
 from rl_train.config.overrides import as_override_value
 from rl_train.core.errors import InputError
 from rl_train.core.network_config import NetworkConfig
 from rl_train.core.rng import stream
+from rl_train.envs.make import NO_ENV
 from rl_train.evaluation.loading import open_policy
 from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.mlp import Mlp
@@ -19,13 +21,14 @@ from rl_train.nets.policy import SavedPolicy
 from rl_train.nets.stochastic import StochasticActor
 from rl_train.storage.checkpoint_file import load_checkpoint
 from rl_train.storage.folder import CHECKPOINTS
+from rl_train.training.adapting import adapted
 from rl_train.training.distillation import distil
 from rl_train.training.run import Run
 from rl_train.wiring.wiring import MAIN
 
 # Choices that leave the weights' meaning as it is.
 SEARCH = ("simulations", "candidates", "gamma", "plan")
-HARMLESS = ("init", "output_scale", "log_std", "dropout", *SEARCH)
+HARMLESS = ("init", "output_scale", "log_std", "dropout", "flow_steps", *SEARCH)
 HARMLESS_INPUTS = ("keys", "clip", "min_std", "shift", "sub_pixel")
 # What a learner keeps besides its policy that is worth taking over.
 CARRIED = ("critic", "critics", "v", "state_value", "reward_scaler", "popart")
@@ -43,19 +46,35 @@ log = logging.getLogger(__name__)
 
 def warm_start(run: Run, source: Path) -> str:
     """Returns a note for the opening panel. Only reads `source`."""
-    theirs, ours = open_policy(source).policy, run.policy
+    (theirs, env), ours = open_policy(source), run.policy
+    keeps_critics = is_exact = True
+    if env.get("id") == NO_ENV:
+        try:
+            theirs, keeps_critics, is_exact = adapted(theirs, ours.own_spec, run.task.settings)
+        except InputError as error:
+            raise InputError(f"init={source} does not fit this task: {error}.") from error
     _require_same_spaces(source, theirs, ours)
     _require_same_networks(source, theirs, ours)
     taken = ["policy"]
-    if theirs.kind == ours.kind:
+    if theirs.kind == ours.kind and is_exact:
         _load(source, ours, theirs.state_dict())
-    elif not _copy_actor(source, theirs, ours):
+    elif not (_copy_actor(source, theirs, ours) and is_exact):
+        if not run.task.is_simulated:
+            raise InputError(
+                f"init={source} has another kind of actor or other action bounds, and fitting to "
+                "it takes a simulator, which env=none lacks."
+            )
         error = distil(theirs, ours, run.task, stream(run.seed, "init"))
         taken = [f"policy, distilled to within {error:.2g} of its actions"]
     if (trainer := run.trainers.get(MAIN)) is None:
         return f"init: {taken[0]}"
     learner = trainer.learner
-    if source.is_dir() and theirs.kind == ours.kind and _take_critics(source, learner):
+    if (
+        keeps_critics
+        and source.is_dir()
+        and theirs.kind == ours.kind
+        and _take_critics(source, learner)
+    ):
         taken.append("critics")
     learner.reset_targets()
     return f"init: {' and '.join(taken)}"
@@ -80,7 +99,8 @@ def _require_same_spaces(source: Path, theirs: SavedPolicy, ours: SavedPolicy) -
 
 def _require_same_networks(source: Path, theirs: SavedPolicy, ours: SavedPolicy) -> None:
     """Weights of the right shape can still mean something else, as under another activation."""
-    converts = all(isinstance(p, ACTORS) and not p.initial(1) for p in (theirs, ours))
+    sides = [ours] if isinstance(theirs, FlowPolicy) else [theirs, ours]
+    converts = all(isinstance(p, ACTORS) and not p.initial(1) for p in sides)
     if theirs.kind != ours.kind and not converts:
         raise InputError(
             f"init={source} holds a policy of the kind {theirs.kind}, and this algorithm trains "
@@ -134,9 +154,9 @@ def _copy_actor(source: Path, theirs: Any, ours: Any) -> bool:
     """What two kinds of actor have in common. Returns whether they now act alike."""
     _load(source, ours.inputs, theirs.inputs.state_dict())
     pair = theirs, ours
-    if not all(isinstance(p.mlp, Mlp) and p.mlp.is_plain for p in pair) or any(
-        theirs.layout.get(key) != ours.layout.get(key) for key in ("hidden", "activation")
-    ):
+    if not all(
+        isinstance(p, ACTORS) and isinstance(p.mlp, Mlp) and p.mlp.is_plain for p in pair
+    ) or any(theirs.layout.get(key) != ours.layout.get(key) for key in ("hidden", "activation")):
         return False
     their_layers, our_layers = (policy.mlp.layers(policy.mlp.flat) for policy in (theirs, ours))
     for number, layers in enumerate(zip(their_layers, our_layers, strict=True), 1):

@@ -52,7 +52,7 @@ class Watch(Stateful):
         self, run: Run, run_dir: Path, evaluations: Evaluations, end: StopCondition
     ) -> None:
         self.run, self.run_dir, self.evaluations, self.end = run, run_dir, evaluations, end
-        self.is_on = run.clock.budget >= MIN_STEPS
+        self.is_on = run.clock.budget >= MIN_STEPS and run.task.is_simulated
         self.goals, reach = probes.goal_facts(run.task) if self.is_on else (None, None)
         self.seen, self.readings = Experience(reach), Table(READINGS, MAX_READINGS)
         self.baseline = Baseline()

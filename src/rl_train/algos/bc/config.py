@@ -28,3 +28,6 @@ class BCConfig(CloningConfig):
     family = "bc"
 
     lr_schedule: Decay = "cosine"
+
+    def gives(self) -> set[str]:
+        return super().gives() | {"offline", "clones"}

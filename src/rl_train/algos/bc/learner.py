@@ -1,6 +1,6 @@
 """Behavioural cloning: the likelihood of demonstrated actions."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Self
 
 import numpy as np
@@ -11,8 +11,8 @@ from rl_train.algos.bc.config import CloningConfig
 from rl_train.algos.common.networks import make_optimiser, make_policy
 from rl_train.core.protocols import Batch, Columns, Learner, Report, Transform, Update
 from rl_train.core.schedule import Clock, PerStep
-from rl_train.demos.build import open_demos
-from rl_train.demos.dataset import Demonstrations
+from rl_train.demos.build import open_examples
+from rl_train.demos.dataset import Demonstrations, spread
 from rl_train.nets.inputs import suits_variants
 from rl_train.nets.stochastic import FORBIDDEN_LOGIT, StochasticActor
 from rl_train.ops.actions import action_loss
@@ -22,7 +22,6 @@ from rl_train.wiring.interfaces import Rounds
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import MAIN, Wiring
 
-MAX_VALIDATED = 2000
 ROUND_STEPS = 100
 
 
@@ -31,34 +30,39 @@ class BCLearner(Learner):
     cuda_graphs = False
 
     def __init__(
-        self, config: CloningConfig, actor: StochasticActor, demos: Demonstrations
+        self, config: CloningConfig, actor: StochasticActor, demos: Demonstrations, by_episode: bool
     ) -> None:
-        self.config, self.actor, self.demos = config, actor, demos
+        """`by_episode` holds out whole episodes, for a loss that is more than a report."""
+        self.config, self.actor, self.demos, self.by_episode = config, actor, demos, by_episode
         self.optimiser = make_optimiser(config, actor.parameters())
         self.label: Transform = lambda batch: batch  # supplies actions, if the file has none
         # Validation takes the last transitions, since random ones are correlated with the rest.
         # The end of a single episode is shown nowhere else, so that is not held out.
         self.holds_out = bool(demos.columns["episode"].any())
-        actor.inputs.observe(actor.tensor(demos.columns["obs"][: self.training_size]))
+        for obs in demos.observations(self.training_size):
+            actor.inputs.observe(actor.tensor(obs))
 
     @classmethod
     def build(cls, config: CloningConfig, run: Wiring) -> None:
         add_buffer(run, ROUND_STEPS)
         run.provide(Rounds, run.require(Rounds)._replace(collects=False))
-        learner = cls.join(config, run, open_demos(config.demos, run, {"action"}))
+        learner = cls.join(config, run, lambda: open_examples(config.demos, run))
         run.trainers[MAIN] = Trainer(learner, run.require(BatchLoader), PerStep(1))
 
     @classmethod
-    def join(cls, config: CloningConfig, run: Wiring, demos: Demonstrations) -> Self:
+    def join(cls, config: CloningConfig, run: Wiring, read: Callable[[], Demonstrations]) -> Self:
         """Gives the run the policy and a loader of demonstrations, but no schedule."""
         run.policy = run.behaviour = actor = make_policy(StochasticActor, config, config.actor, run)
-        learner = cls(config, actor, demos)
+        demos = read()
+        learner = cls(config, actor, demos, bool(demos.validated) or not run.task.is_simulated)
         run.provide(BatchLoader, sampled_loader(run, MAIN, learner.draw))
         run.hooks.reporters.append(learner.validate)
         return learner
 
     @property
     def training_size(self) -> int:
+        if self.by_episode:
+            return self.demos.training_size(self.config.held_out)
         return max(round((1 - self.holds_out * self.config.held_out) * len(self.demos)), 1)
 
     def draw(self, rng: np.random.Generator) -> Columns:
@@ -79,7 +83,7 @@ class BCLearner(Learner):
 
     @torch.no_grad()
     def validate(self) -> Report:
-        rows = np.arange(self.training_size, len(self.demos))[-MAX_VALIDATED:]
+        rows = spread(self.training_size, len(self.demos), self.actor.spec.obs.size)
         if not len(rows):
             return {}
         held = self.label(self.demos.take(rows))

@@ -41,7 +41,7 @@ class BCOLearner(BCLearner):
         if config.learning_starts > run.clock.budget:
             raise InputError("steps is less than algo.learning_starts, so nothing would be cloned.")
         buffer = add_buffer(run, ROUND_STEPS, run.replay_capacity)
-        cloning = cls.join(config, run, open_demos(config.demos, run, {"next_obs"}))
+        cloning = cls.join(config, run, partial(open_demos, config.demos, run, {"next_obs"}))
         run.behaviour = Exploring(run.policy, run.spec, Noise(config.learning_starts))
         earlier = None
         if config.exploration is not None:

@@ -1,9 +1,14 @@
 """Joining an offline learner to a run: the dataset takes the replay buffer's place."""
 
+from functools import partial
+
+import torch
+
 from rl_train.algos.common.off_policy import n_step_loader, packing_for, train_from_replay
 from rl_train.algos.common.offline_config import OfflineConfig
 from rl_train.algos.common.q_actor_critic import QActorCritic
 from rl_train.core.errors import InputError
+from rl_train.core.protocols import Columns, Report
 from rl_train.core.schedule import PerStep
 from rl_train.demos.buffer import DemoBuffer
 from rl_train.demos.build import require_demos
@@ -26,7 +31,16 @@ def train_from_dataset(config: OfflineConfig, run: Wiring, learner: QActorCritic
         return
     if config.cloning_weight:
         raise InputError("algo.cloning_weight needs algo.online=true. Offline, all is cloned.")
-    data = DemoBuffer(require_demos(run), run.task, config.demos, packing_for(config, run, policy))
+    packing, held_out = packing_for(config, run, policy), config.held_out
+    data = DemoBuffer(
+        require_demos(run),
+        run.task,
+        config.demos,
+        packing,
+        0 if run.task.is_simulated else held_out,
+    )
+    if data.validation:
+        run.hooks.reporters.append(partial(_validate, config, learner, policy, data.validation))
     run.policy = run.behaviour = policy
     run.provide(ReplayBuffer, run.keep("demos", data).buffer)
     run.provide(Rounds, Rounds(ROUND_UPDATES, collects=False))
@@ -40,3 +54,18 @@ def train_from_dataset(config: OfflineConfig, run: Wiring, learner: QActorCritic
                 listener(inserted)
 
     run.hooks.on_built.append(show_to_parts)
+
+
+@torch.no_grad()
+def _validate(
+    config: OfflineConfig, learner: QActorCritic, policy: SavedPolicy, held: Columns
+) -> Report:
+    """The squared one-step TD error, and how far the policy is from the recorded actions."""
+    obs, action = policy.tensor(held["obs"]), policy.tensor(held["action"])
+    later = config.gamma * ~held["terminated"] * learner.value(held["next_obs"])
+    target = policy.tensor(config.reward_scale * held["reward"] + later)
+    value = learner.critics.q(learner.inputs(obs), action, member=0)
+    return {
+        "train/validation_loss": float((value - target).square().mean()),
+        "train/validation_action_error": float((policy.greedy(obs) - action).square().mean()),
+    }

@@ -2,7 +2,7 @@
 
 from rl_train.algos.common.config import InputConfig
 from rl_train.algos.common.q_actor_critic_config import QActorCriticConfig
-from rl_train.core.settings import Part
+from rl_train.core.settings import Fraction, Part
 from rl_train.demos.config import DemosConfig
 
 
@@ -11,6 +11,8 @@ class OfflineConfig(QActorCriticConfig):
 
     inputs: InputConfig = InputConfig(normalise=True, min_std=1e-3)
     demos: DemosConfig = DemosConfig()
+    held_out: Fraction = 0.1
+    """With `env=none`, the share of the episodes that is kept for validation."""
     online: bool | None = None
     """Collect too, with any `demos=` as a share of each batch. null: if `init=` has no `demos=`."""
 
