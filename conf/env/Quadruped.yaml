@@ -4,7 +4,7 @@ defaults:
   - _base
   - _self_
 
-steps: 60_000
+steps: 40_000
 env:
   id: Quadruped-v0
   goal_task: false

@@ -15,7 +15,9 @@ from rl_train.tasks.quadruped_model import LEGS, PHYSICS_STEP, STANDING_POSE, XM
 SUBSTEPS = 5
 STEP_SECONDS = SUBSTEPS * PHYSICS_STEP
 POSE = np.tile(STANDING_POSE, len(LEGS))
-REACH = np.tile((0.2, 0.4, 0.4), len(LEGS))  # radians from that pose, at an action of 1
+# In radians: a leg's widest swing sideways and lengthways, and its knee's usual bend in the air.
+SIDE_STRIDE, STRIDE, LIFT = 0.35, 0.55, 0.3
+CYCLE = 30  # physics steps of one trot
 MAX_COMMAND = np.array([0.8, 0.4, 0.8])  # forwards and leftwards in m/s, and turning in rad/s
 COMMAND_STEPS = 50
 # Nominal, and the range that is drawn from: the feet's friction, kilograms, and seconds.
@@ -27,9 +29,23 @@ GOOD_ERROR, SPEED_GAIN = 0.15, 0.05
 
 Condition = float | Sequence[float] | None
 
+# [tick, leg]. Diagonal legs move together, and each is in the air for the first half of its cycle.
+_PHASES = (np.arange(1, CYCLE + 1)[:, None] / CYCLE + [0, 0.5, 0.5, 0]) % 1
+_SWEEP, _RAISED = 1 - 4 * abs(_PHASES - 0.5), np.sin(2 * np.pi * _PHASES).clip(min=0)
+
+
+def _targets(action: Array, ticks: slice) -> Array:
+    """Of the servos, at each tick. Each leg's action is its stride forwards, leftwards and up."""
+    forwards, leftwards, up = action.reshape(len(LEGS), 3).T
+    sweep, bend = _SWEEP[ticks], LIFT * (1 + up / 2) * _RAISED[ticks]
+    joints = SIDE_STRIDE * leftwards * sweep, bend / 2 - STRIDE * forwards * sweep, -bend
+    return POSE + np.stack(joints, -1).reshape(len(sweep), -1)
+
 
 class Quadruped(SmallTask):
-    """`state` is what a real robot could sense. `privileged_state` is what only a simulator knows.
+    """A clock keeps the legs in a trot, and an action shapes each leg's step (Iscen et al. 2018).
+
+    `state` is what a real robot could sense. `privileged_state` is what only a simulator knows.
 
     Each episode draws its `friction`, `load` and `delay`. A number fixes one, and a pair is its
     range. `randomisation` shrinks the default ranges towards the nominal values, and `noise` scales
@@ -50,7 +66,7 @@ class Quadruped(SmallTask):
         curriculum: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        sizes = {"state": len(NOISE) + len(MAX_COMMAND) + len(POSE), "privileged_state": 11}
+        sizes = {"state": len(NOISE) + len(MAX_COMMAND) + 2 + len(POSE), "privileged_state": 11}
         groups = {key: spaces.Box(-np.inf, np.inf, (size,)) for key, size in sizes.items()}
         super().__init__(spaces.Dict(groups), spaces.Box(-1, 1, POSE.shape), render_mode)
         self.friction, self.load, self.delay = friction, load, delay
@@ -72,9 +88,11 @@ class Quadruped(SmallTask):
     def step(self, action: Array) -> Step:
         data, action = self.data, np.clip(action, -1, 1)
         before, late = data.qpos[:3].copy(), round(self._drawn["delay"] / PHYSICS_STEP)
-        mujoco.mj_step(self.model, data, nstep=late)  # on the last action's targets
-        data.ctrl[:] = POSE + REACH * action
-        mujoco.mj_step(self.model, data, nstep=SUBSTEPS - late)
+        ticks = slice(self._tick, self._tick + SUBSTEPS)
+        for targets in (*_targets(self._action, ticks)[:late], *_targets(action, ticks)[late:]):
+            data.ctrl[:] = targets
+            mujoco.mj_step(self.model, data)
+        self._tick = ticks.stop % CYCLE
 
         to_body = self._to_body()
         velocity = to_body @ (data.qpos[:3] - before) / STEP_SECONDS
@@ -117,7 +135,7 @@ class Quadruped(SmallTask):
         mujoco.mj_setConst(model, data)
         mujoco.mj_resetData(model, data)
         data.qpos[7:] = POSE + rng.uniform(-0.05, 0.05, len(POSE))
-        data.ctrl[:], self._action = POSE, np.zeros(len(POSE))
+        self._action, self._tick = np.zeros(len(POSE)), 0
         mujoco.mj_forward(model, data)
         self._draw_command()
         return self._observe(self._to_body())
@@ -156,7 +174,9 @@ class Quadruped(SmallTask):
             data.sensordata > 0,
             [*self._drawn.values()],
         )
+        angle = 2 * math.pi * self._tick / CYCLE
+        clock = [math.sin(angle), math.cos(angle)]
         return {
-            "state": np.concatenate([sensed, self.command, self._action], dtype=np.float32),
+            "state": np.concatenate([sensed, self.command, clock, self._action], dtype=np.float32),
             "privileged_state": np.concatenate(hidden, dtype=np.float32),
         }

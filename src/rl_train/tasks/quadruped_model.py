@@ -30,7 +30,7 @@ XML = f"""
   <default>
     <geom contype="0" conaffinity="0" rgba="0.25 0.25 0.28 1"/>
     <joint armature="0.005" damping="0.05"/>
-    <position kp="25" kv="0.6" forcerange="-6 6"/>
+    <position kp="30" kv="0.9" forcerange="-6 6"/>
   </default>
   <asset>
     <texture type="skybox" builtin="flat" rgb1="0.8 0.87 0.95" rgb2="0.8 0.87 0.95"
