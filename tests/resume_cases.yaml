@@ -27,6 +27,9 @@ trac: algo=trac env=Pendulum SMALL env.num_envs=1 algo.rollout=20 algo.distribut
 ppo: >-
   algo=ppo env=CartPole SMALL env.num_envs=2 algo.rollout=50 algo.epochs=2 algo.recurrent=true
   algo.previous_action=true algo.previous_reward=true algo.value_clip=0.2
+ppo_adaptive: >-
+  algo=ppo env=Quadruped SMALL env.num_envs=2 algo.rollout=50 algo.epochs=2 algo.lr_schedule=adaptive
+  algo.smoothness=1 algo.inputs.history=3 +env.schedule.randomisation=[0,1]
 cppo: algo=cppo env=Budget SMALL env.num_envs=1 algo.rollout=30 algo.epochs=2 algo.cost_limit=1 algo.balancing=kl algo.kd=0.1
 trpo: algo=trpo env=Pendulum SMALL env.num_envs=1 algo.rollout=50 algo.epochs=1
 vmpo: algo=vmpo env=Pendulum SMALL env.num_envs=1 algo.rollout=50 algo.epochs=1 algo.recurrent=true
@@ -73,6 +76,7 @@ rnd: algo=trpo env=PixelPoint SMALL algo.rollout=50 algo.epochs=1 bonus=rnd
 
 bc: algo=bc env=Pendulum SMALL demos=DEMOS algo.lr_schedule=constant
 flow_bc: algo=flow_bc env=none SMALL demos=DEMOS algo.lr_schedule=constant
+distill: algo=distill env=Pendulum SMALL algo.teacher=teacher.safetensors algo.round_steps=20 algo.inputs.history=2
 bco: algo=bco env=Pendulum SMALL demos=DEMOS algo.learning_starts=100 algo.round_steps=100 algo.inverse_updates=5 algo.cloning_updates=5
 gail: algo=gail env=Pendulum SMALL demos=DEMOS env.num_envs=2 algo.rollout=50 algo.epochs=1 reward.updates_per_step=0.05
 gaifo: algo=gaifo env=Pendulum SMALL demos=DEMOS env.num_envs=2 algo.rollout=50 algo.epochs=1 reward.updates_per_step=0.05

@@ -18,7 +18,10 @@ from safetensors.numpy import load_file
 from rl_train.api import train_observed
 from rl_train.config.compose import Composer
 from rl_train.core.errors import Interrupted
+from rl_train.core.spec import Spec
 from rl_train.envs.make import make_env
+from rl_train.nets.policy import RandomPolicy
+from rl_train.nets.policy_file import save_policy
 from rl_train.training.build import build_run, open_task
 from rl_train.training.display import Observer
 from rl_train.training.samplers import open_sampler
@@ -103,6 +106,14 @@ def write_random_demos(env_id, path="demos.npz", steps=60):
         )
         observation = env.reset()[0] if terminated or truncated else following
     np.savez(path, **{key: np.array([row[key] for row in rows]) for key in rows[0]})
+
+
+def write_teacher(env_id):
+    """A policy file that acts at random, as teacher.safetensors."""
+    env = make_env(env_id)
+    policy = RandomPolicy(Spec(env.observation_space, env.action_space))
+    save_policy(path := Path("teacher.safetensors").resolve(), policy, {}, 0)
+    return path
 
 
 def command(name, *args, **options):

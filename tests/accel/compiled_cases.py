@@ -20,6 +20,8 @@ CASES = {
     "hindsight_cloning": RESUME_CASES["hindsight_cloning"],
     "milestones": f"{TD3} algo.lr_milestones=[0.5,0.7]",
     "ppo": f"algo=ppo {ON_POLICY} algo.epochs=2 algo.clip_schedule=cosine algo.lr_schedule=linear",
+    "adaptive": f"algo=ppo {ON_POLICY} algo.epochs=2 algo.lr_schedule=adaptive algo.smoothness=1",
+    "smooth": f"{TD3} algo.smoothness=1 algo.inputs.history=2",
     "beta": f"algo=a2c {ON_POLICY} algo.distribution=beta algo.entropy_weight=0.1",
     "trpo": f"algo=trpo {ON_POLICY} algo.epochs=2",
     "decay": f"{TD3} algo.weight_decay=0.5 algo.max_grad_norm=0.1 algo.lr_schedule=cosine",

@@ -12,6 +12,7 @@ from support import (
     train_until,
     weights,
     write_random_demos,
+    write_teacher,
 )
 
 import rl_train
@@ -29,6 +30,7 @@ PPO = "algo=ppo env=Pendulum algo.rollout=50 algo.batch_size=16 algo.clip_schedu
 @pytest.mark.parametrize("name", [name for name in RESUME_CASES if name != "ray"])
 def test_resume_is_exact(name, tmp_path):
     write_random_demos("Pendulum-v1")
+    write_teacher("Pendulum-v1")
     alone = train(RESUME_CASES[name], RUN)
     train_until(130, RESUME_CASES[name], RUN, folder=tmp_path / "stopped")
     assert weights(resume(tmp_path / "stopped").run_dir) == weights(alone.run_dir)

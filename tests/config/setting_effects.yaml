@@ -71,7 +71,11 @@
   algo: >-
     distribution=beta log_std=0.5 std_from_state=true value_weight=5 entropy_weight=1 recurrent=true
     rollout=40 gae_lambda=0.1 normalise_advantage=false normalise_reward=false reward_clip=0.01
-    epochs=1 clip=0.01 clip_schedule=linear value_clip=0.001 ratio_cap=1.01
+    epochs=1 clip=0.01 clip_schedule=linear value_clip=0.001 ratio_cap=1.01 smoothness=5
+    inputs.history=2 lr_schedule=adaptive
+
+- run: algo=ppo env=Pendulum algo.lr_schedule=adaptive
+  algo: target_kl=1e-12
 
 - run: algo=ppo env=CartPole algo.recurrent=true algo.sequence_length=5
   algo: memory=4 sequence_length=2 previous_action=true previous_reward=true

@@ -39,6 +39,7 @@ TINY = """
 NOT_SHOWN = {
     "changes only the speed": "planner.compile algo.plan.compile",
     "needs a file of its own": "algo.encoder.load algo.encoder.store_latents algo.inverse_model "
+    "algo.teacher "
     "algo.exploration algo.demos.successes_only reward.demos.successes_only "
     "algo.demos.subset reward.demos.subset",
     "changes only how a policy acts": "algo.flow_steps",

@@ -12,7 +12,6 @@ import rl_train
 from rl_train import InputError, RunError
 from rl_train.config.catalogue import Catalogue
 from rl_train.envs import make
-from rl_train.envs.adapters import packages
 from rl_train.envs.adapters.fetch_stepper import FetchStepper, with_fast_steps
 
 TD3 = f"algo=td3 {SMALL_OFF_POLICY} steps=100"
@@ -129,14 +128,16 @@ def test_a_missing_package_is_named():
         train("env=NeedsBox2d-v0")
 
 
-def test_an_incompatible_mujoco_is_named_in_one_line(monkeypatch):
-    def broken(*_, **__):
-        raise AssertionError
-
-    monkeypatch.setattr(make.gym, "make", broken)
-    monkeypatch.setattr(packages.importlib.metadata, "version", lambda _: "3.13.0")
-    with pytest.raises(InputError, match=r"^MuJoCo 3\.13\.0 .*'mujoco>=3\.7,<3\.12'$"):
-        make.make_env("FetchPush-v4")
+def test_the_mended_joint_helpers_reach_the_joint_that_is_named():
+    fetch = make.make_env("FetchPush-v4").unwrapped
+    helpers, name, at = fetch._utils, "object0:joint", (fetch.model, fetch.data)
+    assert helpers.get_joint_qpos.__module__.startswith("rl_train.")
+    helpers.set_joint_qpos(*at, name, np.arange(7))
+    helpers.set_joint_qvel(*at, "robot0:slide1", 3)
+    assert (
+        fetch.data.qpos[-7:].tolist() == helpers.get_joint_qpos(*at, name).tolist() == [*range(7)]
+    )
+    assert fetch.data.qvel[1] == helpers.get_joint_qvel(*at, "robot0:slide1") == 3
 
 
 def test_evaluation_ends_without_a_time_limit_and_says_how(caplog):

@@ -31,6 +31,7 @@ CASES = {
     "switches": (PPO, "plain", "switches"),
     "recurrent": (RECURRENT, "nested", "lopsided"),
     "recurrent_choices": (RECURRENT, "offset", "several"),
+    "history": (f"{RECURRENT} algo.inputs.history=3", "nested", "lopsided"),
     "dqn": (f"algo=dqn {OFF} algo.init=orthogonal", "plain", "offset"),
     "rainbow": (f"algo=rainbow {OFF} algo.init=orthogonal", "nested", "offset"),
 }
@@ -77,7 +78,7 @@ def play_both(run_dir, env, inputs_of):
     return np.array(actions)
 
 
-@pytest.mark.sampled(1, always=["recurrent"])
+@pytest.mark.sampled(1, always=["history"])
 @pytest.mark.parametrize("name", CASES)
 def test_the_graph_acts_as_the_policy_on_raw_observations(name):
     given, sees, does = CASES[name]

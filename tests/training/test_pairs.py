@@ -7,7 +7,7 @@ import itertools
 from dataclasses import replace
 
 import pytest
-from support import QUIET, overrides, write_random_demos
+from support import QUIET, overrides, write_random_demos, write_teacher
 
 from rl_train import InputError
 from rl_train.config.catalogue import Catalogue
@@ -36,7 +36,7 @@ PLANNERS, DENSITY = {"pets", "mpc"}, {"uvd", "vdi"}
 TASKS_OF = {
     **dict.fromkeys(ACTOR_CRITICS | OFFLINE, CONTINUOUS),
     **dict.fromkeys(Q_LEARNERS, DISCRETE),
-    **dict.fromkeys(GRADIENTS | {"random", "bc", "muzero"}, ANY_TASK),
+    **dict.fromkeys(GRADIENTS | {"random", "bc", "distill", "muzero"}, ANY_TASK),
     **dict.fromkeys(PLANNERS | {"tdmpc2", "vdi"}, CONTINUOUS & VECTORS),
     "bco": VECTORS,
     "flow_bc": CONTINUOUS,
@@ -113,6 +113,8 @@ def tiny_run(algo, option, task):
     if any(key.endswith("demos.every") for key in settings):
         write_random_demos(TASKS[task])
         given.append("demos=demos.npz")
+    if "algo.teacher" in settings:
+        given.append(f"algo.teacher={write_teacher(TASKS[task])}")
     # Not composed again, which would take longer than the run.
     raw = overlay(job.raw, *map(override_as_tree, given))
     return run_training(replace(job, raw=raw), Observer()).summary

@@ -1,6 +1,15 @@
 import pytest
 from safetensors.numpy import load_file
-from support import RESUME_CASES, metrics, resume, train, train_until, weights, write_random_demos
+from support import (
+    RESUME_CASES,
+    metrics,
+    resume,
+    train,
+    train_until,
+    weights,
+    write_random_demos,
+    write_teacher,
+)
 
 from rl_train.config.catalogue import Catalogue
 from rl_train.config.checked import PART_GROUPS
@@ -25,6 +34,7 @@ def last_checkpoint(folder):
 def test_a_run_interrupted_in_mid_episode_ends_as_one_left_alone(name, tmp_path):
     case = RESUME_CASES[name]
     write_random_demos("Pendulum-v1")
+    write_teacher("Pendulum-v1")
     alone = train(RUN, case)
     train_until(130, RUN, case, folder=tmp_path / "stopped")
     halfway = weights(tmp_path / "stopped")

@@ -1,7 +1,7 @@
 """A composed config, checked against the schemas."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from rl_train.core.errors import InputError
 from rl_train.core.limits import excesses
 from rl_train.core.secrets import has_reference
 from rl_train.core.settings import Part, Settings
+from rl_train.core.spec import NO_HISTORY, History
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.make import NO_ENV
 from rl_train.storage.targets import require_importable
@@ -89,6 +90,7 @@ class Config:
             require_importable(other.id)
         changes = other.model_dump(include={"id", "wrappers"}, exclude_none=True)
         inherited = {} if other.id else self.env.kwargs
+        changes["schedule"] = {k: v for k, v in self.env.schedule.items() if k not in other.kwargs}
         return self.env.model_copy(update={**changes, "kwargs": {**inherited, **other.kwargs}})
 
     def flat(self) -> dict[str, Any]:
@@ -120,7 +122,7 @@ def check(raw: dict[str, Any]) -> Config:
     groups = (*NAMED_GROUPS, "device", "sampler", *FRONT_END_KEYS)
     rest = {key: value for key, value in raw.items() if key not in groups}
     try:
-        return Config(
+        config = Config(
             run=check_node(rest, "", RunConfig),
             env=check_node(raw["env"], "env", EnvConfig),
             device=check_node(raw["device"], "device", DeviceConfig),
@@ -130,6 +132,14 @@ def check(raw: dict[str, Any]) -> Config:
         )
     except UnknownSetting as error:  # what was meant may be in another group
         raise unknown_key(error.key, raw) from error
+    return replace(config, env=config.env.with_history(_history(config.parts["algo"])))
+
+
+def _history(algo: Part) -> History:
+    """Of the entries that the acting network reads. That is the critic, if there is no actor."""
+    length = getattr(getattr(algo, "inputs", None), "history", 1)
+    acting = getattr(algo, "actor", None) or getattr(algo, "critic", None)
+    return History(length, getattr(acting, "keys", None)) if length > 1 else NO_HISTORY
 
 
 def check_new(raw: dict[str, Any], accepted: Mapping[str, Any] | None = None) -> Config:

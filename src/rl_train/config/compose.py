@@ -50,6 +50,7 @@ from rl_train.envs.make import NO_ENV, search_launch_folder
 
 # Their `name` only reports which option was chosen. That of `device` is the setting itself.
 LABELLED_GROUPS = (*NAMED_GROUPS, "sampler", "launcher", "search")
+MANY_ENVS = 128
 MODULE_KEYS = {"algo.actor.module": "algo.actor", "algo.critic.module": "algo.critic"}
 READ_KEYS = ("algo.actor.keys", "algo.critic.keys")
 
@@ -99,6 +100,7 @@ class Composer:
         OmegaConf.register_new_resolver("slug", slug, replace=True)
         OmegaConf.register_new_resolver("job_name_or", _job_name_or, replace=True)
         OmegaConf.register_new_resolver("larger", lambda a, b: max(a, b), replace=True)
+        OmegaConf.register_new_resolver("times", lambda a, b: a * b, replace=True)
         self._facts: dict[str, dict[str, Any]] = {}  # a sweep looks at each of its tasks once
 
     def compose(self, overrides: Sequence[str]) -> Composed:
@@ -178,6 +180,7 @@ class Composer:
         task = {**self._task_facts(env, names["env"], cfg), "features": has_features}
         task["vector"] = env.vector
         task |= {"warm_start": cfg.init is not None, "own_task_keys": _own_task_keys(request)}
+        task["many_envs"] = env.num_envs >= MANY_ENVS
         task["steps"] = request.merged.steps
         inherited = inherited_settings(cfg.init, plain(cfg.algo, resolve=False))
         own = [network for key, network in MODULE_KEYS.items() if OmegaConf.select(cfg, key)]

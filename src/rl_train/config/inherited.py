@@ -21,9 +21,11 @@ def inherited_settings(init: Any, algo: dict[str, Any]) -> dict[str, Any]:
     path = source / LATEST_POLICY if source.is_dir() else source
     if not path.is_file():
         raise InputError(f"init={init}: there is no policy at {path}.")
-    layout = dict(flatten(read_tree(path, "policy", POLICY_FORMAT).get("layout", {})))
+    tree = read_tree(path, "policy", POLICY_FORMAT)
+    layout = dict(flatten(tree.get("layout", {})))
     known = dict(flatten(algo))
     found = {key: layout[key] for key in INHERITED if key in layout}
+    found["inputs.history"] = tree.get("spaces", {}).get("history", {}).get("length", 1)
     if "dueling" in layout:  # a Q-network, which `algo.critic` shapes
         found["critic.norm"] = layout.get("norm", "none")
     return {f"algo.{key}": value for key, value in found.items() if key in known}

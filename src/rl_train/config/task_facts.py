@@ -121,7 +121,8 @@ def _looked_up(settings: EnvConfig) -> dict[str, Any]:
         has_goals = is_goal_env(env, spec) if settings.goal_task is None else settings.goal_task
         is_dense = has_goals and _is_dense(env, spec)
         limit = (env.spec and env.spec.max_episode_steps) or math.inf
-        classes = [_registered(settings.id)] if settings.vector else list(map(type, layers(env)))
+        is_registered = settings.vector and not settings.package
+        classes = [_registered(settings.id)] if is_registered else list(map(type, layers(env)))
     return {
         **_of_spaces(spec),
         "env_class": _lineage(*classes),

@@ -69,8 +69,10 @@ class Episodes:
         if "reward" in needs and task is not None:
             self.terminated = ends.terminated(self._terminates_at)
         self.rewards = self._per_step("rewards", NUMBER)
-        if spec.obs.stack > 1:
-            ends.require_order("env.pixels.stack")
+        if spec.obs.has_history:
+            ends.require_order(
+                "algo.inputs.history" if spec.history.length > 1 else "env.pixels.stack"
+            )
         self.chosen = self._choose(selection)
         self.lengths = ends.lengths[self.chosen]
 

@@ -71,7 +71,9 @@ def _flat(
     """Older frames come from the row above unless `step` is 0 there, or else from `before`."""
     masks = seen.pop(MASK, None)
     flat = np.ones((len(next(iter(seen.values()))), obs.size), np.float32)
-    if not obs.images and all(isinstance(part, spaces.Box) for part in obs.parts.values()):
+    if not (obs.images or obs.has_history) and all(
+        isinstance(part, spaces.Box) for part in obs.parts.values()
+    ):
         for key, where in obs.keys.items():
             column = "/".join([SEEN, *map(str, obs.paths[key])])
             flat[:, where] = seen[column].reshape(len(flat), -1)

@@ -2,16 +2,19 @@
 
 import contextlib
 import importlib
+import importlib.util
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import gymnasium as gym
 
-from rl_train.core.errors import InputError, describe, did_you_mean, origin
-from rl_train.envs.adapters.packages import incompatibility, register
+from rl_train.core.errors import InputError, describe, did_you_mean, missing_extra, origin
+from rl_train.envs.adapters.packages import register
+from rl_train.envs.config import BATCHED_PACKAGES
 from rl_train.envs.layers import AnyEnv
 
 # The ids of environments that a function makes, which was handed to `rl_train.train`.
@@ -44,6 +47,14 @@ def make_vector(env_id: str, count: int, **kwargs: Any) -> gym.vector.VectorEnv[
                 f"env.vector=true needs a vector_entry_point, and {env_id} was registered without "
                 "one. env.num_envs alone steps separate environments."
             ) from error
+
+
+def make_from_package(env_id: str, count: int, threads: int, **kwargs: Any) -> Any:
+    package, _, name = env_id.partition(":")
+    if importlib.util.find_spec(package) is None:
+        raise missing_extra(f"env={env_id}", package)
+    with _making(env_id):
+        return resolve_name(BATCHED_PACKAGES[package])(name, count, threads, **kwargs)
 
 
 def registered_spec(env_id: str) -> gym.envs.registration.EnvSpec | None:
@@ -108,7 +119,7 @@ def _explain(env_id: str, error: Exception) -> str:
         return f"Unknown env={env_id}.{did_you_mean(name, gym.registry)} {packages}"
     if newest != name and isinstance(error, gym.error.Error | ImportError):
         return f"env={env_id} is not available in this Gymnasium. The current id is {newest}."
-    return incompatibility(env_id, error) or (
+    return (
         f"Cannot make env={env_id}: {describe(error).rstrip('.')}, at {origin(error)}. "
         "HYDRA_FULL_ERROR=1 shows the traceback"
     )

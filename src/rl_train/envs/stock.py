@@ -19,7 +19,7 @@ from rl_train.envs.adapters.tensors import InArrays
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.generators import OwnGenerators, cached_normal_kept
 from rl_train.envs.layers import AnyEnv, closed_on_error
-from rl_train.envs.make import make_env, make_vector, registered_spec
+from rl_train.envs.make import make_env, make_from_package, make_vector, registered_spec
 from rl_train.envs.masks import with_masks_in_info
 from rl_train.envs.opengl import choose_opengl
 from rl_train.envs.rendered import Rendered
@@ -48,7 +48,9 @@ def make_vector_env(
     kwargs = {**(UNCLIPPED if settings.atari else {}), **_arguments(settings), **kwargs}
     make = partial(make_vector, settings.id, count)
     vector: VectorEnv[Any, Any, Any]
-    if (spec := registered_spec(settings.id)) and spec.vector_entry_point == ENTRY_POINT:
+    if settings.package:
+        vector = InArrays(make_from_package(settings.id, count, threads, **kwargs))
+    elif (spec := registered_spec(settings.id)) and spec.vector_entry_point == ENTRY_POINT:
         vector = make_atari_vector(make, spec, min(count, threads), settings.press_fire, **kwargs)
     else:
         vector = InArrays(make(**kwargs))

@@ -18,6 +18,7 @@ from rl_train.config.saved import saved_job
 from rl_train.config.trees import overlay
 from rl_train.core.errors import InputError, describe
 from rl_train.core.spec import Spec
+from rl_train.envs.carried import without
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.layers import AnyEnv
 from rl_train.envs.make import NO_ENV
@@ -32,7 +33,10 @@ from rl_train.storage.targets import TARGET
 
 NETWORK_KEYS = ("algo.actor.module", "algo.critic.module", "algo.encoder.module")
 # These shape what the policy sees and does, so they stay when it plays another task.
-SEEN_THROUGH = {"pixels", "wrappers", "atari", "press_fire", "terminal_on_life_loss", "vector"}
+SEEN_THROUGH = {
+    *("pixels", "wrappers", "atari", "press_fire", "terminal_on_life_loss", "vector"),
+    "action_limit",
+}
 
 
 def open_policy(path: Path) -> PolicyFile:
@@ -52,6 +56,7 @@ def policy_and_env(
 ) -> tuple[SavedPolicy, EnvConfig]:
     stored = open_policy(path)
     bind_env(stored.policy, settings := env_for(path, stored, named, changes))
+    stored.policy.env_state = without(stored.policy.env_state, _changed(changes).get("kwargs", ()))
     if stored.env.get("id") != NO_ENV:
         return stored.policy, settings
     with make_stock_env(settings) as env:
@@ -117,7 +122,11 @@ def env_for(
     changed = _changed(changes)
     if not is_run:
         _require_no_imports(path, trained_on, {*changed, *(["id"] if named else [])})
-    return check_node(overlay(values, changed), "env", EnvConfig)
+    # An argument that the caller sets is not undone by the schedule.
+    moved = {
+        k: v for k, v in values.get("schedule", {}).items() if k not in changed.get("kwargs", ())
+    }
+    return check_node(overlay({**values, "schedule": moved}, changed), "env", EnvConfig)
 
 
 def _changed(changes: Sequence[str]) -> dict[str, Any]:
@@ -129,7 +138,8 @@ def _changed(changes: Sequence[str]) -> dict[str, Any]:
 
 
 def _require_no_imports(path: Path, trained_on: EnvConfig, given: set[str]) -> None:
-    if "id" not in given and trained_on.id.rpartition(":")[0] not in ("", "rl_train"):
+    imports = trained_on.id.rpartition(":")[0] not in ("", "rl_train") and not trained_on.package
+    if "id" not in given and imports:
         raise InputError(
             f"{path} was trained on {trained_on.id}, and a policy file may not import a module. "
             f"If you trust it, pass --env {trained_on.id}"
@@ -152,7 +162,7 @@ def require_same_spaces(policy: SavedPolicy, env: AnyEnv, name: str = "the envir
     ours, seen = policy.own_spec, env.observation_space
     if isinstance(read := ours.obs.space, spaces.Dict) and isinstance(seen, spaces.Dict):
         seen = spaces.Dict({key: seen[key] for key in read}) if read.keys() <= seen.keys() else seen
-    theirs = Spec(seen, env.action_space, ours.pixels)
+    theirs = Spec(seen, env.action_space, ours.pixels, history=ours.history)
     # Observation bounds play no part in acting, and differ between variants of a task.
     same_obs = (ours.obs.mask.start, ours.obs.keys) == (theirs.obs.size, theirs.obs.keys)
     if not same_obs or ours.to_json()["action"] != theirs.to_json()["action"]:

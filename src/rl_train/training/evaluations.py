@@ -97,20 +97,23 @@ class Evaluations(Stateful):
         return {**under_way.report, **scores}
 
     def state_dict(self) -> State:
-        state = super().state_dict()
+        state = {**super().state_dict(), "env_state": self.run.policy.env_state}
         if left := self.unfinished:
             weights = None if left.policy is self.run.policy else left.policy.state_dict()
             state["unfinished"] = [left.step, weights, left.report]
+            state["unfinished_env_state"] = left.policy.env_state
         return state
 
     def load_state_dict(self, state: State) -> None:
         super().load_state_dict(state)
+        self.run.policy.env_state = state.get("env_state", {})
         if "unfinished" in state:
             step, weights, report = state["unfinished"]
             policy = self.run.policy
             if weights is not None:
                 policy = copy.deepcopy(policy).cpu()
                 policy.load_state_dict(weights)
+                policy.env_state = state.get("unfinished_env_state", {})
             self._set_up(step, policy, report)
 
     def resume(self, before: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, Any]:

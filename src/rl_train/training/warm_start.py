@@ -88,7 +88,8 @@ def _require_same_spaces(source: Path, theirs: SavedPolicy, ours: SavedPolicy) -
     if observed(theirs) != observed(ours):
         raise InputError(
             f"init={source} has the observation space {theirs.spec.obs.space}, and this task has "
-            f"{ours.own_spec.obs.space}. They must match, and env.pixels and algo.actor.keys too."
+            f"{ours.own_spec.obs.space}. They must match, and so must env.pixels, "
+            "algo.actor.keys and algo.inputs.history."
         )
     if theirs.spec.to_json()["action"] != ours.spec.to_json()["action"]:
         raise InputError(

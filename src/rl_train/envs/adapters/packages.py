@@ -2,10 +2,8 @@
 
 import contextlib
 import importlib
-import importlib.metadata
 import importlib.util
 import io
-import sys
 from typing import Any
 
 import gymnasium as gym
@@ -14,7 +12,6 @@ from rl_train.envs.layers import layers
 
 # These register their ids on import, and are tried in turn for an id that is not yet known.
 REGISTERING_PACKAGES = ("gymnasium_robotics", "minigrid", "ale_py")
-FIRST_MUJOCO_TO_BREAK_ROBOTICS = (3, 12)
 # These draw from `np_random` alone and share nothing, so they are spared the checks of both.
 SEEDED_MODULES = (
     "gymnasium.envs.classic_control.",
@@ -43,18 +40,6 @@ def register(env_id: str, is_users: bool) -> None:
     for package in REGISTERING_PACKAGES:
         if not is_users and env_id not in gym.registry and importlib.util.find_spec(package):
             import_quietly(package)
-
-
-def incompatibility(env_id: str, error: Exception) -> str | None:
-    """What to install, if that is why the task could not be made."""
-    if isinstance(error, AssertionError) and "gymnasium_robotics" in sys.modules:
-        mujoco = importlib.metadata.version("mujoco")
-        if tuple(map(int, mujoco.split(".")[:2])) >= FIRST_MUJOCO_TO_BREAK_ROBOTICS:
-            return (
-                f"MuJoCo {mujoco} cannot build Gymnasium-Robotics tasks such as {env_id}: "
-                "pip install 'mujoco>=3.7,<3.12'"
-            )
-    return None
 
 
 def goal_holders(env: Any) -> list[Any]:
