@@ -40,7 +40,7 @@ TRAINED = {
     "taxed": (f"Taxed {TD3}", "no_better_than_idle"),
     "never_starts": (f"Thermostat {TD3} algo.learning_starts=5000", "never_updated"),
     "diverges": (
-        f"Thermostat {TD3} algo=ddpg algo.lr=3 algo.tau=1 algo.gamma=1",
+        f"Thermostat {TD3} algo.lr=100 algo.tau=1",
         "values_diverged",
     ),
     "saturates": (f"Thermostat {TD3} algo.lr=30", "actions_saturated"),

@@ -38,7 +38,7 @@ class Learning(NamedTuple):
     readings: Table  # of the learner
     budget: int
     updates: int | None  # None without a learner
-    value_limit: float = math.inf  # the size of the largest value that the rewards allow
+    value_range: tuple[float, float] = -math.inf, math.inf  # that the rewards allow
     entropy_floor: float = -math.inf
     has_other_signal: bool = False  # demonstrations, or a reward that is not the task's
     has_curriculum: bool = False

@@ -51,7 +51,8 @@ def goals_out_of_reach(e: Evidence) -> str | None:
         return (
             f"achieved_goal stops at {_point(low)} and {_point(high)}, and {len(outside)} of "
             f"{len(reach.goals)} sampled goals lie outside that box, by {figure(outside.mean())} "
-            f"on average. Success is within {figure(radius)}. {advice}."
+            f"on average. Success is within {figure(radius)}. {advice}. If there is a way out, "
+            "goals=mega looks for it."
         )
     has_succeeded = (e.successes == 1).any() and not (run and run.has_curriculum)
     if has_succeeded or (run and run.best and run.best["success_rate"]):

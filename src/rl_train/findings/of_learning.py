@@ -12,7 +12,7 @@ from rl_train.findings.tallies import Sample
 from rl_train.system.text import figure
 
 MIN_READINGS = 3  # a young learner passes through bad states, and leaves them
-VALUE_MARGIN = 10.0
+VALUE_MARGIN = 3.0  # widths of the range
 SATURATED = 0.95  # of an action's entries
 SOLVED = 0.95  # a success rate
 MIN_EVALUATED = 5  # episodes, before one evaluation is set against another
@@ -28,13 +28,14 @@ def never_updated(e: Evidence, run: Learning) -> str | None:
 
 
 def values_diverged(e: Evidence, run: Learning) -> str | None:
-    values = run.readings["value"][-MIN_READINGS:]
-    if len(values) < MIN_READINGS or not (np.abs(values) > VALUE_MARGIN * run.value_limit).all():
+    values, (lowest, highest) = run.readings["value"][-MIN_READINGS:], run.value_range
+    beyond = np.maximum(values - highest, lowest - values)
+    if len(values) < MIN_READINGS or not (beyond > VALUE_MARGIN * (highest - lowest)).all():
         return None
     low, high = e.seen.rewards
     return (
         f"The critic's mean value is {figure(values[-1])}, and rewards from {figure(low)} to "
-        f"{figure(high)} allow a size of {figure(run.value_limit)} at most. Lower algo.lr, "
+        f"{figure(high)} allow about {figure(lowest)} to {figure(highest)}. Lower algo.lr, "
         "algo.gamma or algo.updates_per_step."
     )
 
@@ -77,13 +78,14 @@ def no_better_than_idle(e: Evidence, run: Learning) -> str | None:
         return None
     if (result["success_rate"] or 0) > np.nan_to_num(episodes["success"]).mean() + 0.2:
         return None
-    final = _returns(result)
+    final, late = _returns(result), e.seen.between("return", 0.8, 1)
+    if late.exceeds(idle, 2):  # it has more episodes than an evaluation, which may be unlucky
+        return None
     if min(final.size, idle.size) < MIN_EPISODES:  # too few to show their own spread
-        spread = np.nan_to_num(e.seen.between("return", 0.8, 1).std)
-        idle = idle._replace(std=max(idle.std, spread))
+        idle = idle._replace(std=max(idle.std, np.nan_to_num(late.std)))
     lead, error = final.mean - idle.mean, final.error(idle)
     # A run that has learned something gets the benefit of the doubt.
-    is_level = lead + 2 * error <= 0.05 * e.gain if e.is_learning else not final.exceeds(idle, 2)
+    is_level = lead + 2 * error <= 0.05 * e.gain if e.is_learning else not final.exceeds(idle, 1.5)
     if not is_level or still_improving(e, run):
         return None
     return (

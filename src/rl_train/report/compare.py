@@ -19,7 +19,7 @@ from rl_train.storage.scores import may_be_rate
 # The best groups of a task are drawn and compared in pairs. More could not be told apart.
 LEADERS = 10
 DEFAULT_SHARE = 0.9
-IDLE_MARGIN = 0.01  # of its score, at least
+IDLE_MARGIN, ROUNDING = 0.01, 1e-9  # a share of its score, and an amount
 RANKED_APART = "That makes them different tasks; --mix-tasks ranks them together."
 
 
@@ -180,7 +180,7 @@ def _default_threshold(best_first: list[Standing], metric: Metric) -> float:
     if sign < 0 or metric.name not in ("return", "success_rate"):
         return float(worst + DEFAULT_SHARE * (best - worst))
     is_rate = metric.name == "success_rate"
-    idle, beyond_idle = _idle_scores([run for one in best_first for run in one.runs], is_rate)
+    idle, beyond_idle = _idle_scores([run for one in best_first for run in one.runs], is_rate, best)
     stops = [one.stop_at for one in best_first if one.stop_at is not None]
     stops = [stop for stop in stops if (may_be_rate if is_rate else np.isfinite)(stop)]
     if stops := [stop for stop in stops if stop >= beyond_idle]:
@@ -190,7 +190,7 @@ def _default_threshold(best_first: list[Standing], metric: Metric) -> float:
     return float(max(usual, beyond_idle))
 
 
-def _idle_scores(runs: list[Run], is_rate: bool) -> tuple[float, float]:
+def _idle_scores(runs: list[Run], is_rate: bool, best: float) -> tuple[float, float]:
     """An idle policy's mean, and a score that it would not reach in a lucky evaluation."""
     if not (known := [run.summary for run in runs if "idle" in run.summary]):
         return -np.inf, -np.inf
@@ -199,8 +199,8 @@ def _idle_scores(runs: list[Run], is_rate: bool) -> tuple[float, float]:
     mean = float(means.mean())
     spread = np.mean([summary["idle"]["return_std"] for summary in known]) * (not is_rate)
     episodes = min((summary["eval"] or {}).get("episodes") or 1 for summary in known)
-    margin = max(2 * spread / episodes**0.5, IDLE_MARGIN * abs(mean)) or IDLE_MARGIN**3
-    return mean, float(max(mean + margin, np.nextafter(means.max(), np.inf)))
+    margin = max(2 * spread / episodes**0.5, IDLE_MARGIN * abs(mean)) or IDLE_MARGIN * abs(best)
+    return mean, float(max(mean + margin, means.max() + ROUNDING))
 
 
 def _curve(run: Run, metric: Metric, until: int) -> Curve:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rl_train.core.errors import InputError, nearest
-from rl_train.report.runs import Run
+from rl_train.report.runs import Run, was_played
 from rl_train.storage.folder import METRICS
 from rl_train.storage.scores import ENTRIES
 
@@ -32,7 +32,7 @@ class Metric(NamedTuple):
         return name if self.sign > 0 else f"{name} (less is better)"
 
     def is_in(self, run: Run) -> bool:
-        return self.logged is None or bool(self.logged.get(run.folder))
+        return was_played(run.summary) if self.logged is None else run.folder in self.logged
 
     def points(self, run: Run) -> Points:
         if self.logged is None:

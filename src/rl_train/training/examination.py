@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from rl_train.config.checked import Config
 from rl_train.config.compose import Composed
+from rl_train.core.errors import InputError
 from rl_train.core.rng import draw_seed, stream
 from rl_train.core.schedule import Clock
 from rl_train.envs.sharing import check_separate_instances
@@ -21,7 +22,7 @@ from rl_train.findings.tallies import Experience
 from rl_train.sampling.sampler import Sampler
 from rl_train.system.machine import usable_cores
 from rl_train.training import description
-from rl_train.training.build import build_run
+from rl_train.training.build import build_run, open_task
 from rl_train.training.plan import learner_threads
 from rl_train.training.run import Run
 from rl_train.training.samplers import open_sampler
@@ -37,7 +38,9 @@ log = logging.getLogger(__name__)
 def examine(job: Composed) -> dict[str, Any]:
     """Writes no file."""
     config = job.config()
-    with closing(Task(config.env, config.run.seed)) as task:
+    with closing(open_task(config, None)) as task:
+        if not task.is_simulated:
+            raise InputError("env=none has no simulator to examine.")
         check_separate_instances(task, config.run.seed)
         threads = learner_threads(config, usable_cores(), bool(task.spec.obs.images))
         run = build_run(config, task, threads)

@@ -50,7 +50,7 @@ def _record(task: Task) -> dict[str, Any]:
     modules = {name: Path(file) for name, file in named.items() if file and os.path.isfile(file)}  # noqa: PTH113
     stack = list(layers(task.spare.env)) if task.is_simulated else []
     attributes = vars(task.spare.env.unwrapped) if stack else {}
-    defining = [kind.__module__ for layer in stack for kind in type(layer).__mro__]
+    defining = [kind.__module__ for layer in stack[::-1] for kind in type(layer).__mro__]
     sources = [modules[name] for name in dict.fromkeys(defining) if name in modules]
     values = [*dict(flatten(task.settings.kwargs)).values(), *attributes.values()]
     models = _models([str(value) for value in values if isinstance(value, str | Path)], sources)
@@ -59,7 +59,7 @@ def _record(task: Task) -> dict[str, Any]:
     for path in models:
         files.setdefault(path.name, []).append(path)
     return {
-        "git_commit": _commit(sources[-1].parent if sources else Path()),
+        "git_commit": _commit(sources[0].parent if sources else Path()),
         "files": {name: _hash(paths) for name, paths in files.items()},
     }
 

@@ -107,7 +107,7 @@ class Watch(Stateful):
             self.readings,
             clock.budget,
             self.main.updates if self.main else None,
-            value_limit=self._value_limit(),
+            value_range=self._value_range(),
             entropy_floor=ENTROPY_PER_ENTRY * actions.size if actions.continuous else floor,
             has_other_signal=self.has_other_signal,
             has_curriculum=run.curriculum is not None,
@@ -166,13 +166,15 @@ class Watch(Stateful):
             action = for_acting(policy).act(timestep, policy.initial(len(rows)), None).action
         return float(np.mean(np.abs(action) >= AT_BOUND))
 
-    def _value_limit(self) -> float:
+    def _value_range(self) -> tuple[float, float]:
         """In the task's units, with room for an entropy bonus and for an untrained network."""
         if self.has_other_signal or not (self.main and hasattr(self.algo, "gamma")):
-            return math.inf
+            return -math.inf, math.inf
         gamma, scale = self.algo.gamma, getattr(self.algo, "reward_scale", 1.0)
-        steps = 1 / (1 - gamma) if gamma < 1 else self.run.task.horizon or math.inf
-        rewards = [*self.seen.rewards, self.goals.reward_there if self.goals else 0.0]
-        alpha = min(self.main.metrics.get("alpha", 0.0), 1.0)
-        bonus = alpha * self.run.task.spec.action.size / scale
-        return float(steps * (np.abs(rewards).max() + bonus) + 1 / scale)
+        steps = 1 / (1 - gamma) if gamma < 1 else self.run.task.horizon or self.seen.steps
+        rewards = np.array([*self.seen.rewards, 0.0, self.goals.reward_there if self.goals else 0])
+        bonus = min(self.main.metrics.get("alpha", 0.0), 1.0) * self.run.task.spec.action.size
+        # A categorical critic starts in the middle of its support.
+        untrained = max(1.0, *(abs(getattr(self.algo, end, 0) or 0) for end in ("v_min", "v_max")))
+        room = (steps * bonus + untrained) / scale
+        return steps * rewards.min() - room, steps * rewards.max() + room
