@@ -63,7 +63,7 @@ def test_a_resume_names_the_modules_and_models_that_have_changed(caplog, monkeyp
         subprocess.run([*git, *words.split()], check=True)
     (branch,) = Path(".git/refs/heads").iterdir()
 
-    run = train(f"env=own_arm:OwnArm-v0 {LIGHT} steps=10")
+    run = train(f"env=own_arm:OwnArm-v0 {LIGHT} algo.round_steps=10 steps=10")
     assert run.summary["provenance"]["git_commit"] == branch.read_text().strip()
     resume(run.run_dir, "steps=20")
     assert "Changed" not in caplog.text

@@ -50,7 +50,7 @@ def idle_actions(actions: Actions) -> Iterator[Array]:
 def random_actions(actions: Actions, rng: np.random.Generator, hold: int = 1) -> Iterator[Array]:
     """Each is held for up to `hold` steps, which gets further than jitter does."""
     while True:
-        yield from itertools.repeat(actions.random(rng, 1)[0], rng.integers(hold) + 1)
+        yield from itertools.repeat(actions.random(rng, 1)[0], int(rng.integers(hold)) + 1)
 
 
 def at_most(steps: int) -> Stepping:

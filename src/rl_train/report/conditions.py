@@ -109,9 +109,8 @@ def write_heat_map(results: Sequence[Result], metric: str | None, path: Path) ->
         if len(keys) == 2:
             axes.set_yticks(range(len(ticks[0])), ticks[0])
             axes.set_ylabel(keys[0])
-        for (row, column), value in np.ndenumerate(
-            cells if cells.size <= MAX_LABELLED_CELLS else []
-        ):
+        for row, column in np.ndindex(cells.shape) if cells.size <= MAX_LABELLED_CELLS else ():
+            value = float(cells[row, column])
             colour = "white" if image.norm(value) < 0.5 else "black"
             axes.text(column, row, figure(value), ha="center", va="center", color=colour)
         picture.savefig(png := io.BytesIO(), format="png", metadata={"Software": MARK})

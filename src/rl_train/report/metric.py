@@ -61,7 +61,7 @@ def find_metric(name: str, sign: int, runs: Sequence[Run]) -> Metric:
             known.update(line)
             for tag in spellings:
                 if _is_number(line.get(tag)):
-                    seconds = line.get("time/wall_seconds")
+                    seconds = line.get("time/wall_seconds", 0.0)
                     point = seconds if _is_number(seconds) else 0.0, line[tag]
                     logged[tag].setdefault(run.folder, {})[line["step"]] = point
     for tag in spellings:
