@@ -146,7 +146,13 @@ def _arrow(values):
 def _write_video(path, frames):
     size, exact = frames.shape[2:0:-1], {"codec": "libx264rgb", "pix_fmt_out": "rgb24"}
     writer = write_frames(
-        path, size, fps=FPS, macro_block_size=1, output_params=["-crf", "0", "-g", "4"], **exact
+        path,
+        size,
+        fps=FPS,
+        quality=None,
+        macro_block_size=1,
+        output_params=["-crf", "0", "-g", "4"],
+        **exact,
     )
     writer.send(None)
     for frame in frames:

@@ -4,5 +4,5 @@ defaults:
   - /schema@algo: rl_train.algos.flow_bc.config.FlowBCConfig
   - _self_
 
-steps: 30_000
+steps: 20_000
 eval: {every: 5_000}

@@ -34,9 +34,14 @@ def write(folder: Path, version: str) -> None:
 
 
 def load(folder: Path) -> None:
+    def read(selection: DemosConfig) -> None:
+        limit = f"algo.demos.max_episodes={selection.max_episodes}"
+        task = open_task(Composer().compose(["env=none", f"demos={folder}", limit]).config())
+        Examples(folder, RandomPolicy(task.spec), selection, task)
+
+    read(DemosConfig(max_episodes=1))  # so that the libraries' own code is not counted
     before, began = psutil.Process().memory_info().rss / 1e6, time.process_time()
-    task = open_task(Composer().compose(["env=none", f"demos={folder}"]).config())
-    Examples(folder, RandomPolicy(task.spec), DemosConfig(), task)
+    read(DemosConfig(max_episodes=EPISODES))
     seconds, size = time.process_time() - began, EPISODES * STEPS * 2 * JOINTS * 4 / 1e6
     print(
         f"LeRobot {folder.name}: {size:.0f} MB of states and actions in {seconds:.1f} s. Peak "

@@ -97,7 +97,7 @@ def test_frames_are_resized_and_stacked_as_a_live_cameras_are(name):
     np.testing.assert_allclose(demos.columns["obs"], expected, atol=0.501)
 
 
-def test_episodes_and_cameras_that_are_not_asked_for_are_never_opened():
+def test_episodes_and_cameras_that_are_not_asked_for_are_never_opened(caplog):
     episodes = random_episodes(**{"images.top": (16, 16, 3), "images.wrist": (16, 16, 3)})
     episodes[1]["success"], episodes[2]["task"] = True, "stack"
     folder, space = write_lerobot("set", episodes), {"pixels": spaces.Dict(top=camera(16, 16, 3))}
@@ -106,6 +106,9 @@ def test_episodes_and_cameras_that_are_not_asked_for_are_never_opened():
     for selection, number in [({"successes_only": True}, 1), ({"subset": "stack"}, 2)]:
         frames = read(folder, space, **selection).columns["obs"].reshape(-1, 3, 16, 16)
         assert np.array_equal(frames, seen([episodes[number]], "images.top").transpose(0, 3, 1, 2))
+    assert not caplog.records
+    read(folder, space, max_episodes=3)
+    assert "has 2 tasks, and the policy is not told" in caplog.text
     with pytest.raises(InputError, match=r"file-001\.mp4 is only a pointer.*git lfs pull"):
         read(folder, space)
 

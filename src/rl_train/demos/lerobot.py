@@ -79,6 +79,16 @@ class LeRobot(Source):
                     is_image = self.columns[column].is_image
                     yield self._pictures(pieces, name) if is_image else np.concatenate(pieces)
 
+    def caveat(self, numbers: Array, columns: set[str]) -> str | None:
+        chosen = set(numbers.tolist())
+        tasks = [task for task, its in self.subsets.items() if not chosen.isdisjoint(its)]
+        if len(tasks) < 2 or "task_index" in columns:
+            return None
+        return (
+            f"{self.folder} has {len(tasks)} tasks, and the policy is not told which is meant. "
+            f"To learn one, set algo.demos.subset, as to {tasks[0]!r}."
+        )
+
     def _episodes(self) -> Iterator[dict[str, Any]]:
         if not self.is_joined:
             lines = self._file("meta/episodes.jsonl").read_bytes().splitlines()

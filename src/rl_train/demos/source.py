@@ -33,6 +33,10 @@ class Source:
         """As `read`, of one row: the observation after the episode's last step."""
         raise NotImplementedError
 
+    def caveat(self, numbers: Array, columns: set[str]) -> str | None:
+        """A warning about learning from these episodes and columns."""
+        return None
+
     def vectors(self, columns: list[str], numbers: Array, lasts: bool = False) -> Iterator[Array]:
         """`[steps, size]` for each episode, with the columns side by side."""
         read = self.read_lasts if lasts else self.read

@@ -1,8 +1,9 @@
 """A source's episodes, whose observations are read, resized and checked as they are needed."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from rl_train.demos.sizes import Footprint, require_fit
 from rl_train.demos.source import Source
 from rl_train.demos.table import Table
 from rl_train.envs.task import Task
+
+log = logging.getLogger(__name__)
 
 
 class Streamed(Episodes):
@@ -44,6 +47,8 @@ class Streamed(Episodes):
             selection, task.settings.success if task else "last"
         )
         require_fit(source.lengths[self.numbers], spec, kept)
+        if caveat := source.caveat(self.numbers, set(chain(*self.matches.values()))):
+            log.warning("%s", caveat)
         blank = Spec(spaces.Box(0, 1, (1,)), spec.action.space)
         super().__init__(self._outline(blank, needs), blank, DemosConfig(), needs, task)
         self.actions, self.table.columns, self.validated = None, {}, validated
@@ -81,7 +86,17 @@ class Streamed(Episodes):
         return table
 
     def _whole(self, columns: list[str]) -> Array:
-        return np.concatenate(list(self.source.vectors(columns, self.numbers)))
+        """Never held twice, as joining a list of episodes would have it."""
+        episodes, lengths = self.source.vectors(columns, self.numbers), self.source.lengths
+        whole, start = np.zeros(0), 0
+        for rows in episodes:
+            if not start:
+                whole = np.empty((lengths[self.numbers].sum(), rows.shape[1]), rows.dtype)
+            elif not np.can_cast(rows.dtype, whole.dtype):
+                whole = whole.astype(np.result_type(rows, whole))
+            whole[start : start + len(rows)] = rows
+            start += len(rows)
+        return whole
 
     def _key(self, leaf: str) -> str:
         return f"`{', '.join(self.matches[entry_name(leaf)])}`"

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns
@@ -38,7 +39,8 @@ ON_REQUEST = {"rewards", "successes"}
 Stored = Mapping[str, Callable[[], Array]]  # a file's columns, each read when it is called
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True)
+class Column:
     """One whose shape is known without reading it."""
 
     shape: tuple[int, ...]
