@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -153,7 +154,7 @@ def test_resume_is_exact_and_keeps_the_choice(fails, calls, monkeypatch):
     def fail(graph):
         raise Untraceable("the disk is full")
 
-    settings = TD3, "steps=120 algo.inputs.normalise=false"  # which would add a variant
+    settings = TD3, "steps=120"
     with monkeypatch.context() as patch:
         patch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 20)
         if fails:
@@ -164,6 +165,38 @@ def test_resume_is_exact_and_keeps_the_choice(fails, calls, monkeypatch):
     assert resume("stopped").summary["hardware"]["compiled"] != fails
     assert len(calls) == (0 if fails else 30)
     assert weights("stopped") == weights(alone.run_dir)
+
+
+@pytest.mark.parametrize("stop", [60, 100])
+def test_the_compiler_works_beside_the_first_updates(stop, calls, monkeypatch):
+    """Of 25 updates in rounds of 5, the first 10 are eager, and none of them waits."""
+    compiled_in, function_for = [], code_cache.function_for
+
+    def noting(graph):
+        compiled_in.append((threading.current_thread() is threading.main_thread(), len(calls)))
+        return function_for(graph)
+
+    monkeypatch.setattr(code_cache, "function_for", noting)
+    monkeypatch.setattr(compiling, "MIN_AUTO_GRADIENT_STEPS", 1)
+    monkeypatch.setattr(compiling, "EAGER_GRADIENT_STEPS", 8)
+    alone = train(TD3, "steps=140")
+    assert len(calls) == 15
+    assert sorted(is_main for is_main, _ in compiled_in) == [False, False, True, True]
+    train_until(stop, TD3, "steps=140", folder=Path("stopped"))
+    resume("stopped")
+    assert len(calls) == 30
+    assert weights("stopped") == weights(alone.run_dir)
+
+
+@pytest.mark.sampled(1)
+@pytest.mark.parametrize("name", ["td3", "sac", "simba_v2", "ppo", "c51", "push"])
+def test_another_learning_rate_is_the_same_graph(name, calls):
+    graphs = []
+    for lr in (1e-3, 7e-4):
+        train(CASES[name], f"steps=100 device.compile=true algo.lr={lr}")
+        graphs.append(set(map(repr, calls)))
+        calls.clear()
+    assert graphs[0] == graphs[1] != set()
 
 
 def test_an_eager_run_stays_eager_when_it_is_extended(calls, monkeypatch):
@@ -179,12 +212,12 @@ def test_an_eager_run_stays_eager_when_it_is_extended(calls, monkeypatch):
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        (f"{TD3} steps=160039", False),
-        (f"{TD3} steps=160040", True),
+        (f"{TD3} steps=80039", False),
+        (f"{TD3} steps=80040", True),
         (f"{TD3} steps=160040 device.compile=false", False),
         (f"{TD3} steps=160040 algo.trust_region=0.1", False),
-        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=52000", False),  # 1,300 rounds of 30
-        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=56000", True),
+        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=26000", False),  # 650 rounds of 30
+        (f"algo=ppo {ON_POLICY} algo.epochs=10 steps=28000", True),
     ],
 )
 def test_auto_counts_gradient_steps(settings, expected, calls):
@@ -240,9 +273,9 @@ def test_concurrent_jobs_compile_once_and_damage_is_repaired(builds):
     assert len(builds) == 2
 
 
-def test_the_cache_is_shared_by_seeds_and_not_by_settings(builds, monkeypatch):
+def test_the_cache_is_shared_by_seeds_and_rates_and_not_by_other_settings(builds, monkeypatch):
     monkeypatch.setattr(code_cache, "_open", lambda library: builds[-1].run)
-    for settings, total in [("", 1), ("seed=5", 1), ("algo.lr=0.01", 2)]:
+    for settings, total in [("", 1), ("seed=5", 1), ("algo.lr=0.01", 1), ("algo.tau=1", 2)]:
         with assembled(TD3, "algo.policy_delay=1 algo.target_every=1", settings) as (run, sampler):
             fill(run, sampler, 44 // run.buffer.envs)
             run.trainers["algo"].accelerator.compiled = CompiledUpdates("algo")

@@ -50,7 +50,7 @@
   algo: embedding=4 critic_activation=tanh checkpoints=true
 
 - run: algo=simba_v2 env=Pendulum
-  algo: atoms=5 unit_weights=false lasso=0 pessimistic=true max_hold=1
+  algo: atoms=5 unit_weights=false min_alpha=0.1 pessimism=0 max_hold=1
 
 - run: algo=td3 env=InvertedDoublePendulum
   algo: inputs.robust=false

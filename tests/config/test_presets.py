@@ -3,7 +3,6 @@
 import itertools
 from fnmatch import fnmatchcase
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from rl_train.config.checked import PART_GROUPS
 from rl_train.config.compose import Composer
 from rl_train.config.descriptions import described_fields
 from rl_train.config.families import FAMILIES, family_of
-from rl_train.config.presets import Rule, rules
+from rl_train.config.presets import FACTS, Rule, rules
 from rl_train.config.sources import settings_class
 from rl_train.config.trees import flatten, nested
 from rl_train.extend import Count, SACConfig, TD3Config
@@ -27,22 +26,22 @@ RULES = [
     for rule in rules(CATALOGUE, recipe)
 ]
 FLAGS = ("features", "vector", "warm_start")
-OTHER_TASKS = {  # whether each has goals, and short episodes; and a class that implements it
-    "ALE/Pong-v5": (False, False, "ale_py.env.AtariEnv"),
-    "PongNoFrameskip-v4": (False, False, "ale_py.env.AtariEnv"),
-    "highway_env:parking-v0": (True, False, "highway_env.envs.parking_env.ParkingEnv"),
-    "LunarLander-v3": (False, False, "gymnasium.envs.box2d.lunar_lander.LunarLander"),
-    "MiniGrid-Empty-5x5-v0": (False, False, "minigrid.minigrid_env.MiniGridEnv"),
+OF_TASKS = [fact for fact in FACTS if fact not in ("family", *FLAGS)]
+# Between them, they are of every kind that a rule tells apart.
+SHIPPED = "Pendulum CartPole Corridor Catch PixelPoint Hopper FetchReach FetchReachDense Plane Ford"
+TASKS = [*SHIPPED.split(), "ThreeLinkReacher", "PointMaze_UMazeDense-v3"]
+SLOW_TO_MAKE = {  # their actions, whether they have goals, and the classes that implement them
+    "ALE/Pong-v5": ("discrete", False, "ale_py.env.AtariEnv"),
+    "highway_env:parking-v0": ("bounded", True, "highway_env.envs.parking_env.ParkingEnv"),
+    "MiniGrid-Empty-5x5-v0": ("discrete", False, "minigrid.minigrid_env.MiniGridEnv"),
     "Drawn-v0": (
-        False,
+        "discrete",
         False,
         "minigrid.wrappers.RGBImgObsWrapper rl_train.envs.rendered.Rendered",
     ),
-    "objective_envs:Slider-v0": (True, True, "objective_envs.Slider"),
-    "OwnGoalTask-v0": (True, False, "own.Task"),
-    "rl_train.tasks:Ford-v0": (True, True, "rl_train.tasks.ford.Ford"),
+    "Camera-v0": ("bounded", False, "own.Task"),
 }
-NOT_INSTALLED = {"OwnGoalTask-v0", "Drawn-v0", *([] if find_spec("Box2D") else ["LunarLander-v3"])}
+NOT_INSTALLED = {"Camera-v0", "Drawn-v0"}
 
 
 def chain(group, name):
@@ -57,25 +56,29 @@ def cases(group):
     """For each option, the names by which it meets each condition that depends on it."""
     if group in FLAGS:
         return {value: {group: [value]} for value in (True, False)}
+    if group == "env":
+        return {name: task_case(name) for name in (*TASKS, *SLOW_TO_MAKE)}
     found = {}
     for name, option in CATALOGUE.options(group).items():
         found[name] = {group: [name]}
-        if group == "env":
-            values = dict(pair for _, content in chain(group, name) for pair in flatten(content))
-            found[name]["goal_task"] = [values["env.goal_task"]]
-            found[name] |= {"short_episodes": [False], "as_shipped": [True], "env_class": []}
-            found[name]["dense_reward"] = [False]
-        elif group == "algo" and option.is_shorthand:
+        if group == "algo" and option.is_shorthand:
             del found[name]
         elif group == "algo":
             cls = settings_class(CATALOGUE.schema(group, name))
             found[name]["family"] = family_of(name, chain(group, name), cls).names
-    if group == "env":
-        for name, (goals, short, cls) in OTHER_TASKS.items():
-            found[name] = {"env": [], "goal_task": [goals], "short_episodes": [short]}
-            found[name] |= {"as_shipped": [False], "env_class": cls.split()}
-            found[name]["dense_reward"] = ["parking" in name or "Slider" in name]
     return found
+
+
+def task_case(name):
+    if name in SLOW_TO_MAKE:
+        actions, goals, classes = SLOW_TO_MAKE[name]
+        facts = {"actions": actions, "images": not goals, "small": "MiniGrid" in name}
+        facts |= {"goal_task": goals, "short_episodes": False, "dense_reward": goals}
+    else:
+        composer, classes = Composer(), ""
+        facts = composer.choices(composer.loader.request([f"env={name}"]))
+    found = {key: [facts.get(key)] for key in OF_TASKS}
+    return {**found, "env": [name], "env_class": classes.split()}
 
 
 GROUPS = [*(group for group in default_choices() if group != "recipe"), *FLAGS]
@@ -124,8 +127,8 @@ def is_dead_in_all(rule, key):
 @pytest.mark.parametrize(
     ("conditions", "dead"),
     [
-        ([{"env": "FetchPush"}, {"env": "Fetch*"}], [0]),
-        ([{"env": "Fetch*"}, {"env": "FetchPush"}], []),
+        ([{"env": "FetchReach"}, {"env": "Fetch*"}], [0]),
+        ([{"env": "Fetch*"}, {"env": "FetchReach"}], []),
         ([{"family": "cloning"}, {"algo": "bc"}, {"algo": "bco"}], [0]),
         ([{"goals": "hgg"}, {"features": True}, {"features": False}], [0]),
         ([{"env": "Pendulum", "goal_task": True}, {"family": "td4"}], [0, 1]),
@@ -139,7 +142,7 @@ def test_a_dead_value_is_found(conditions, dead):
 
 def test_a_value_that_only_repeats_an_earlier_one_is_found():
     wide = Rule(Path(), 0, {"env": "Fetch*"}, {"seed": 1})
-    narrow = Rule(Path(), 1, {"env": "FetchPush"}, {"seed": 1, "steps": 5})
+    narrow = Rule(Path(), 1, {"env": "FetchReach"}, {"seed": 1, "steps": 5})
     assert list(dead_values([wide, narrow])) == [(narrow, "seed")]
 
 
@@ -179,8 +182,7 @@ def settings(text, config_dir=None):
 @pytest.mark.sampled(3)
 @pytest.mark.parametrize(("recipe", "rule"), RULES)
 def test_a_rules_values_are_valid(recipe, rule):
-    of_env = ("goal_task", "short_episodes", "dense_reward", "as_shipped", "env_class")
-    group_of = {"family": "algo", **dict.fromkeys(of_env, "env")}
+    group_of = {"family": "algo", **dict.fromkeys(OF_TASKS, "env")}
     tested = {group_of.get(key, key) for key in rule.when} - {"warm_start"}
     options = {group: accepted(rule, group) for group in tested}
     if "env" in options:
@@ -202,7 +204,7 @@ def test_a_warm_start_on_a_goal_task_learns_more_gently():
 
 
 @pytest.mark.parametrize("stated", ["", "env.goal_task=true"])
-@pytest.mark.parametrize(("limit", "gamma"), [(60, 0.95), (61, 0.98)])
+@pytest.mark.parametrize(("limit", "gamma"), [(20, 0.95), (100, 0.97), (5_000, 0.99)])
 def test_the_discount_of_an_own_goal_task_follows_its_time_limit(limit, gamma, stated):
     task = f"env=rl_train.tasks:Ford-v0 env.max_episode_steps={limit} {stated}"
     assert settings(f"algo=td3 {task}")["algo.gamma"] == gamma

@@ -29,6 +29,7 @@ ANY_TASK, GOALS, IMAGES, DISCRETE = set(TASKS), {"Plane"}, {"PixelPoint"}, {"Car
 CONTINUOUS, VECTORS = ANY_TASK - DISCRETE, ANY_TASK - IMAGES
 
 ACTOR_CRITICS = {"ddpg", "her", "hgg", "td3", "sac", "sac_v", "redq", "tqc", "crossq", "td7"}
+ACTOR_CRITICS |= {"simba_v2"}
 OFFLINE = {"td3_bc", "iql"}
 Q_LEARNERS = {"dqn", "sarsa", "c51", "rainbow"}
 GRADIENTS = {"a2c", "ppo", "trac", "trpo", "vmpo", "vtrace", "cppo", "gail", "gaifo"}
@@ -128,7 +129,7 @@ def test_the_tables_have_every_algorithm_and_option():
         if name not in ("none", "auto", "uniform", "ensemble")
     }
     assert WORKS_WITH.keys() == options
-    assert TASKS_OF.keys() == Catalogue().options("algo").keys()
+    assert TASKS_OF.keys() == Catalogue().options("algo").keys() - {"auto"}
 
 
 @pytest.mark.sampled(20)

@@ -1,15 +1,30 @@
 # The off-policy actor-critics on goal tasks. Later rules refine earlier ones.
-- when: {family: off_policy_actor_critic, goal_task: true}
+- when: {family: [off_policy_actor_critic, simba_v2], goal_task: true}
   set:
     env: {num_envs: 4}
     eval: {episodes: 20}
+    algo:
+      tau: 0.05
+      inputs: {normalise: true, clip: 5.0, min_std: 0.01, goal_offset: true}
+
+- when: {family: simba_v2, goal_task: true}
+  set:
+    algo:
+      n_step: 3
+      n_step_end: 0.8
+      updates_per_step: 0.6
+      round_steps: 200
+      learning_starts: 1_000
+      action_penalty: 0.05
+      explore: {epsilon: 0.1, hold: 2}
+
+- when: {family: off_policy_actor_critic, goal_task: true}
+  set:
     algo:
       lr: 1e-3
       hidden: [128, 128, 128]
       init: xavier
       output_scale: 0.1
-      tau: 0.05
-      inputs: {normalise: true, clip: 5.0, min_std: 0.01, goal_offset: true}
 
 # A falling learning rate and quieter exploration steady the final policy.
 - when: {family: low_utd, goal_task: true}
@@ -27,7 +42,7 @@
       target_every: 1
 
 # A dense reward needs no carrying back, and longer returns would only rate the exploring actions.
-- when: {family: low_utd, dense_reward: true}
+- when: {family: [low_utd, simba_v2], dense_reward: true}
   set:
     algo: {n_step: 1}
 
@@ -36,6 +51,10 @@
 - when: {family: low_utd, goal_task: true, objects: auto}
   set:
     objects: {lasso: 0.02, lasso_steps: 40_000}
+
+- when: {family: simba_v2, goal_task: true, objects: auto}
+  set:
+    objects: {lasso: 0.05, lasso_steps: 40_000}
 
 - when: {family: deterministic_policy, goal_task: true}
   set:
@@ -68,7 +87,7 @@
     algo: {hidden: [64, 64, 64], batch_size: 128, round_steps: 400, updates_per_step: 0.5}
 
 # A task's budget counts on what is known of it.
-- when: {family: low_utd, goal_task: true, features: false}
+- when: {family: [low_utd, simba_v2], goal_task: true, features: false}
   set:
     steps: ${larger:${task:steps},80000}
 

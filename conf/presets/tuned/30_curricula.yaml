@@ -18,6 +18,6 @@
   set:
     goals: {hand_over: null}
 
-- when: {goals: mega, family: off_policy_actor_critic}
+- when: {goals: mega, family: [off_policy_actor_critic, simba_v2]}
   set:
     algo: {explore: {epsilon_at_goal: 0.2}}

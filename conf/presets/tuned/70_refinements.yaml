@@ -32,7 +32,7 @@
     algo: {critic_warmup: 2_000}
 
 # At the full rate, a trained policy is undone by fitting the new run's first few episodes.
-- when: {family: low_utd, goal_task: true, warm_start: true}
+- when: {family: [low_utd, simba_v2], goal_task: true, warm_start: true}
   set:
     algo: {lr: 3e-4, critic_warmup: 200}
 

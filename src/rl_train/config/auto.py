@@ -21,13 +21,11 @@ def best_learner(facts: Mapping[str, Any]) -> Pick:
         algo, kind = ("flow_bc", "continuous") if facts["continuous_data"] else ("bc", "discrete")
         others = " (given rewards, algo=iql may improve on it)" * (facts["actions"] == "bounded")
         return Pick(algo, f"cloning a dataset of {kind} actions with no simulator{others}")
-    match facts.get("actions"), facts["goal_task"]:
-        case "bounded", True:
-            return Pick("td3", "goals and continuous actions")
-        case "bounded", _:
+    match facts.get("actions"):
+        case "bounded":
             return Pick("simba_v2", "continuous actions within bounds")
-        case "discrete", _:
+        case "discrete":
             return Pick("c51", "one discrete action")
-        case "other", _:
+        case "other":
             return Pick("ppo", "several discrete actions, or unbounded ones")
     raise InputError(f"algo=auto needs to look at the task, which failed: {facts['failure']}")

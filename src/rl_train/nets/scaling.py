@@ -13,7 +13,8 @@ from rl_train.ops.value_losses import symlog
 TAIL_SHARE = 0.05  # of a batch, on each side, that may be outliers
 LINEAR_RANGE = 3.0  # standard deviations
 ROUNDING = 1e-5  # of its mean: an entry that varies by less has few digits left in 32 bits
-GAUSSIAN_MEAN_SIZE = math.sqrt(2 / math.pi)
+GAUSSIAN_KURTOSIS = 3.0
+OFTEN = 0.25  # of the steps
 
 
 class Normaliser(nn.Module):
@@ -63,8 +64,9 @@ class RobustNormaliser(Normaliser):
     """Also keeps rare, large values from hiding the usual ones, or from drowning other entries.
 
     The mean and the deviation leave out outliers, and a logarithm compresses those. An entry that
-    is seldom far from its mean is then shrunk by its size when it is: E y^2 / E |y|, which does not
-    depend on how seldom. A Gaussian entry comes out as a plain normaliser leaves it.
+    is seldom far from its mean is then shrunk by its size when it is: the root of E y^4 / E y^2,
+    which does not depend on how seldom. Readings that are often exactly 0, as contact forces are,
+    share one unit of variance. A Gaussian entry comes out as a plain normaliser leaves it.
     """
 
     moments: Tensor
@@ -72,7 +74,7 @@ class RobustNormaliser(Normaliser):
 
     def __init__(self, size: int, clip: float, min_std: float) -> None:
         super().__init__(size, clip, min_std)
-        self.register_buffer("moments", torch.zeros(2, size))
+        self.register_buffer("moments", torch.zeros(4, size))
         self.register_buffer("gain", torch.ones(size))
 
     @torch.no_grad()
@@ -84,11 +86,14 @@ class RobustNormaliser(Normaliser):
         super().observe(x.clamp(low - width, high + width).where(width > 0, x))
         self.scale.clamp_(max=(ROUNDING * self.mean.abs()).reciprocal())
 
-        sizes = self._compressed(x).abs()
-        share = len(x) / self.count
-        self.moments.lerp_(torch.stack([sizes.mean(0), sizes.square().mean(0)]), share)
-        spread = GAUSSIAN_MEAN_SIZE * self.moments[1] / self.moments[0]
-        self.gain.copy_(spread.nan_to_num(1.0).clamp(min=1.0).reciprocal())
+        squares = self._compressed(x).clamp(-self.clip, self.clip).square()
+        measured = squares, squares.square(), (x == 0).float(), (x != x.round()).float()
+        self.moments.lerp_(torch.stack([one.mean(0) for one in measured]), len(x) / self.count)
+        second, fourth, zeros, fractions = self.moments
+        gain = (fourth / second / GAUSSIAN_KURTOSIS).nan_to_num(1.0).clamp(min=1.0).rsqrt()
+        intermittent = (zeros / OFTEN).clamp(max=1.0) * (fractions > 0)  # no flags or counts
+        variance = (intermittent * second * gain.square()).sum().clamp(min=1.0)
+        self.gain.copy_(gain * variance ** (-intermittent / 2))
 
     def forward(self, x: Tensor) -> Tensor:
         return (self._compressed(x) * self.gain).clamp(-self.clip, self.clip)

@@ -36,17 +36,18 @@ class SimbaV2Config(SACConfig):
     policy_delay: Count = 2
     alpha: Positive = 0.01
     alpha_lr: Positive | None = 1e-3
+    min_alpha: NonNegative = 5e-4
+    """The min learned temperature. Where values are flat, less would only follow their errors."""
     entropy_per_dimension: float = -0.5
     atoms: Annotated[int, Field(ge=2), Limit(10_000)] = 51
     """Points in the support of the return distribution."""
     unit_weights: bool = True
     """Keep each hidden unit's incoming weights at length 1."""
-    lasso: NonNegative = 0.05
-    """The strength of a group lasso on each input's weights, which quietens those of no use."""
-    pessimistic: bool | None = None
-    """Bootstrap from the lowest critic, not their mean. null: once an episode has terminated."""
+    pessimism: Fraction = 0.5
+    """0 bootstraps from the critics' mean, and 1 from the lowest. It becomes 1 once an episode has
+    terminated."""
     max_hold: Annotated[Count, Limit(1_024)] = 16
     """The policy's exploring noise is held for k steps, with P(k) in proportion to 1 / k^2, up to
     this many."""
     target_critics: None = None
-    """All of them: see `pessimistic`."""
+    """All of them: see `pessimism`."""

@@ -3,6 +3,7 @@
 docs/methods.md lists where it departs from the paper.
 """
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar
 
@@ -16,7 +17,7 @@ from rl_train.algos.sac.learner import SACLearner
 from rl_train.algos.simba_v2.config import SimbaV2Config
 from rl_train.algos.simba_v2.held_noise import HeldNoise
 from rl_train.core.protocols import Batch, Update
-from rl_train.core.schedule import Clock, decayed
+from rl_train.core.schedule import Clock
 from rl_train.nets.actors import DeterministicActor, SquashedGaussianActor
 from rl_train.nets.critics import QNetwork
 from rl_train.nets.mlp import Mlp
@@ -25,7 +26,7 @@ from rl_train.ops.value_losses import overshoot, project_onto_atoms, weighted_me
 from rl_train.wiring.wiring import Wiring
 
 SCALED_BOUND = 5.0  # the actor and the temperature see the support as reaching this far
-CONSTRAIN_EVERY = 10  # updates, in which the weights' lengths hardly change
+NORMALISE_EVERY = 10  # updates, in which the weights' lengths hardly change
 
 
 class SimbaV2Learner(SACLearner):
@@ -40,8 +41,8 @@ class SimbaV2Learner(SACLearner):
     ) -> None:
         super().__init__(config, actor, critics)
         self.spacing = torch.linspace(-1, 1, config.atoms, device=critics.atoms.device)
-        self.pessimism = self.spacing.new_tensor(float(bool(config.pessimistic)))  # 0 or 1
-        self.constrain_weights(0.0)
+        self.pessimism = self.spacing.new_tensor(config.pessimism)
+        self.normalise_weights()
         self.reset_targets()
 
     @classmethod
@@ -59,21 +60,20 @@ class SimbaV2Learner(SACLearner):
         return self.critics.atoms[-1] / SCALED_BOUND
 
     def prepare(self) -> Hashable:
-        c = self.config
-        if self.updates and self.updates % CONSTRAIN_EVERY == 0:
-            lr = c.lr * decayed(c.lr_schedule, self.clock.progress)
-            self.constrain_weights(CONSTRAIN_EVERY * c.lasso * lr)
+        if self.updates % NORMALISE_EVERY == 0:
+            self.normalise_weights()
+        if self.config.learn_alpha and self.config.min_alpha:
+            self.log_alpha.detach().clamp_(min=math.log(self.config.min_alpha))
         return super().prepare()
 
-    def constrain_weights(self, lasso_step: float) -> None:
+    def observe(self, batch: Batch) -> None:
+        super().observe(batch)
+        self.pessimism.copy_(self.pessimism.maximum((batch["discount"] == 0).any()))
+
+    def normalise_weights(self) -> None:
         """Before a norm, weights that grow would only slow their own learning."""
-        for network, inputs, share in (
-            (self.actor.network, self.actor.inputs, 1 / self.config.policy_delay),
-            (self.critics, self.inputs, 1.0),
-        ):
-            if isinstance(network, Mlp) and lasso_step:
-                network.shrink_inputs(inputs.size, share * lasso_step)
-            if isinstance(network, Mlp) and self.config.unit_weights:
+        for network in (self.actor.network, self.critics):
+            if self.config.unit_weights and isinstance(network, Mlp):
                 network.normalise_weights()
 
     def update(self, batch: Batch, clock: Clock) -> Update:
@@ -83,8 +83,6 @@ class SimbaV2Learner(SACLearner):
         actor_x, next_actor_x = self.actor_features(batch, x, next_x)
 
         with torch.no_grad():
-            if c.pessimistic is None:
-                self.pessimism.copy_(self.pessimism.maximum((discount == 0).any()))
             draw = self.actor.draw(next_actor_x)
             next_probs = self.target_probs(next_x, draw.action)
             returns = self.clipped(batch["reward"][:, None] + discount * atoms)
@@ -106,7 +104,7 @@ class SimbaV2Learner(SACLearner):
         return Update({**metrics, "value_bound": atoms[-1].clone()}, {"priority": error})
 
     def target_probs(self, x: Tensor, action: Tensor) -> Tensor:
-        """The distribution of the lowest target critic, or the mixture of all."""
+        """A mixture of the target critics, in which all but the lowest count for 1 - pessimism."""
         probs = self.target_critics.forward(torch.cat([x, action], -1)).softmax(-1)
         means = (probs * self.spacing).sum(-1, keepdim=True)
         counts = 1 - self.pessimism * (means > means.amin(0))
