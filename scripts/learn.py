@@ -7,6 +7,7 @@ never seen.
 
 import argparse
 import fnmatch
+import importlib
 import json
 import multiprocessing
 import os
@@ -45,13 +46,19 @@ def run_seed(name: str, seed: int, runs: Path, device: str) -> dict[str, Any]:
 
 def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[str, Any]:
     runs = folder.parent.parent
-    demos = [f"demos={demonstrations(check, seed, runs, device)}"] if check.expert else []
-    if check.init:
-        run_seed(check.init, seed, runs, device)
-    init = [f"init={runs / check.init / f'seed{seed}'}"] if check.init else []
+    sources = {"init": check.init, "algo.teacher": check.teacher}
+    inputs = []
+    for key, name in sources.items():
+        if name:
+            run_seed(name, seed, runs, device)
+            inputs.append(f"{key}={runs / name / f'seed{seed}'}")
+    if check.expert:
+        inputs.append(f"demos={demonstrations(check, seed, runs, device)}")
+    elif check.demonstrator:
+        inputs.append(f"demos={scripted_demonstrations(check, check.demonstrator, runs)}")
     began = cpu_time()
     fresh = [*check.overrides(), f"seed={seed}", f"device={device}", "device.threads=1"]
-    fresh += [*demos, *init, f"hydra.run.dir={folder}"]
+    fresh += [*inputs, f"hydra.run.dir={folder}"]
     resumed = holds_run(folder)
     given = [f"resume={folder}"] if resumed else fresh
     summary = train_observed(given, check.config_folder, Observer()).summary
@@ -89,6 +96,15 @@ def demonstrations(check: Check, seed: int, runs: Path, device: str) -> Path:
             export_replay(folder, path)
         elif not path.exists():
             score_policy(folder, None, check.demos, DEMO_SEED, record=Record(path))
+    return path
+
+
+def scripted_demonstrations(check: Check, module: str, runs: Path) -> Path:
+    task = next(item for item in check.overrides() if item.startswith("env=")).rpartition(":")[2]
+    path = runs / f"{task}_{check.demos}.npz"
+    with FileLock(f"{path}.lock"):
+        if not path.exists():
+            importlib.import_module(module).record(task, path, check.demos)
     return path
 
 

@@ -92,7 +92,7 @@ def cpu_seconds(name: str) -> float | None:
 
 def is_short(name: str, checks: dict[str, Check]) -> bool:
     """Whether its runs are, and those that it learns from."""
-    sources = filter(None, (checks[name].expert, checks[name].init))
+    sources = filter(None, (checks[name].expert, checks[name].init, checks[name].teacher))
     return (cpu_seconds(name) or 0) <= SHORT_SECONDS and all(is_short(s, checks) for s in sources)
 
 

@@ -104,7 +104,7 @@ class EnvConfig(Part):
     on_mismatch: Literal["stop", "keep", "warn"] = "stop"
     """If a goal task's `step` and `compute_reward` differ. keep: relabelling keeps the gap."""
     goal_task: bool | None = None
-    """Whether the presets of goal tasks apply. null: make the environment and look."""
+    """Whether the presets of goal tasks apply. null: if the environment has goals."""
 
     _history: History = PrivateAttr(NO_HISTORY)
 
