@@ -162,6 +162,15 @@ class Welded(Rover):
         return self.box
 
 
+class Dribbles(Rover):
+    """The box moves now and then, and far."""
+
+    def achieved(self):
+        if self.np_random.random() < 0.05:
+            self.box = self.box + self.np_random.normal(0, 0.5, 2)
+        return self.box
+
+
 class Cliff(Rover):
     def ends(self):
         return bool(np.abs(self.here).max() >= self.fence)

@@ -28,6 +28,8 @@ CHECKED = {
     "cliff": ("Cliff", "ending_early_pays"),
     "welded": ("Welded", "object_never_moves"),
     "fenced_out": ("Rover +env.kwargs.shift=2.5", "goals_out_of_reach"),
+    "far_object": ("Dribbles +env.kwargs.shift=6", "goals_out_of_reach"),
+    "near_object": ("Dribbles +env.kwargs.shift=2", None),
     "millimetres": ("Rover +env.kwargs.unit=1000 +env.kwargs.fence=1e9", "goals_out_of_reach"),
     **{name.lower(): (name, None) for name in ("Thermostat", "Settles", "Hurries", "Rover")},
 }

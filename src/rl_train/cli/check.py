@@ -81,7 +81,8 @@ def _duration(seconds: float | None) -> str:
     if seconds is None:
         return "not estimated"
     size, unit = (3600, "h") if seconds > 6000 else (60, "min") if seconds > 100 else (1, "s")
-    return f"about {round(seconds / size, 1):g} {unit}, before any gain from compiling and workers"
+    rounded = float(f"{seconds / size:.2g}")
+    return f"about {rounded:,g} {unit}, before any gain from compiling and workers"
 
 
 if __name__ == "__main__":

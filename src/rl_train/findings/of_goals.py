@@ -14,6 +14,7 @@ from rl_train.system.text import figure
 # A policy that has learned nothing touches a cube in few episodes. A probe has only such policies.
 RESTING_EPISODES, PROBED_RESTING_EPISODES, RESTING_STEPS = 50, 200, 2_500
 NEAR, FAR = 2.0, 20.0  # radii of success
+ARMS_LENGTH = 1.0  # metres. A tight tolerance does not make a nearer goal far
 MIN_ARRIVALS = 3  # at the very same coordinate, which makes that a limit
 MIN_EPISODES = 10
 
@@ -60,11 +61,7 @@ def goals_out_of_reach(e: Evidence) -> str | None:
     gap = reach.gap
     if gap <= NEAR * radius:
         return None
-    covered = float(np.abs(reach.offset) @ reach.sides) / gap  # in the direction of the goal
-    is_hopeless = gap > FAR * radius and (
-        gap > _travel(e, reach) or (has_stalled and gap > covered)
-    )
-    if not (is_hopeless or (has_stalled and run and run.is_complete)):
+    if not (_is_hopeless(e, reach, radius) or (has_stalled and run and run.is_complete)):
         return None
     return (
         f"None of {e.seen.episodes.added:,} episodes came nearer to a goal than {figure(gap)}, "
@@ -73,15 +70,30 @@ def goals_out_of_reach(e: Evidence) -> str | None:
     )
 
 
+def _is_hopeless(e: Evidence, reach: Reach, radius: float) -> bool:
+    if not (_is_agent(e, reach) or (e.run and e.run.has_curriculum)):
+        # An object's speed and range say little: it may be untouched, or knocked off its table.
+        usual = np.quantile(e.seen.episodes["distance"], 0.1)
+        return bool(usual > max(FAR * radius, ARMS_LENGTH)) and not e.is_learning
+    covered = float(np.abs(reach.offset) @ reach.sides) / reach.gap  # in the goal's direction
+    is_too_slow = _is_agent(e, reach) and reach.gap > _travel(e, reach)
+    return reach.gap > FAR * radius and (is_too_slow or (_has_stalled(e) and reach.gap > covered))
+
+
+def _is_agent(e: Evidence, reach: Reach) -> bool:
+    """Whether any action moves the achieved goal, as it would not an object."""
+    return reach.moves > e.seen.steps / 4
+
+
 def _travel(e: Evidence, reach: Reach) -> float:
     """How far the achieved goal would get in an episode, at the top speed that it has shown."""
     return reach.fastest * max(e.horizon or 0, e.seen.episodes["length"].max())
 
 
 def _is_fenced_in(e: Evidence, reach: Reach) -> bool:
-    is_agent = reach.moves > e.seen.steps / 4  # an object may yet be lifted out of its plane
+    """Never an object, which may yet be lifted out of its plane."""
     is_limit = (reach.arrivals >= MIN_ARRIVALS).reshape(2, -1).all(0)
-    return is_agent and bool((is_limit | (reach.sides == 0)).all())
+    return _is_agent(e, reach) and bool((is_limit | (reach.sides == 0)).all())
 
 
 def _has_stalled(e: Evidence) -> bool:

@@ -12,6 +12,7 @@ from rl_train.core.state import Stateful
 
 EPISODE_COLUMNS = ("step", "return", "length", "success", "distance")
 MAX_EPISODES = 1024
+JITTER = 0.05  # of the longest step: a shorter one is no movement
 
 
 class Sample(NamedTuple):
@@ -95,7 +96,7 @@ class Reach(Stateful):
         before, after = (steps[key][..., achieved].reshape(-1, size) for key in ("obs", "next_obs"))
         moved = np.linalg.norm(after - before, axis=-1)
         self.fastest = max(self.fastest, float(moved.max()))
-        self.moves += int(np.count_nonzero(moved))
+        self.moves += int(np.count_nonzero(moved > JITTER * self.fastest))
 
         was, now = _both_ways(before), _both_ways(after)
         faces = np.maximum(self.faces, now.max(0))

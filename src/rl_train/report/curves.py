@@ -67,19 +67,21 @@ def side_by_side(pngs: Sequence[bytes]) -> bytes:
 
 def _panel(panel: Axes, task: TaskComparison, axis: str) -> None:
     lines, labels = [], []
+    names = sorted(one.name for one in task.standings[:LEADERS])  # for like colours in each task
     for standing in task.standings[:LEADERS]:
         grid, scores = aligned(standing.curves, axis)
-        (line,) = panel.plot(grid, interquartile_mean(scores), marker="o", markevery=[-1], ms=4)
+        colour = f"C{names.index(standing.name)}"
+        (line,) = panel.plot(grid, interquartile_mean(scores), "o-", c=colour, markevery=[-1], ms=4)
         band = interval(scores, BAND_RESAMPLES)
         if band is not None:
-            panel.fill_between(grid, band[0], band[1], color=line.get_color(), alpha=0.18, lw=0)
+            panel.fill_between(grid, band[0], band[1], color=colour, alpha=0.18, lw=0)
         seeds = f"{len(scores)} seed{'s' if len(scores) > 1 else ''}"
         lines.append(line)
         labels.append(f"{printable(standing.name)} ({seeds}{', no band' if band is None else ''})")
     panel.axhline(task.threshold, color="grey", linestyle=":", linewidth=1)
     suffix = f": the best {LEADERS} of {len(task.standings)}" if task.standings[LEADERS:] else ""
+    panel.set_title(printable(task.title) + suffix, wrap=True, fontsize="medium")
     panel.set(
-        title=printable(task.title) + suffix,
         xlabel=AXES[axis],
         ylabel=printable(task.metric.label),
     )

@@ -4,6 +4,7 @@ import itertools
 import logging
 import math
 import time
+from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ from rl_train.training.samplers import open_sampler
 from rl_train.wiring.trainer import Trainer
 
 SECONDS, STEPS = 2.0, 10_000  # each probe ends at the first of these
-RANDOM_EPISODES = 20
+RANDOM_EPISODES, NEEDED_STEPS = 20, 1_000
 TIMED_STEPS, TIMED_UPDATES = 200, 20
 
 log = logging.getLogger(__name__)
@@ -60,9 +61,10 @@ def examine(job: Composed) -> dict[str, Any]:
         }
 
 
-def _limit() -> probes.Stepping:
-    deadline, has_steps = time.perf_counter() + SECONDS, probes.at_most(STEPS)
-    return lambda: has_steps() and time.perf_counter() < deadline
+def _limit(needed: int = 0) -> probes.Stepping:
+    """A slow simulator gets longer for the `needed` steps."""
+    began, has_steps, is_short = time.perf_counter(), probes.at_most(STEPS), probes.at_most(needed)
+    return lambda: has_steps() and time.perf_counter() - began < SECONDS * (5 if is_short() else 1)
 
 
 def _probe(task: Task, seed: int) -> dict[str, Any]:
@@ -73,8 +75,8 @@ def _probe(task: Task, seed: int) -> dict[str, Any]:
     baseline = probes.baseline(env, rng, 1 if is_robot else probes.IDLE_EPISODES, _limit)
     seen = Experience(reach)
 
-    def play(holds: Any) -> None:
-        goes_on = _limit()
+    def play(holds: Iterable[int], needed: int = 0) -> None:
+        goes_on = _limit(needed)
         for hold in itertools.takewhile(lambda _: goes_on(), holds):
             list(probes.play(env, draw_seed(rng), random(hold), goes_on, seen))
 
@@ -83,7 +85,7 @@ def _probe(task: Task, seed: int) -> dict[str, Any]:
     speed = seen.steps / (time.perf_counter() - began)
     at_random = probes.scores(seen.episodes) if seen.episodes else None
     if not is_robot:
-        play(itertools.cycle(probes.HOLDS))
+        play(itertools.cycle(probes.HOLDS), NEEDED_STEPS - seen.steps)
     return {
         "steps_per_second": speed,
         "idle": probes.scores(baseline.idle) if baseline.idle else None,
