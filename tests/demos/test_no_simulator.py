@@ -31,7 +31,8 @@ def pendulum_log():
 
 def torques(policy, as_logged):
     found = []
-    for state in np.random.default_rng(0).uniform(-1, 1, (6, 3)).astype(np.float32):
+    for angle, speed in np.random.default_rng(0).uniform([-3, -1], [3, 1], (6, 2)):
+        state = np.float32([np.cos(angle), np.sin(angle), speed])
         policy.reset()
         found.append(policy.act({"tip": state[:2], "speed": state[2:]} if as_logged else state))
     return np.array(found)
@@ -113,7 +114,7 @@ def test_an_offline_learner_never_trains_on_held_out_episodes_and_resumes_exactl
     )
 
 
-@pytest.mark.parametrize("algo", ["bc", "flow_bc"])
+@pytest.mark.parametrize("algo", ["bc algo.inputs.history=2", "flow_bc"])
 def test_the_policy_goes_to_a_task_with_its_actions_unchanged(algo, capsys):
     source = train(NONE, f"algo={algo} demos={pendulum_log()}").run_dir
     expected = torques(policy := load_policy(source), as_logged=True)

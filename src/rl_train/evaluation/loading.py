@@ -3,6 +3,7 @@
 import importlib
 import shlex
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -59,7 +60,7 @@ def policy_and_env(
     stored.policy.env_state = without(stored.policy.env_state, _changed(changes).get("kwargs", ()))
     if stored.env.get("id") != NO_ENV:
         return stored.policy, settings
-    with make_stock_env(settings) as env:
+    with closing(make_stock_env(settings)) as env:
         return fitted(stored, env, settings), settings
 
 

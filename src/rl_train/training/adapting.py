@@ -70,7 +70,7 @@ def _rescale(policy: Any, before: Actions) -> bool:
         for one in (before.radius, before.centre - after.centre)
     )
     if isinstance(policy, FlowPolicy):
-        policy.spread.mul_(gain)
+        policy.spread.mul_(gain.where(gain > 0, 1.0))
         policy.mean.mul_(gain).add_(offset)
     elif isinstance(policy.mlp, Mlp) and not isinstance(policy, DeterministicActor):
         weight, bias = policy.mlp.layers(policy.mlp.flat)[-1]

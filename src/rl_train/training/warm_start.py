@@ -51,8 +51,8 @@ def warm_start(run: Run, source: Path) -> str:
     if env.get("id") == NO_ENV:
         try:
             theirs, keeps_critics, is_exact = adapted(theirs, ours.own_spec, run.task.settings)
-        except InputError as error:
-            raise InputError(f"init={source} does not fit this task: {error}.") from error
+        except InputError as misfit:
+            raise InputError(f"init={source} does not fit this task: {misfit}.") from misfit
     _require_same_spaces(source, theirs, ours)
     _require_same_networks(source, theirs, ours)
     taken = ["policy"]
@@ -69,12 +69,8 @@ def warm_start(run: Run, source: Path) -> str:
     if (trainer := run.trainers.get(MAIN)) is None:
         return f"init: {taken[0]}"
     learner = trainer.learner
-    if (
-        keeps_critics
-        and source.is_dir()
-        and theirs.kind == ours.kind
-        and _take_critics(source, learner)
-    ):
+    has_critics = keeps_critics and source.is_dir() and theirs.kind == ours.kind
+    if has_critics and _take_critics(source, learner):
         taken.append("critics")
     learner.reset_targets()
     return f"init: {' and '.join(taken)}"

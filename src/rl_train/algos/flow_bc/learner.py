@@ -19,7 +19,7 @@ from rl_train.wiring.interfaces import Rounds
 from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import MAIN, Wiring
 
-MIN_SPREAD = 1e-6
+ROUNDING, SPREAD_OF_CONSTANTS = 1e-6, 0.01
 
 
 class FlowBCLearner(Learner):
@@ -33,7 +33,8 @@ class FlowBCLearner(Learner):
             actor.inputs.observe(actor.tensor(obs))
         actions = actor.tensor(demos.columns["action"][:size])
         actor.mean.copy_(actions.mean(0))
-        actor.spread.copy_(actions.std(0, correction=0))
+        deviation = actions.std(0, correction=0)
+        actor.spread.copy_(deviation.where(deviation > ROUNDING, SPREAD_OF_CONSTANTS))
 
     @classmethod
     def build(cls, config: FlowBCConfig, run: Wiring) -> None:
@@ -91,7 +92,7 @@ class FlowBCLearner(Learner):
     ) -> Tensor:
         """|v(s, (1 - t) z + t a, t) - (a - z)|^2, with z ~ N(0, I) and t ~ U(0, 1)."""
         actor, valid = self.actor, batch["valid"]
-        action = ((batch["action"] - actor.mean) / actor.spread.clamp(min=MIN_SPREAD)).flatten(1)
+        action = ((batch["action"] - actor.mean) / actor.spread).flatten(1)
         noise = torch.empty_like(action).normal_(generator=generator)
         time = action.new_empty(len(action), 1).uniform_(generator=generator)
         error = actor.velocity(features, noise.lerp(action, time), time) - (action - noise)

@@ -1,0 +1,21 @@
+Flow cloning:
+  two_routes_bc: &routes
+    run: algo=bc env=two_routes:TwoRoutes-v0 eval.every=0
+    config_dir: scripts
+    demonstrator: two_routes
+    demos: 200
+    steps: 20_000
+  two_routes_flow:
+    <<: *routes
+    run: algo=flow_bc env=two_routes:TwoRoutes-v0 eval.every=0
+    control: two_routes_bc
+    note: The demonstrator pauses at random, and passes a block on either side.
+    targets: [{at_least: 0.8}]
+  two_routes_flow_unchunked:
+    <<: *routes
+    run: algo=flow_bc algo.chunk=1 env=two_routes:TwoRoutes-v0 eval.every=0
+  two_routes_flow_camera:
+    <<: *routes
+    run: algo=flow_bc env=two_routes:TwoRoutesCamera-v0 eval.every=0
+    note: From the arm's joints and a drawn view from above, 64 pixels a side.
+    targets: [{at_least: 0.3}]
