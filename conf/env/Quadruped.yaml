@@ -4,7 +4,8 @@ defaults:
   - _base
   - _self_
 
-steps: 40_000
+steps: 30_000
+eval: {every: 5_000}
 env:
   id: Quadruped-v0
   goal_task: false

@@ -2,7 +2,7 @@
 Robots:
   quadruped:
     run: env=Quadruped
-    steps: 40_000
+    steps: 30_000
     probes: [velocity_error, worst_velocity_error, exported_return_gap]
     targets:
       - {of: velocity_error, at_most: 0.158}
@@ -10,20 +10,20 @@ Robots:
       - {of: exported_return_gap, at_most: 0.01}
   quadruped_blind_critic:
     run: env=Quadruped algo.critic.keys=[state]
-    steps: 40_000
+    steps: 30_000
     probes: [velocity_error]
   quadruped_nominal:
     run: env=Quadruped +env.kwargs.randomisation=0
-    steps: 40_000
+    steps: 30_000
     probes: [velocity_error, worst_velocity_error]
   quadruped_teacher:
     run: env=Quadruped algo.actor.keys=all
-    steps: 40_000
+    steps: 30_000
     probes: [velocity_error]
   quadruped_student:
     run: env=Quadruped algo=distill algo.inputs.history=4
     teacher: quadruped_teacher
-    steps: 40_000
+    steps: 30_000
     probes: [velocity_error]
     targets: [{of: return, at_least: 0.9, times: quadruped_teacher}]
   drawer_open:

@@ -63,7 +63,7 @@ def test_an_envpool_task_trains_repeats_scores_and_exports(name, capsys):
         return json.loads(capsys.readouterr().out)["return_mean"]
 
     assert score(1) == score(1) != score(2)
-    assert export.main([str(first)]) == 0
+    assert export.main([str(first), "policy.onnx"]) == 0
 
 
 @needs("envpool")

@@ -7,17 +7,17 @@ from rl_train.envs.make import make_env
 
 
 def trot(step):
-    return np.tile([0.6, 0, 0], 4)
+    return np.tile([0.6, 0], 4)
 
 
-def play(policy, seed=0, steps=49, **kwargs):
+def play(policy, seed=0, steps=19, **kwargs):
     env = gym.make("Quadruped-v0", **kwargs)
     env.reset(seed=seed)
     return env.unwrapped, [env.step(policy(step)) for step in range(steps)]
 
 
 def test_staying_put_misses_by_the_command_and_a_stride_goes_forwards():
-    robot, steps = play(lambda _: np.zeros(12))
+    robot, steps = play(lambda _: np.zeros(8))
     error = np.mean([info["velocity_error"] for *_, info in steps])
     assert error == pytest.approx(np.hypot(*robot.command[:2]), abs=0.1)  # it drifts a little
     robot, steps = play(trot, randomisation=0)
@@ -37,5 +37,5 @@ def test_each_condition_changes_the_motion_and_shows_to_the_critic(name, value):
 
 def test_the_curriculum_speeds_up_only_after_commands_were_followed():
     for speed, following in ((0.05, 0.1), (0.95, 0.95)):
-        robot, _ = play(lambda _: np.zeros(12), steps=100, speed=speed, curriculum=True)
+        robot, _ = play(lambda _: np.zeros(8), steps=40, speed=speed, curriculum=True)
         assert robot.state_dict() == {"speed": following}

@@ -25,7 +25,8 @@ class _Noise:
         if not (stds := self._stds()):
             raise ValueError(f"{space} has no Box of floats to add noise to")
         for key, size in stds.items():
-            if not _is_float_box(part := _parts(space).get(key)):
+            part: Any = _parts(space).get(key)
+            if not _is_float_box(part):
                 raise ValueError(f"std names {key!r}, which is no Box of floats in {space}")
             if np.shape(size) not in ((), part.shape) or not (np.asarray(size, float) >= 0).all():
                 raise ValueError(f"std must be at least 0, for all or for each of {part.shape}")

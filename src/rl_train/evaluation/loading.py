@@ -124,9 +124,8 @@ def env_for(
     if not is_run:
         _require_no_imports(path, trained_on, {*changed, *(["id"] if named else [])})
     # An argument that the caller sets is not undone by the schedule.
-    moved = {
-        k: v for k, v in values.get("schedule", {}).items() if k not in changed.get("kwargs", ())
-    }
+    schedule = trained_on.schedule if "schedule" in values else {}
+    moved = {name: ends for name, ends in schedule.items() if name not in changed.get("kwargs", ())}
     return check_node(overlay({**values, "schedule": moved}, changed), "env", EnvConfig)
 
 

@@ -141,7 +141,7 @@ class VectorSampler(Sampler):
         same_step = self.mode == AutoresetMode.SAME_STEP
         is_new = ended if same_step else self.resetting
         following = next_obs = self._flatten(batch, infos, is_new, ended & ~is_new)
-        last_infos = infos
+        last_infos: Mapping[str, Any] = infos
         if same_step and ended.any():
             last_infos = final_infos(infos)
             next_obs = self._with_finals(following, final_observations(infos), last_infos, ended)
@@ -228,7 +228,7 @@ class VectorSampler(Sampler):
         obs = self.spec.obs
         flat = np.zeros((self.count, obs.size), np.float32)
         for key, where in obs.keys.items():
-            part = batch.get(key) if isinstance(batch, Mapping) else batch
+            part: Any = batch.get(key) if isinstance(batch, Mapping) else batch
             shape = (self.count, *(obs.parts[key].shape or ()))
             is_sound = isinstance(part, np.ndarray) and part.dtype.kind in "biuf"
             if (

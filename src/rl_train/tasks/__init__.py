@@ -17,7 +17,7 @@ TASKS: dict[str, tuple[str, int, dict[str, object]]] = {
     "Ford": ("ford:Ford", 20, {}),
     "HalfCheetahSpeedLimit": ("speed_limit:HalfCheetahSpeedLimit", 1000, {}),
     "HalfCheetahTargetSpeed": ("goal_bodies:HalfCheetahTargetSpeed", 100, {}),
-    "Quadruped": ("quadruped:Quadruped", 100, {}),
+    "Quadruped": ("quadruped:Quadruped", 40, {}),
     "ThreeLinkReacher": ("goal_bodies:ThreeLinkReacher", 100, {}),
     "Plane": ("plane:Plane", 100, {}),
     "PlaneWall": ("plane:Plane", 100, {"wall": True}),

@@ -12,38 +12,26 @@ from rl_train.core.protocols import Array, Columns
 from rl_train.tasks.base import SmallTask, Step
 from rl_train.tasks.quadruped_model import LEGS, PHYSICS_STEP, STANDING_POSE, XML
 
-SUBSTEPS = 5
+SUBSTEPS = 15  # one footfall
 STEP_SECONDS = SUBSTEPS * PHYSICS_STEP
 POSE = np.tile(STANDING_POSE, len(LEGS))
-# In radians: a leg's widest swing sideways and lengthways, and its knee's usual bend in the air.
-SIDE_STRIDE, STRIDE, LIFT = 0.35, 0.55, 0.3
-CYCLE = 30  # physics steps of one trot
+# In radians: a leg's widest swing lengthways and sideways, and its knee's bend in the air.
+STRIDE, SIDE_STRIDE, LIFT = 0.5, 0.3, 0.3
+SWINGS_FIRST = np.array([1, -1, -1, 1])  # diagonal legs move together
 MAX_COMMAND = np.array([0.8, 0.4, 0.8])  # forwards and leftwards in m/s, and turning in rad/s
-COMMAND_STEPS = 50
+COMMAND_STEPS = 20
 # Nominal, and the range that is drawn from: the feet's friction, kilograms, and seconds.
-CONDITIONS = {"friction": (0.8, 0.25, 1.25), "load": (0.0, 0.0, 2.0), "delay": (0.0, 0.0, 0.03)}
+CONDITIONS = {"friction": (0.8, 0.25, 1.25), "load": (0.0, 0.0, 2.0), "delay": (0.0, 0.0, 0.04)}
 # Of the sensors, which come first in `state`: gyro, gravity, joint angles and joint speeds.
 NOISE = np.repeat([0.05, 0.02, 0.01, 0.3], [3, 3, len(POSE), len(POSE)])
-MIN_UPRIGHT, MIN_HEIGHT = 0.5, 0.08
+MAX_DELAY, MIN_UPRIGHT, MIN_HEIGHT = 0.1, 0.5, 0.08
 GOOD_ERROR, SPEED_GAIN = 0.15, 0.05
 
 Condition = float | Sequence[float] | None
 
-# [tick, leg]. Diagonal legs move together, and each is in the air for the first half of its cycle.
-_PHASES = (np.arange(1, CYCLE + 1)[:, None] / CYCLE + [0, 0.5, 0.5, 0]) % 1
-_SWEEP, _RAISED = 1 - 4 * abs(_PHASES - 0.5), np.sin(2 * np.pi * _PHASES).clip(min=0)
-
-
-def _targets(action: Array, ticks: slice) -> Array:
-    """Of the servos, at each tick. Each leg's action is its stride forwards, leftwards and up."""
-    forwards, leftwards, up = action.reshape(len(LEGS), 3).T
-    sweep, bend = _SWEEP[ticks], LIFT * (1 + up / 2) * _RAISED[ticks]
-    joints = SIDE_STRIDE * leftwards * sweep, bend / 2 - STRIDE * forwards * sweep, -bend
-    return POSE + np.stack(joints, -1).reshape(len(sweep), -1)
-
 
 class Quadruped(SmallTask):
-    """A clock keeps the legs in a trot, and an action shapes each leg's step (Iscen et al. 2018).
+    """It trots. A step is one footfall, and an action is each leg's stride forwards and leftwards.
 
     `state` is what a real robot could sense. `privileged_state` is what only a simulator knows.
 
@@ -54,6 +42,8 @@ class Quadruped(SmallTask):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": round(1 / STEP_SECONDS)}
+    _action: Array
+    _side: int  # which pair of legs swings next
 
     def __init__(
         self,
@@ -66,9 +56,10 @@ class Quadruped(SmallTask):
         curriculum: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        sizes = {"state": len(NOISE) + len(MAX_COMMAND) + 2 + len(POSE), "privileged_state": 11}
-        groups = {key: spaces.Box(-np.inf, np.inf, (size,)) for key, size in sizes.items()}
-        super().__init__(spaces.Dict(groups), spaces.Box(-1, 1, POSE.shape), render_mode)
+        strides = spaces.Box(-1, 1, (2 * len(LEGS),))
+        sizes = {"state": len(NOISE) + len(MAX_COMMAND) + 1 + 2 * len(LEGS), "privileged_state": 11}
+        groups: Any = {key: spaces.Box(-np.inf, np.inf, (size,)) for key, size in sizes.items()}
+        super().__init__(spaces.Dict(groups), strides, render_mode)
         self.friction, self.load, self.delay = friction, load, delay
         self.randomisation, self.noise = randomisation, noise
         self.speed, self.curriculum = speed, curriculum
@@ -87,19 +78,16 @@ class Quadruped(SmallTask):
 
     def step(self, action: Array) -> Step:
         data, action = self.data, np.clip(action, -1, 1)
-        before, late = data.qpos[:3].copy(), round(self._drawn["delay"] / PHYSICS_STEP)
-        ticks = slice(self._tick, self._tick + SUBSTEPS)
-        for targets in (*_targets(self._action, ticks)[:late], *_targets(action, ticks)[late:]):
+        before, heading = data.qpos[:3].copy(), self._heading()
+        for targets in self._footfall(action, round(self._drawn["delay"] / PHYSICS_STEP)):
             data.ctrl[:] = targets
             mujoco.mj_step(self.model, data)
-        self._tick = ticks.stop % CYCLE
+        self._side = -self._side
 
         to_body = self._to_body()
         velocity = to_body @ (data.qpos[:3] - before) / STEP_SECONDS
-        error, turn_error = (
-            math.dist(velocity[:2], self.command[:2]),
-            data.qvel[5] - self.command[2],
-        )
+        turning = math.remainder(self._heading() - heading, math.tau) / STEP_SECONDS
+        error, turn_error = math.dist(velocity[:2], self.command[:2]), turning - self.command[2]
         terms = {
             "alive": 1.0,
             "velocity": -error,
@@ -135,10 +123,21 @@ class Quadruped(SmallTask):
         mujoco.mj_setConst(model, data)
         mujoco.mj_resetData(model, data)
         data.qpos[7:] = POSE + rng.uniform(-0.05, 0.05, len(POSE))
-        self._action, self._tick = np.zeros(len(POSE)), 0
+        data.ctrl[:], self._action, self._side = POSE, np.zeros(2 * len(LEGS)), 1
         mujoco.mj_forward(model, data)
         self._draw_command()
         return self._observe(self._to_body())
+
+    def _footfall(self, action: Array, late: int) -> Array:
+        """The servos' targets. One pair of legs swings to where its stride begins, and the other
+        pushes to where its stride ends. Until the action arrives, all hold still."""
+        forwards, leftwards = action.reshape(len(LEGS), 2).T
+        sign = self._side * SWINGS_FIRST
+        ends = np.stack([SIDE_STRIDE * leftwards, -STRIDE * forwards, 0 * sign], 1) * sign[:, None]
+        lift = np.outer(sign > 0, [0, LIFT / 2, -LIFT]).ravel()
+        share = (np.arange(1 - late, 1 + SUBSTEPS - late) / (SUBSTEPS - late)).clip(min=0)[:, None]
+        start = self.data.ctrl
+        return start + share * (POSE + ends.ravel() - start) + np.sin(np.pi * share) * lift
 
     def _next_speed(self) -> float:
         is_good = len(self._errors) >= COMMAND_STEPS and np.mean(self._errors) < GOOD_ERROR
@@ -148,13 +147,17 @@ class Quadruped(SmallTask):
         nominal, *ends = CONDITIONS[name]
         if (given := getattr(self, name)) is None:
             given = nominal + self.randomisation * (np.array(ends) - nominal)
-        most = STEP_SECONDS if name == "delay" else math.inf
+        most = MAX_DELAY if name == "delay" else math.inf
         if np.size(given) not in (1, 2) or not 0 <= np.min(given) <= np.max(given) <= most:
             raise ValueError(f"{name} must be one or two numbers from 0 to {most}, and is {given}")
         return np.sort(np.broadcast_to(given, 2))
 
     def _draw_command(self) -> None:
         self.command = self.speed * self.np_random.uniform(-MAX_COMMAND, MAX_COMMAND)
+
+    def _heading(self) -> float:
+        x, y, _ = self._to_body()[0]
+        return math.atan2(y, x)
 
     def _to_body(self) -> Array:
         """The rotation from the world's axes to the trunk's."""
@@ -174,9 +177,9 @@ class Quadruped(SmallTask):
             data.sensordata > 0,
             [*self._drawn.values()],
         )
-        angle = 2 * math.pi * self._tick / CYCLE
-        clock = [math.sin(angle), math.cos(angle)]
         return {
-            "state": np.concatenate([sensed, self.command, clock, self._action], dtype=np.float32),
+            "state": np.concatenate(
+                [sensed, self.command, [self._side], self._action], dtype=np.float32
+            ),
             "privileged_state": np.concatenate(hidden, dtype=np.float32),
         }
