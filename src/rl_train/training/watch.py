@@ -3,8 +3,8 @@
 import logging
 import math
 import shlex
+import time
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,8 @@ from rl_train.training.stopping import StopCondition
 from rl_train.wiring.wiring import MAIN
 
 READ_EVERY = 250  # steps, until the table of readings thins out
-IDLE_STEPS = 1_000, 3_000  # a tenth of the budget, within these
+# The baseline takes a fiftieth of the budget or this long, whichever is more, up to these steps.
+IDLE_SHARE, IDLE_SECONDS, IDLE_STEPS = 50, 2.0, 3_000
 PROBED_STATES = 64
 AT_BOUND = 0.99
 # Collapsed: this share of a uniform choice's entropy, or that of a Gaussian whose sigma is 0.007.
@@ -68,7 +69,14 @@ class Watch(Stateful):
         if not self.is_on or self.run.task.settings.single_instance:
             return
         budget, rng = self.run.clock.budget, stream(self.run.seed, "baseline")
-        limit = partial(probes.at_most, min(int(np.clip(budget // 10, *IDLE_STEPS)), budget))
+
+        def limit() -> probes.Stepping:
+            has_steps, is_small = probes.at_most(IDLE_STEPS), probes.at_most(budget // IDLE_SHARE)
+            until = time.perf_counter() + IDLE_SECONDS
+            return lambda: (
+                has_steps() and time.perf_counter() < (self.end.deadline if is_small() else until)
+            )
+
         try:
             with torch.random.fork_rng(devices=[]):
                 self.baseline = probes.baseline(env, rng, probes.IDLE_EPISODES, limit)
