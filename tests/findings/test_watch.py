@@ -44,6 +44,16 @@ def test_a_single_instance_takes_no_step_for_the_watch(monkeypatch):
     assert moves == watched
 
 
+def test_a_simulator_that_fails_in_the_baseline_costs_only_the_baseline(monkeypatch):
+    def move(_, action):
+        if not action.any():
+            raise RuntimeError("no signal")
+
+    monkeypatch.setattr(planted_envs.Unpaid, "move", move)
+    summary = train(f"env=planted_envs:Unpaid-v0 {LIGHT} steps=500").summary
+    assert (summary["status"], "idle" in summary) == ("finished", False)
+
+
 MODULE = """
 import gymnasium, planted_envs
 MODEL = "scene.xml"

@@ -80,6 +80,8 @@ class Loop:
         if not whole_round:
             # A longer budget would not cut this round short, so an extension resumes from here.
             self._checkpoint()
+        if self.watch.wants_baseline(clock.steps + length * envs):
+            self._play_baseline()
 
         if rollout := self._collect(length):
             self.is_unsavable = not whole_round
@@ -180,6 +182,13 @@ class Loop:
             if self.watch.after_round(rollout):
                 self.observer.watched(self.watch.trend())
         self.observer.advanced(clock.steps)
+
+    def _play_baseline(self) -> None:
+        """Not after an evaluation has crashed or hung: the baseline may have been the cause."""
+        if not (self.faults.earlier and self.faults.earlier.phase == EVALUATION):
+            with self._simulating(EVALUATION, self.run.clock.steps):
+                self.watch.play_baseline(lambda: bool(self.stop.signal))
+            self.observer.watched(self.watch.trend())
 
     def _stop_if_asked(self) -> bool:
         if stops := self.end.stops_now(self.callbacks.ask_to_stop):

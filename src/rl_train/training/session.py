@@ -212,8 +212,6 @@ def _open_loop(
     evaluations = Evaluations(settings, run, evaluator, policies)
     end = StopCondition(run.clock, settings.eval.stop_at, stop.waits.deadline)
     watch = Watch(run, run_dir, evaluations, end)
-    if eval_envs:
-        watch.play_baseline(eval_envs[0], settings.eval.max_steps)
     about = {
         "settings": config.flat(),
         "spaces": run.task.spec.to_json(),

@@ -4,7 +4,7 @@ import logging
 import math
 import shlex
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ import torch
 from rl_train.core.protocols import Episode, TimeStep
 from rl_train.core.rng import stream
 from rl_train.core.state import State, Stateful
-from rl_train.envs.episode import FlatEnv
 from rl_train.findings import probes
 from rl_train.findings.diagnosis import Finding, diagnose
 from rl_train.findings.evidence import (
@@ -57,6 +56,8 @@ class Watch(Stateful):
         self.goals, reach = probes.goal_facts(run.task) if self.is_on else (None, None)
         self.seen, self.readings = Experience(reach), Table(READINGS, MAX_READINGS)
         self.baseline = Baseline()
+        # A robot is never moved for it.
+        self.lacks_baseline = self.is_on and not run.task.settings.single_instance
         self.told: set[str] = set()
         self.main = run.trainers.get(MAIN)
         # The learner's own, in which a goal task's rewards may have been given another scale.
@@ -64,26 +65,34 @@ class Watch(Stateful):
         traits = {trait for part in run.parts.values() for trait in part.gives()}
         self.has_other_signal = bool(traits & OTHER_SIGNALS) or "demos" in run.checkpointed
 
-    def play_baseline(self, env: FlatEnv, max_steps: int | None) -> None:
-        """In an environment of the evaluator's. A robot is never moved for this."""
-        if not self.is_on or self.run.task.settings.single_instance:
-            return
-        budget, rng = self.run.clock.budget, stream(self.run.seed, "baseline")
+    def wants_baseline(self, steps: int) -> bool:
+        """Before the round that ends at `steps`. It is not saved, so a resume plays it again."""
+        return self.lacks_baseline and steps >= MIN_STEPS and not self.evaluations.unfinished
+
+    def play_baseline(self, has_to_stop: Callable[[], bool]) -> None:
+        """In an environment of the evaluator's, whose episodes leave no trace."""
+        evaluator, self.lacks_baseline = self.evaluations.evaluator, False
+        assert evaluator is not None
 
         def limit() -> probes.Stepping:
-            has_steps, is_small = probes.at_most(IDLE_STEPS), probes.at_most(budget // IDLE_SHARE)
-            until = time.perf_counter() + IDLE_SECONDS
-            return lambda: (
-                has_steps() and time.perf_counter() < (self.end.deadline if is_small() else until)
-            )
+            is_small = probes.at_most(self.run.clock.budget // IDLE_SHARE)
+            has_steps, until = probes.at_most(IDLE_STEPS), time.perf_counter() + IDLE_SECONDS
 
+            def goes_on() -> bool:
+                has_time = time.perf_counter() < (self.end.deadline if is_small() else until)
+                return has_time and has_steps() and not has_to_stop()
+
+            return goes_on
+
+        rng = stream(self.run.seed, "baseline")
         try:
             with torch.random.fork_rng(devices=[]):
-                self.baseline = probes.baseline(env, rng, probes.IDLE_EPISODES, limit)
+                found = probes.baseline(evaluator.envs[0], rng, probes.IDLE_EPISODES, limit)
         except Exception:  # a run does not need it, and a lasting fault will show again
             log.debug("The idle baseline failed.", exc_info=True)
-        if (idle := self.baseline.idle) and idle["length"].max() > (max_steps or math.inf):
-            self.baseline = self.baseline._replace(idle=None)  # evaluations are of shorter episodes
+            return
+        is_longer = found.idle and found.idle["length"].max() > (evaluator.max_steps or math.inf)
+        self.baseline = found._replace(idle=None) if is_longer else found  # than evaluations are
 
     def after_round(self, rollout: Rollout) -> bool:
         """Whether it took a reading. If so, it warns of any new finding."""
