@@ -117,6 +117,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["*"], help="names or patterns; default: all")
     parser.add_argument("--short", action="store_true", help="leave out the rows with long runs")
+    parser.add_argument("--seeds", type=int, help="only the first so many of each row")
     parser.add_argument("--jobs", type=int, default=usable_cores())
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--runs", type=Path, help="default: outputs/learn/<commit>")
@@ -135,7 +136,8 @@ def main() -> int:
     with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
         pending = {
             name: [
-                pool.submit(run_seed, name, seed, runs, args.device) for seed in table[name].seeds
+                pool.submit(run_seed, name, seed, runs, args.device)
+                for seed in table[name].seeds[: args.seeds]
             ]
             for name in names
         }

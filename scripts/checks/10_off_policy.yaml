@@ -4,7 +4,7 @@ Robot tasks:
     run: algo=td3 env=FetchPush
     steps: 30_000
     headline: FetchPush, TD3 with HER
-    seeds: [31, 32, 33, 34, 35]
+    seeds: [31, 32, 33, 34, 35, 36, 37, 38, 39, 40]
     targets: [{at_least: 0.9}]
   push_no_knowledge:
     run: algo=td3 env=FetchPush env.features=false env.mirrors=false eval.every=0
@@ -25,7 +25,6 @@ Robot tasks:
     steps: 100_000
     seeds: [21, 22, 23]
     needs: panda_gym
-    note: No preset names this task.
     targets: [{at_least: 0.9, on_seeds: 2}]
   reach:
     run: algo=td3 env=FetchReach eval.every=0
@@ -45,13 +44,13 @@ Robot tasks:
     note: No gain over `pick` is seen.
     targets: [{at_least: 0.9}]
   slide:
-    run: algo=td3 env=FetchSlide eval.every=0
+    run: +experiment=slide eval.every=0
     steps: 300_000
     seeds: [21, 22, 23]
-    note: With the general goal-task settings the puck stops short, so this task has a preset.
+    note: With the general goal-task settings the puck stops short, so this task has an experiment.
     targets: [{at_least: 0.8, on_seeds: 2}]
   hand_reach:
-    run: algo=td3 env=HandReach eval.every=0
+    run: +experiment=hand_reach eval.every=0
     steps: 100_000
     seeds: [21]
     targets: [{at_least: 0.5}]

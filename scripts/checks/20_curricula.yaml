@@ -32,21 +32,21 @@ Goal curricula:
     targets: [{at_least: 0.9}]
     note: No gain is seen. HER alone solves this task in the same budget.
   maze_no_cloning: &maze
-    run: algo=td3 env=PointMazeCorner eval.every=0 algo.hindsight_cloning=0
+    run: +experiment=maze eval.every=0 algo.hindsight_cloning=0
     steps: 40_000
     seeds: [31]
     episodes: 20
     targets: [{at_most: 0.3}]
   maze_her:
     <<: *maze
-    run: algo=td3 env=PointMazeCorner eval.every=0
+    run: +experiment=maze eval.every=0
     note: With hindsight cloning, HER needs no curriculum here, so the next two rows show no gain.
   maze_graph_hgg: &far_cell
     <<: *maze
-    run: algo=td3 env=PointMazeCorner eval.every=0 goals=graph_hgg
+    run: +experiment=maze eval.every=0 goals=graph_hgg
     seeds: [31, 32, 33, 34, 35]
     targets: [{at_least: 0.9}]
-  maze_mega: {<<: *far_cell, run: algo=td3 env=PointMazeCorner eval.every=0 goals=mega}
+  maze_mega: {<<: *far_cell, run: +experiment=maze eval.every=0 goals=mega}
   pick_obstacle_her: &obstacle
     run: algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false eval.every=50_000
     steps: 500_000
@@ -63,12 +63,12 @@ Goal curricula:
     targets: [{at_least: 0.85, on_seeds: 2}, {at_least: 0.5}]
   labyrinth_her:
     <<: *obstacle
-    run: algo=td3 env=FetchPushLabyrinth env.features=false env.mirrors=false eval.every=50_000
+    run: +experiment=labyrinth env.features=false env.mirrors=false eval.every=50_000
     seeds: [31]
   labyrinth_graph_hgg:
     <<: *obstacle
     run: >-
-      algo=td3 env=FetchPushLabyrinth env.features=false env.mirrors=false eval.every=50_000
+      +experiment=labyrinth env.features=false env.mirrors=false eval.every=50_000
       goals=graph_hgg
     seeds: [31, 32]
     note: >-

@@ -65,6 +65,12 @@ Policy gradients on continuous control:
     steps: 200_000
     seeds: [31, 32, 33]
   balance_vmpo_beta: {<<: *vmpo, run: algo=vmpo env=InvertedPendulum eval.every=0 algo.distribution=beta}
+  renamed_hopper_ppo:
+    run: algo=ppo env=suite_tasks:SuiteHopper-v0 eval.every=0
+    config_dir: scripts
+    steps: 300_000
+    episodes: 20
+    targets: [{at_least: 2_400}]
   hopper_ppo:
     run: algo=ppo env=Hopper eval.every=0
     steps: 1_000_000
@@ -74,7 +80,7 @@ Policy gradients on continuous control:
 
 Cost limits:
   budget_cppo: &budget
-    run: algo=cppo env=Budget eval.every=0
+    run: algo=cppo env=Budget algo.cost_limit=12.5 algo.cost_scale=1 eval.every=0
     steps: 100_000
     seeds: [21, 22, 23, 24, 25]
     episodes: 20
@@ -102,7 +108,7 @@ Cost limits:
     note: ""
     targets: [{of: cost, at_least: 27.5}]
 
-Defaults, with no preset:
+A bandit:
   bandit_a2c: &bandit
     run: algo=a2c env=ContextualBandit eval.every=0
     steps: 20_000

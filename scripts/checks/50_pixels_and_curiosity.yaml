@@ -10,7 +10,7 @@ Pixels and representations:
     config_dir: scripts
     steps: 20_000
     seeds: [21, 22, 23]
-    note: No preset names this task. Chance scores 2.5.
+    note: Chance scores 2.5.
     targets: [{at_least: 9.5}]
   spot_rainbow: {<<: *spot, run: algo=rainbow env=spot:Spot-v0 eval.every=0, note: ""}
   spr_off: &catch

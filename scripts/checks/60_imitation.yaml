@@ -62,13 +62,13 @@ Value density:
     seeds: [21]
     targets: [{at_least: 0.9}]
   ford_her: &ford
-    run: algo=td3 env=Ford algo.init=fan_in algo.output_scale=1  # initialised as UVD is
+    run: +experiment=ford algo=td3
     steps: 40_000
     seeds: [31, 32, 33]
     probes: [bridge_share]
   ford_uvd:
     <<: *ford
-    run: algo=uvd env=Ford
+    run: +experiment=ford
     seeds: [31, 32, 33, 34, 35]
     targets: [{at_least: 1.2, times: ford_her}, {of: bridge_share, at_least: 0.9}]
 

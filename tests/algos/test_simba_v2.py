@@ -37,7 +37,7 @@ def learned(settings, updates):
         trainer = run.trainers["algo"]
         for batch in trainer.loader.batches(updates):
             trainer.learner.prepare()
-            trainer.learner.observe(batch)
+            trainer.learner.observe_batch(batch)
             trainer.learner.update(batch, run.clock)
         return trainer.learner
 

@@ -88,7 +88,7 @@ class Learner(Stateful):
         """
         return None
 
-    def observe(self, batch: Batch) -> None:
+    def observe_batch(self, batch: Batch) -> None:
         """Called between `prepare` and `update`, and never compiled: for running statistics."""
 
     def update(self, batch: Batch, clock: Clock) -> Update:

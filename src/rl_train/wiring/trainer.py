@@ -37,7 +37,7 @@ class Trainer(Stateful):
         metrics = {}
         for batch in self.loader.batches(self.schedule.total(clock) - self.updates):
             variant = self.learner.prepare()
-            self.learner.observe(batch)
+            self.learner.observe_batch(batch)
             update = self.accelerator.run(self.learner.update, batch, clock, variant)
             self.loader.write_back(batch, update.write_back)
             metrics.update(update.metrics)

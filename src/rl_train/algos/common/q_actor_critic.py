@@ -126,7 +126,7 @@ class QActorCritic(Learner):
             self.penalty_scale.fill_(fading(self.clock.progress, end))
         return (self.actor_is_due, self.targets_are_due) if self.names_variants else None
 
-    def observe(self, batch: Batch) -> None:
+    def observe_batch(self, batch: Batch) -> None:
         for inputs in dict.fromkeys([self.inputs, self.actor.inputs]):
             inputs.observe_transitions(batch, self.updates)
 

@@ -51,7 +51,7 @@ class QLearner(Learner):
         self.updates += 1
         return self.target_is_due if self.names_variants else None
 
-    def observe(self, batch: Batch) -> None:
+    def observe_batch(self, batch: Batch) -> None:
         self.network.inputs.observe_transitions(batch, self.updates)
 
     @property

@@ -33,7 +33,7 @@ class DistillLearner(Learner):
         loader = run.provide(BatchLoader, side_loader(run, MAIN, config.batch_size))
         run.trainers[MAIN] = Trainer(cls(config, actor), loader, PerStep(config.updates_per_step))
 
-    def observe(self, batch: Batch) -> None:
+    def observe_batch(self, batch: Batch) -> None:
         if self.updates % OBSERVE_EVERY == 0:
             self.actor.inputs.observe(batch["obs"])
         self.updates += 1

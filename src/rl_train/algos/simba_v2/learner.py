@@ -66,8 +66,8 @@ class SimbaV2Learner(SACLearner):
             self.log_alpha.detach().clamp_(min=math.log(self.config.min_alpha))
         return super().prepare()
 
-    def observe(self, batch: Batch) -> None:
-        super().observe(batch)
+    def observe_batch(self, batch: Batch) -> None:
+        super().observe_batch(batch)
         self.pessimism.copy_(self.pessimism.maximum((batch["discount"] == 0).any()))
 
     def normalise_weights(self) -> None:

@@ -80,7 +80,7 @@ class TDMPC2Learner(Learner):
         self.updates += 1
         return "update"
 
-    def observe(self, batch: Batch) -> None:
+    def observe_batch(self, batch: Batch) -> None:
         self.actor.inputs.observe_transitions(batch, self.updates)
 
     def update(self, batch: Batch, clock: Clock) -> Update:

@@ -53,7 +53,7 @@ class GoalDensity(DensityLearner):
     def prepare(self) -> Hashable:
         return ()
 
-    def observe(self, batch: Batch) -> None:
+    def observe_batch(self, batch: Batch) -> None:
         self.inputs.observe(batch["obs"])
 
     def update(self, batch: Batch, clock: Clock) -> Update:
