@@ -204,7 +204,7 @@ def test_a_warm_start_on_a_goal_task_learns_more_gently():
 
 
 @pytest.mark.parametrize("stated", ["", "env.goal_task=true"])
-@pytest.mark.parametrize(("limit", "gamma"), [(20, 0.95), (100, 0.97), (5_000, 0.99)])
+@pytest.mark.parametrize(("limit", "gamma"), [(20, 0.9), (100, 0.975), (5_000, 0.99)])
 def test_the_discount_of_an_own_goal_task_follows_its_time_limit(limit, gamma, stated):
     task = f"env=rl_train.tasks:Ford-v0 env.max_episode_steps={limit} {stated}"
     assert settings(f"algo=td3 {task}")["algo.gamma"] == gamma

@@ -22,7 +22,7 @@ from rl_train.envs.make import registered_spec
 SHORT_EPISODE_STEPS = 60
 SMALL_ENTRIES, SMALL_PIXELS = 6, 4_096
 # An episode spans this many horizons of 1 / (1 - discount). With fewer, values settle too slowly.
-HORIZONS, MIN_DISCOUNT, MAX_DISCOUNT = 3, 0.95, 0.99
+HORIZONS, MIN_DISCOUNT, MAX_DISCOUNT = 2.5, 0.9, 0.99
 PAIRS = 8
 MAX_CAMERA_SIDE, SHRUNK_SIDE = 128, 96
 IDENTITY = ("id", "wrappers", "kwargs")
