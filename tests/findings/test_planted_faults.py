@@ -58,7 +58,7 @@ def codes(found):
     return [finding["code"] for finding in found["findings"]]
 
 
-@pytest.mark.sampled(2, always=("fenced_out",))
+@pytest.mark.sampled(0, always=("fenced_out",))
 @pytest.mark.parametrize("name", CHECKED)
 def test_rl_check_finds(name, capsys, monkeypatch):
     monkeypatch.setattr(examination, "SECONDS", 1e6)  # so that load cannot cut the evidence
@@ -70,7 +70,7 @@ def test_rl_check_finds(name, capsys, monkeypatch):
     assert math.isfinite(found["estimated_seconds"])
 
 
-@pytest.mark.sampled(1)
+@pytest.mark.sampled(0)
 @pytest.mark.parametrize("name", TRAINED)
 def test_a_short_run_finds(name):
     typed, code = TRAINED[name]

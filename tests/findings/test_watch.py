@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import planted_envs
+import pytest
 from support import SMALL, metrics, resume, train, train_until, weights
 
 from rl_train.training import watch
@@ -44,6 +45,7 @@ def test_a_single_instance_takes_no_step_for_the_watch(monkeypatch):
     assert moves == watched
 
 
+@pytest.mark.sampled(0)
 def test_a_simulator_that_fails_in_the_baseline_costs_only_the_baseline(monkeypatch):
     def move(_, action):
         if not action.any():

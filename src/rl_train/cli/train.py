@@ -21,7 +21,7 @@ USAGE = """\
 Train a reinforcement-learning agent. Settings are Hydra overrides.
 
 What to pick: name the task, and leave the rest. The default, algo=auto, picks the strongest
-learner for its actions and goals. Beyond that:
+learner for it. Beyond that:
 
   the simulator is very fast, or batched       algo=ppo
   goals are far from where episodes start      goals=hgg, or goals=graph_hgg round obstacles

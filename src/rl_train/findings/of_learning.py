@@ -79,7 +79,9 @@ def no_better_than_idle(e: Evidence, run: Learning) -> str | None:
     if (result["success_rate"] or 0) > np.nan_to_num(episodes["success"]).mean() + 0.2:
         return None
     final, late = _returns(result), e.seen.between("return", 0.8, 1)
-    if late.exceeds(idle, 2):  # it has more episodes than an evaluation, which may be unlucky
+    # Training has more episodes than an evaluation or the baseline, which luck can decide.
+    has_risen = late.exceeds(e.seen.between("return", 0, 0.2), 2)
+    if late.exceeds(idle, 0 if has_risen or final.size < MIN_EPISODES else 1.5):
         return None
     if min(final.size, idle.size) < MIN_EPISODES:  # too few to show their own spread
         idle = idle._replace(std=max(idle.std, np.nan_to_num(late.std)))
@@ -119,7 +121,7 @@ def still_improving(e: Evidence, run: Learning) -> str | None:
     for column, name, sign in ("return", "training return", 1), ("distance", "goal distance", -1):
         first, before, last = (e.seen.between(column, at, at + 0.2) for at in (0, 0.6, 0.8))
         rise, whole = sign * (last.mean - before.mean), sign * (last.mean - first.mean)
-        is_clear = min(before.size, last.size) >= MIN_EPISODES and rise > 2 * last.error(before)
+        is_clear = min(before.size, last.size) >= MIN_EPISODES and rise > 1.5 * last.error(before)
         if is_clear and rise > 0.1 * whole > 0:
             return (
                 f"The {name} went from {figure(before.mean)} to {figure(last.mean)} between the "

@@ -111,7 +111,7 @@ def write_heat_map(results: Sequence[Result], metric: str | None, path: Path) ->
             axes.set_ylabel(keys[0])
         for row, column in np.ndindex(cells.shape) if cells.size <= MAX_LABELLED_CELLS else ():
             value = float(cells[row, column])
-            colour = "white" if image.norm(value) < 0.5 else "black"
+            colour = "white" if value < sum(image.get_clim()) / 2 else "black"
             axes.text(column, row, figure(value), ha="center", va="center", color=colour)
         picture.savefig(png := io.BytesIO(), format="png", metadata={"Software": MARK})
     with replacing(path) as scratch:
