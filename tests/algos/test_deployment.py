@@ -53,7 +53,7 @@ def test_mirrors_and_hidden_entries_cover_the_history():
         assert run.task.flat_indices(entries) == [1, 11]
 
 
-@pytest.mark.sampled(1)
+@pytest.mark.sampled(0)
 @pytest.mark.parametrize("algo", [f"{PPO} algo.lr=0.01", f"algo=sac {SMALL_OFF_POLICY}"])
 def test_the_smoothness_loss_lowers_its_metric(algo):
     def change(weight):
@@ -98,7 +98,7 @@ def test_a_student_learns_from_a_teacher_that_sees_more_and_is_then_fine_tuned()
         train(student, "env=Pendulum")
 
 
-@pytest.mark.sampled(1)
+@pytest.mark.sampled(0)
 @pytest.mark.parametrize("env", ["Pendulum", "CartPole"])
 def test_a_student_comes_to_act_as_its_teacher(env):
     teacher = train(PPO, f"env={env} steps=32 algo.output_scale=1").run_dir

@@ -49,7 +49,7 @@ def test_a_single_instance_trains_on_its_own_state():
     assert np.diff(levels) == pytest.approx(np.ones(19))
 
 
-@pytest.mark.sampled(0, always=("sampler=inline", "sampler=auto"))
+@pytest.mark.sampled(0, always=["sampler=auto"])
 @pytest.mark.parametrize("sampler", ["sampler=inline", "sampler=auto", "sampler=process"])
 def test_resume_is_exact(sampler, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(plan, "LAG_FROM_STEP", 40)

@@ -1,6 +1,7 @@
 """Batched tasks in tensors, and the packages that have their own. Those skip where they lack."""
 
 import json
+from ctypes.util import find_library
 from importlib.util import find_spec
 
 import numpy as np
@@ -10,7 +11,7 @@ from support import SMALL, SMALL_OFF_POLICY, assembled, train, weights
 from rl_train import InputError
 from rl_train.cli import evaluate, export
 from rl_train.envs.config import EnvConfig
-from rl_train.envs.stock import make_vector_env
+from rl_train.envs.stock import make_stock_env, make_vector_env
 from rl_train.sampling.vector import VectorSampler
 
 PPO = f"algo=ppo {SMALL} env.num_envs=3 algo.rollout=36 algo.epochs=1"
@@ -73,6 +74,14 @@ def test_envpool_keeps_to_the_runs_threads_and_suggests_a_name():
     assert pool.unwrapped._pool.config["num_threads"] == 2
     with pytest.raises(InputError, match="Did you mean envpool:CartPole-v1"):
         train("env=envpool:Cartpol-v1")
+
+
+@needs("envpool")
+@pytest.mark.skipif(not find_library("EGL"), reason="needs EGL")
+def test_an_envpool_task_is_drawn():
+    with make_stock_env(EnvConfig(id="envpool:Hopper-v4"), render_mode="rgb_array") as env:
+        env.reset(seed=0)
+        assert env.render().std() > 10
 
 
 @needs("mjlab")

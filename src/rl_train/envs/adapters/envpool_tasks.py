@@ -1,5 +1,7 @@
 """`env=envpool:ID`."""
 
+import ctypes
+import sys
 import warnings
 from typing import Any
 
@@ -17,6 +19,7 @@ class EnvPoolTask(VectorEnv[Any, Any, Any]):
     """EnvPool takes its seed as it is made, so each seeded reset makes the pool anew."""
 
     def __init__(self, name: str, count: int, threads: int, **kwargs: Any) -> None:
+        _load_egl(is_needed=bool(kwargs.get("render_mode") or kwargs.get("from_pixels")))
         import envpool
 
         if name not in (names := envpool.list_all_envs()):
@@ -61,3 +64,12 @@ class EnvPoolTask(VectorEnv[Any, Any, Any]):
         if self._pool is not None:
             self._pool.close()
         self._pool = None
+
+
+def _load_egl(is_needed: bool) -> None:
+    """Before EnvPool is imported. With only the copy in its wheel, drawing ends the process."""
+    try:
+        ctypes.CDLL("libEGL.so.1", ctypes.RTLD_GLOBAL)
+    except OSError as error:
+        if is_needed and sys.platform == "linux":
+            raise InputError("EnvPool draws with EGL: apt-get install libegl1") from error
