@@ -59,6 +59,22 @@ def test_the_action_space_is_what_the_data_shows(actions, space):
     assert (spec.obs.space.shape, spec.action.space) == ((4,), space)
 
 
+@pytest.mark.parametrize(
+    ("seen", "acted", "flags", "shape"),
+    [
+        ((4, 9, 3), (4, 9, 1), None, (3,)),
+        ((4, 10, 3), (4, 9), None, (3,)),
+        ((9, 4), (9, 4), (9, 4), (1,)),
+        ((9, 2, 3), (9, 2), (9,), (2, 3)),
+        ((9, 2), (9, 2), None, (2,)),
+    ],
+)
+def test_axes_of_episodes_and_steps_are_no_part_of_the_spaces(seen, acted, flags, shape):
+    dones = {"dones": np.zeros(flags)} if flags else {}
+    np.savez("log.npz", obs=np.ones(seen), actions=np.ones(acted), **dones)
+    assert spec_of_data(Path("log.npz"), EnvConfig(), None, DemosConfig()).obs.space.shape == shape
+
+
 def test_auto_clones_says_why_and_shrinks_only_large_cameras_that_are_read():
     folder = write_lerobot(
         "set", random_episodes([2], top=(120, 160, 3), state=(2,)), cameras="image"
@@ -114,6 +130,7 @@ def test_an_offline_learner_never_trains_on_held_out_episodes_and_resumes_exactl
     )
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("algo", ["bc algo.inputs.history=2", "flow_bc"])
 def test_the_policy_goes_to_a_task_with_its_actions_unchanged(algo, capsys):
     source = train(NONE, f"algo={algo} demos={pendulum_log()}").run_dir

@@ -85,6 +85,7 @@ def test_entries_are_matched_by_name_then_by_size_or_as_stated(name):
         read(path, vector(2), {"observation": "leg"})
 
 
+@pytest.mark.sampled(1, always=["v3.0"])
 @pytest.mark.parametrize("name", ["v2.1", "v3.0", "png", "robomimic"])
 def test_frames_are_resized_and_stacked_as_a_live_cameras_are(name):
     episodes = random_episodes(top=(16, 24, 3), state=(2,))

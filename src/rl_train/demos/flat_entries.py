@@ -1,6 +1,7 @@
 """The entries of a file of whole arrays, and their matching where names do not settle it."""
 
-from functools import partial
+import math
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -24,14 +25,20 @@ class FlatEntries:
     def key(self, role: str) -> str | None:
         return next((key for key, name in self.names.items() if name == role), None)
 
+    @cached_property
     def leading_axes(self) -> int:
         """Two in a file of `[episodes, steps, ...]` or `[steps, envs, ...]`."""
-        for role, own_axes in (*((name, 0) for name in (*END_FLAGS, "rewards")), ("actions", 1)):
-            if key := self.key(role):
-                return 1 + (
-                    sum(size > 1 for size in outline(self.stored[key]).shape[1:]) > own_axes
-                )
-        return 1
+        keys = filter(None, map(self.key, (*END_FLAGS, "rewards")))
+        flags = [outline(self.stored[key]).shape for key in keys]
+        if any(math.prod(shape[1:]) > 1 for shape in flags):
+            return 2
+        if not (self.observed and (key := self.key("actions"))):
+            return 1
+        acted, seen = (outline(self.stored[k]).shape for k in (key, self.keys[self.observed[0]]))
+        if len(acted) == 2 and (flags or len(seen) != 3):  # else a grid of discrete actions
+            return 1
+        has_grids = min(len(acted), len(seen)) > 1 and acted[1] > 1
+        return 2 if has_grids and seen[1] - acted[1] in (0, 1) else 1
 
     def by_entry_names(self, given: Matches) -> Matches:
         """`given` may also name the file's own keys."""
@@ -42,7 +49,7 @@ class FlatEntries:
         """The observed ones, and any others that `given` names."""
         asked = {name for names in given.values() for name in names}
         self.keys |= {key: key for key in asked & self.stored.keys() - {*self.keys}}
-        leading = self.leading_axes()
+        leading = self.leading_axes
         outlines = {name: outline(self.stored[key]) for name, key in self.keys.items()}
         return {name: Entry.stored(o.shape[leading:], o.dtype) for name, o in outlines.items()}
 
@@ -50,7 +57,7 @@ class FlatEntries:
         arrays = [self.stored[key]() for key in keys]
         if len(arrays) == 1:
             return arrays[0]
-        leading = self.leading_axes()
+        leading = self.leading_axes
         return np.concatenate([one.reshape(*one.shape[:leading], -1) for one in arrays], -1)
 
 

@@ -102,7 +102,7 @@ def _spaces_of_arrays(file: FlatEntries, given: Matches, keys: Keys) -> tuple[An
     actions = np.atleast_1d(file.joined(parts))
     if not actions.size:
         raise InputError("`actions` is empty; expected at least one step")
-    rows = actions.reshape(-1, int(np.prod(actions.shape[file.leading_axes() :])))
+    rows = actions.reshape(-1, int(np.prod(actions.shape[file.leading_axes :])))
     return space[UNNAMED] if list(space) == [UNNAMED] else space, _actions([rows])
 
 
