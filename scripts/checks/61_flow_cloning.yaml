@@ -9,7 +9,7 @@ Flow cloning:
     <<: *routes
     run: algo=flow_bc env=two_routes:TwoRoutes-v0 eval.every=0
     control: two_routes_bc
-    note: The demonstrator pauses at random, and passes a block on either side.
+    note: The demonstrator pauses at random, and passes a block on either side. `bc` does as well.
     targets: [{at_least: 0.8}]
   two_routes_flow_unchunked:
     <<: *routes

@@ -1,4 +1,4 @@
-"""From a path of any format to checked episodes."""
+"""From a path of any format to checked episodes. Each format's library is imported on demand."""
 
 import logging
 from contextlib import AbstractContextManager, nullcontext
@@ -9,7 +9,6 @@ from rl_train.core.spec import Spec
 from rl_train.demos.config import DemosConfig
 from rl_train.demos.entries import ACTION, Matches, entries_of, listed, stated
 from rl_train.demos.flat_entries import matched
-from rl_train.demos.hdf5 import Robomimic, is_hdf5, is_robomimic, open_d4rl
 from rl_train.demos.npz import open_npz
 from rl_train.demos.reading import Episodes
 from rl_train.demos.sizes import Footprint, require_fit
@@ -54,9 +53,11 @@ def open_source(path: Path) -> Source | None:
     if not path.exists():
         raise InputError("there is no such file or folder")
     if (path / LEROBOT_INFO).exists():
-        from rl_train.demos.lerobot import LeRobot  # pyarrow is slow to import
+        from rl_train.demos.lerobot import LeRobot
 
         return LeRobot(path)
+    from rl_train.demos.hdf5 import Robomimic, is_hdf5, is_robomimic
+
     is_own_file = path.is_file() and not minari_folder(path)
     return Robomimic(path) if is_own_file and is_hdf5(path) and is_robomimic(path) else None
 
@@ -73,6 +74,8 @@ def open_arrays(path: Path, selection: DemosConfig) -> AbstractContextManager[St
         from rl_train.demos.minari_folder import read_minari
 
         return nullcontext(read_minari(folder))
+    from rl_train.demos.hdf5 import is_hdf5, open_d4rl
+
     if path.is_file() and is_hdf5(path):
         return open_d4rl(path, selection)
     if path.is_dir() or path.suffix in (".json", ".parquet", ".mp4"):
