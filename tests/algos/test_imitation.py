@@ -116,10 +116,12 @@ def test_offsets_are_geometric():
 
 def test_uvd_learns_where_an_action_leads():
     settings = "algo=uvd env=Plane algo.goal_scale=0.5 algo.density.horizon=1 algo.density.lr=0.003"
-    with assembled(SMALL_OFF_POLICY, settings, "algo.learning_starts=1000") as (run, sampler):
+    plain = "algo.learning_starts=1000 algo.density.noise=0.5 env.num_envs=1"
+    with assembled(SMALL_OFF_POLICY, settings, plain) as (run, sampler):
         fill(run, sampler, 1000)
         density = run.trainers["density"].learner
         for batch in run.trainers["density"].loader.batches(200):
+            density.observe_batch(batch)
             losses = density.update(batch, run.clock).metrics
     # A perfect model has only its blur left: the entropy of N(0, 0.5^2) in two dimensions.
     assert losses["held_out_loss"].item() == approx(np.log(2 * np.pi * np.e * 0.25), abs=0.5)

@@ -126,7 +126,8 @@ def test_the_pid_multiplier():
 def test_a_new_cost_limit_takes_over_and_its_violation_weighs_on_the_cost():
     limits = "algo.cost_limit=50 algo.final_cost_limit=0 algo.limit_changes_at=100"
     gains = "algo.kp=0 algo.ki=1 algo.quadratic_weight=3 algo.objective=plain algo.cost_scale=10"
-    settings = "algo=cppo env=Budget env.num_envs=1 algo.rollout=50"
+    settings = "algo=cppo env=Budget env.num_envs=1 algo.rollout=50 algo.balancing=none"
+    settings += " algo.smoothing=0.5"
     with assembled(settings, SMALL, limits, gains) as (run, sampler):
         learner, losses = run.trainers["algo"].learner, []
         for _ in range(2):
@@ -168,7 +169,7 @@ def test_popart_leaves_the_values_where_they_were():
 
 def test_sarsa_is_given_the_action_that_followed():
     settings = "algo=sarsa env=ContextualBandit algo.n_step=2 algo.batch_size=200"
-    with assembled(SMALL_OFF_POLICY, settings) as (run, sampler):
+    with assembled(SMALL_OFF_POLICY, settings, "env.num_envs=1") as (run, sampler):
         fill(run, sampler, 25)
         batch, actions = next(run.trainers["algo"].loader.batches(1)), run.buffer["action"][:, 0]
     expected = [actions[row + 2] if row % 10 < 8 and row < 23 else -1 for row in batch["row"]]

@@ -79,7 +79,8 @@ def test_returns_are_one_step_long_at_the_end_of_a_run():
 
 
 def test_extending_a_run_does_not_revive_its_bonus():
-    folder = train("env=object_envs:Scripted-v0 steps=400 eval.every=100", SMALL_OFF_POLICY).run_dir
+    task = "algo=td3 env=object_envs:Scripted-v0 env.num_envs=1 steps=400 eval.every=100"
+    folder = train(task, SMALL_OFF_POLICY).run_dir
     resume(folder, "steps=1200")
     weights = {line["step"]: line["train/bonus/weight"] for line in metrics(folder)}
     assert weights[100] > 0

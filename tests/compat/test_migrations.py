@@ -104,11 +104,12 @@ def test_stored_spaces_keep_the_images_that_they_had(space, shapes):
 
 
 @pytest.mark.parametrize(("typed", "groups"), [("", 1), ("algo.reward_clip=3", 2)])
-def test_a_released_run_and_a_new_one_with_its_command_are_one_group(typed, groups):
+def test_a_released_run_and_a_new_one_with_its_settings_are_one_group(typed, groups):
     shutil.copytree(TESTS / "fixtures/released_runs/ppo/run", "runs/old")
     reached = json.loads((TESTS / "fixtures/released_runs/ppo/resumed.json").read_text())
     finished = {**summary("runs/old"), **reached, "status": "finished"}
     Path("runs/old/summary.json").write_text(json.dumps(finished))
     command = yaml.safe_load(Path("runs/old/.hydra/overrides.yaml").read_text())
-    train(*command, f"seed=77 {typed}", folder="runs/new")
+    former = "algo.gamma=0.95 algo.lr_schedule=constant algo.inputs.min_std=1e-4"
+    train(*command, former, f"seed=77 {typed}", folder="runs/new")
     assert len(group_runs(read_runs([Path("runs")]))[0]) == groups

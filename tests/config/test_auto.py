@@ -76,11 +76,11 @@ def test_the_picked_learner_takes_its_own_settings_and_is_explained():
         settings("env=Pendulum algo.v_max=7")
 
 
-def test_a_task_that_cannot_be_made_here_needs_a_named_algorithm():
+def test_a_task_that_cannot_be_made_here_is_left_to_its_job():
     absent = "env=AnyActions-v0 env.goal_task=false"  # it lacks an argument
-    assert settings(f"{absent} algo=sac")["algo.gamma"] == 0.99
-    with pytest.raises(InputError, match=r"algo=auto needs to look at the task.*actions"):
-        settings(absent)
+    assert "could not be made" in Composer().compose(absent.split()).pick.reason
+    with pytest.raises(InputError, match=r"Cannot make env=AnyActions-v0.*actions"):
+        train(absent)
 
 
 @pytest.mark.parametrize("recipe", CATALOGUE.options("recipe"))

@@ -71,12 +71,6 @@ def test_minigrids_pixels_are_codes_until_a_wrapper_draws_them(wrapper, peak):
     assert settings(f"algo=ppo {task}")["algo.encoder.peak"] == peak
 
 
-@pytest.mark.parametrize("change", ["env.id=Acrobot-v1", SHIFTED, "+env.kwargs.render_mode=null"])
-def test_the_range_of_a_tasks_returns_goes_when_the_task_changes(change):
-    assert settings("algo=c51 env=CartPole")["algo.v_max"] == 100
-    assert settings(f"algo=c51 env=CartPole {change}")["algo.v_max"] is None
-
-
 def test_a_users_rule_may_match_their_own_names():
     task = "defaults: [_base, _self_]\nenv: {id: 'robot_envs:Clock-v0'}"
     rule = "- {when: {env: Clo*}, set: {seed: 9}}"

@@ -25,7 +25,7 @@ RULES = [
     for recipe in RECIPES
     for rule in rules(CATALOGUE, recipe)
 ]
-FLAGS = ("features", "vector", "many_envs", "warm_start")
+FLAGS = ("features", "vector", "many_envs", "simulator", "warm_start")
 OF_TASKS = [fact for fact in FACTS if fact not in ("family", *FLAGS)]
 # Between them, they are of every kind that a rule tells apart.
 SHIPPED = "Pendulum CartPole Corridor Catch PixelPoint Hopper FetchReach FetchReachDense Plane Ford"
@@ -183,7 +183,11 @@ def settings(text, config_dir=None):
 @pytest.mark.parametrize(("recipe", "rule"), RULES)
 def test_a_rules_values_are_valid(recipe, rule):
     group_of = {"family": "algo", **dict.fromkeys(OF_TASKS, "env")}
-    tested = {group_of.get(key, key) for key in rule.when} - {"warm_start", "many_envs"}
+    tested = {group_of.get(key, key) for key in rule.when} - {
+        "warm_start",
+        "many_envs",
+        "simulator",
+    }
     options = {group: accepted(rule, group) for group in tested}
     if "env" in options:
         options["env"] = [name for name in options["env"] if name not in NOT_INSTALLED]

@@ -13,6 +13,6 @@
     algo: {encoder: {latent: 32, channels: 8, shift: 1}}
 
 # A loss on held-out episodes costs little, and chooses the best policy.
-- when: {family: [bc, flow_bc], env: none}
+- when: {family: [bc, flow_bc], simulator: false}
   set:
     eval: {every: 1_000}

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from rl_train.core.errors import InputError
-
 AUTO = "auto"
 
 
@@ -28,4 +26,4 @@ def best_learner(facts: Mapping[str, Any]) -> Pick:
             return Pick("c51", "one discrete action")
         case "other":
             return Pick("ppo", "several discrete actions, or unbounded ones")
-    raise InputError(f"algo=auto needs to look at the task, which failed: {facts['failure']}")
+    return Pick("simba_v2", "a task that could not be made where its settings were read")

@@ -180,6 +180,7 @@ class Composer:
         task = {**self._task_facts(env, names["env"], cfg), "features": has_features}
         task["vector"] = env.vector
         task |= {"warm_start": cfg.init is not None, "own_task_keys": _own_task_keys(request)}
+        task["simulator"] = "continuous_data" not in task
         task["many_envs"] = env.num_envs >= MANY_ENVS
         task["steps"] = request.merged.steps
         inherited = inherited_settings(cfg.init, plain(cfg.algo, resolve=False))

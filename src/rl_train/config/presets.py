@@ -14,7 +14,7 @@ from rl_train.core.errors import InputError, did_you_mean
 
 FACTS = (
     *("family", "env_class", "actions", "images", "small", "goal_task", "short_episodes"),
-    *("dense_reward", "features", "vector", "many_envs", "warm_start"),
+    *("dense_reward", "features", "vector", "many_envs", "simulator", "warm_start"),
 )
 # What a rule's values can read, as `${task:discount}`.
 FIGURES = ("discount", "steps")

@@ -13,7 +13,6 @@ from rl_train.config.catalogue import CONF, Catalogue
 from rl_train.config.hydra_loader import Layer
 from rl_train.config.sources import PRESET
 from rl_train.config.trees import flatten, overlay
-from rl_train.core.errors import describe
 from rl_train.core.spec import Spec
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.layers import AnyEnv, layers
@@ -90,12 +89,11 @@ def task_facts(settings: EnvConfig, name: str) -> dict[str, Any]:
         return _remembered[key]
     try:
         facts = _looked_up(settings)
-    except Exception as error:
+    except Exception:
         if settings.goal_task is None:
             raise
         # A cluster's login node may lack the simulator. If the job's does too, the run says so.
-        known = {"goal_task": settings.goal_task, "env_class": [], "discount": MAX_DISCOUNT}
-        return {**known, "failure": describe(error)}
+        return {"goal_task": settings.goal_task, "env_class": [], "discount": MAX_DISCOUNT}
     return _remembered.setdefault(key, facts) if is_ours else facts
 
 

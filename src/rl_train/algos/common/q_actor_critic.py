@@ -194,7 +194,7 @@ class QActorCritic(Learner):
 
 
 def make_q_critics(
-    config: QActorCriticConfig, run: Wiring, actor: SavedPolicy, outputs: int = 1, **head: Any
+    config: QActorCriticConfig, run: Wiring, actor: Any, outputs: int = 1, **head: Any
 ) -> QNetwork:
     own = make_critic_inputs(config, run, actor)
     features = (own or actor.inputs).size + run.spec.action.size
