@@ -9,3 +9,4 @@ eval: {every: 5_000}
 env:
   id: Ford-v0
   goal_task: true
+  num_envs: 4

@@ -9,3 +9,4 @@ eval: {every: 20_000}
 env:
   id: HandManipulateBlockRotateZ-v1
   goal_task: true
+  num_envs: 4

@@ -8,3 +8,4 @@ steps: 200_000
 env:
   id: HandReach-v3
   goal_task: true
+  num_envs: 4

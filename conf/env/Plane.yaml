@@ -7,3 +7,4 @@ defaults:
 env:
   id: Plane-v0
   goal_task: true
+  num_envs: 4

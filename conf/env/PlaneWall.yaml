@@ -7,3 +7,4 @@ defaults:
 env:
   id: PlaneWall-v0
   goal_task: true
+  num_envs: 4

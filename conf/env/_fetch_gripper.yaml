@@ -7,6 +7,7 @@ defaults:
 # Observation: gripper 0-2, fingers 3-4, gripper's velocity 5-7, fingers' velocity 8-9.
 env:
   goal_task: true
+  num_envs: 4
   knowledge:
     irrelevant:
       observation: [0, 1]

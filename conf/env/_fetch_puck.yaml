@@ -8,6 +8,7 @@ defaults:
 # its velocity 14-16 and spin 17-19, gripper's velocity 20-22, fingers' velocity 23-24.
 env:
   goal_task: true
+  num_envs: 4
   knowledge:
     irrelevant:
       observation: [1, 3, 4, 11, 12, 13, 17, 18, 19]  # the gripper's x stays: its reach is short

@@ -6,6 +6,7 @@ defaults:
 
 env:
   goal_task: true
+  num_envs: 4
   knowledge:
     symmetries:
       - centre: 0.75  # y; the entries are listed in _fetch_object.yaml

@@ -96,7 +96,7 @@ def test_a_shipped_task_under_another_name_gets_the_same_learner(task, algo, mon
     copy = replace(registered_spec(ours["env.id"]), id="Unheard-v0")
     monkeypatch.setitem(gym.registry, copy.id, copy)
     theirs = settings(f"algo={algo} env={copy.id}")
-    own = ("steps", "eval.every", "env.id", "env.name", "env.knowledge")  # its budget and facts
+    own = ("steps", "eval.every", "env.id", "env.name", "env.num_envs", "env.knowledge")
     assert [key for key in ours if ours[key] != theirs[key] and not key.startswith(own)] == []
 
 

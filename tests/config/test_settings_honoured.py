@@ -145,7 +145,7 @@ def test_dots_stay_in_keys_that_the_user_chooses():
         ("env: {id: Hopper-v5}", "line 1: .*override /env: Hopper-v5"),
         ("resume: run", "line 1: .*rl-train resume=run"),
         ("seed: ???", "line 1: .*add seed="),
-        ("algo: [sac]", "line 1: .*`algo: td3`"),
+        ("algo: [sac]", "line 1: .*`algo: auto`"),
         ("seed: 1\nsteps:\xa05\neval: {}", "no-break spaces"),
         ("hydra: {searchpath: [a]}", "line 1: .*--config-dir"),
         ("- seed: 1", "not a list"),
@@ -188,7 +188,7 @@ def test_each_of_hydras_settings_is_honoured_or_refused_with_advice():
 STYLE = "hydra.job.config.override_dirname"
 FOLDERS = [
     ("hydra.job.name=mine", r"outputs/mine_\d{8}-\d{6}"),
-    ("seed=3", r"outputs/td3_Pendulum_seed3_\d{8}-\d{6}"),
+    ("seed=3", r"outputs/simba_v2_Pendulum_seed3_\d{8}-\d{6}"),
     (
         f"hydra.run.dir=${{hydra:job.override_dirname}} {STYLE}.kv_sep=- {STYLE}.item_sep=_ "
         f"{STYLE}.exclude_keys=[seed] seed=1 steps=5",

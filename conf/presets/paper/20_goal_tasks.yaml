@@ -2,6 +2,7 @@
 # each 50-step episode. conf/experiment/ has the settings for longer ones.
 - when: {family: off_policy_actor_critic, goal_task: true}
   set:
+    env: {num_envs: 1}
     eval: {every: 25_000, episodes: 100}
     algo:
       lr: 1e-3

@@ -6,7 +6,6 @@
 # Many quick, rough updates gain nothing on so few inputs.
 - when: {family: value_based, small: true, images: false}
   set:
-    env: {num_envs: 4}
     algo: {n_step: 5, updates_per_step: 0.125, lr: 2e-3, tau: 0.05}
 
 # With values near 100, the Huber loss treats rare terminations as outliers, and values diverge.

@@ -1,7 +1,6 @@
 # The off-policy actor-critics on goal tasks. Later rules refine earlier ones.
 - when: {family: [off_policy_actor_critic, simba_v2], goal_task: true}
   set:
-    env: {num_envs: 4}
     eval: {episodes: 20}
     algo:
       tau: 0.05

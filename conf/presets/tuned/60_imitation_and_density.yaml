@@ -35,7 +35,6 @@
 - when: {family: uvd}
   set:
     steps: ${larger:${task:steps},100000}
-    env: {num_envs: 4}
     eval: {episodes: 20}
     algo:
       hidden: [128, 128, 128]
