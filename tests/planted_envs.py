@@ -39,7 +39,7 @@ class Thermostat(gym.Env):
         return {}
 
 
-class Metered(Thermostat):
+class Gauged(Thermostat):
     def info(self):
         terms = {"gain": self.gain, "deep": {"two": 2}, "label": "hot", "many": np.ones(3)}
         return {"terms": terms, "rew/one": 1.0, "rew/half": 0.5, "other": 7.0}

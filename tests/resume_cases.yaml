@@ -15,8 +15,8 @@ movement: algo=sac env=object_envs:Scripted-v0 OFF objects=auto
 maze: algo=sac env=PointMaze OFF relabel=none
 td3_trac: algo=td3 env=Pendulum OFF algo.trust_region=1e-5
 tqc: algo=tqc env=Pendulum OFF algo.quantiles=5
-simba_v2: algo=simba_v2 env=Pendulum OFF algo.critic.hidden=[16,16] env.num_envs=2
-auto_learner: algo=auto env=InvertedPendulum OFF algo.critic.hidden=[16,16] replay=prioritized
+simba_v2: algo=simba_v2 env=Pendulum OFF env.num_envs=2
+auto_learner: algo=auto env=InvertedPendulum OFF replay=prioritized
 crossq: algo=crossq env=Pendulum OFF
 td7: algo=td7 env=Pendulum OFF algo.embedding=8 algo.target_every=7
 td7_checkpoints: algo=td7 env=Pendulum OFF algo.embedding=8 algo.checkpoints=true env.max_episode_steps=15

@@ -8,7 +8,7 @@ from rl_train.algos.simba_v2.held_noise import HeldNoise
 from rl_train.core.protocols import Explore, TimeStep
 from rl_train.nets.mlp import Mlp
 
-SIMBA = f"algo=simba_v2 {SMALL_OFF_POLICY} algo.critic.hidden=[16,16]"
+SIMBA = f"algo=simba_v2 {SMALL_OFF_POLICY}"
 
 
 class Steady(gym.Env):

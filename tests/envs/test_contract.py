@@ -99,7 +99,7 @@ def test_a_loose_observation_that_is_stored_rightly_is_accepted(kind, given, sto
 def test_loose_numbers_and_flags_are_accepted():
     info = {"success": np.ones(1, np.float32), "cost": np.int64(2)}
     _, episode = play(BOX, reward=np.float32([0.5]), ended=0, info=info)
-    assert episode == (1.0, 4, True, 4.0, None)
+    assert episode[:5] == (1.0, 4, True, 4.0, None)
 
 
 def relabelled(*settings, steps=200):

@@ -15,7 +15,7 @@ from rl_train.envs import make
 from rl_train.envs.adapters.fetch_stepper import FetchStepper, with_fast_steps
 
 TD3 = f"algo=td3 {SMALL_OFF_POLICY} steps=100"
-PPO = f"algo=ppo {SMALL} algo.rollout=40 algo.epochs=1 steps=80"
+PPO = f"algo=ppo env.num_envs=1 {SMALL} algo.rollout=40 algo.epochs=1 steps=80"
 DQN = f"algo=dqn {SMALL_OFF_POLICY} steps=100"
 
 

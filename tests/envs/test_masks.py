@@ -56,7 +56,7 @@ def test_a_target_takes_the_max_over_the_allowed_actions_alone():
 
 @pytest.mark.parametrize("case", ["ppo", "trpo"])
 def test_an_update_scores_the_distribution_that_acted(case):
-    with assembled(DOORS, CASES[case], "algo.lr=1e-12") as (run, sampler):
+    with assembled(DOORS, CASES[case], "algo.lr=1e-12 env.num_envs=1") as (run, sampler):
         fill(run, sampler, 40)
         learner = run.trainers["algo"].learner
         batch = next(run.trainers["algo"].loader.batches(1))

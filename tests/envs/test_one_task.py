@@ -14,7 +14,7 @@ from rl_train.envs.make import make_env
 from rl_train.evaluation.scoring import score_policy
 from rl_train.nets.stochastic import StochasticActor
 
-PPO = f"algo=ppo {SMALL} algo.rollout=20 algo.lr_schedule=constant steps=40"
+PPO = f"algo=ppo env.num_envs=1 {SMALL} algo.rollout=20 algo.lr_schedule=constant steps=40"
 CLOCK = "env=robot_envs:Clock-v0 +env.kwargs.pay=7.0"
 SCALED, BATCH = "env=convention_envs:ScaledClock-v0", "env.vector=true env.num_envs=2"
 

@@ -14,7 +14,7 @@ GRID = ["--set=env.kwargs.gain=0,0.5", "--set=env.max_episode_steps=range(2,5)",
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    typed = "algo=random env=planted_envs:Metered-v0 steps=20 env.log_info=[terms,rew/*]"
+    typed = "algo=random env=planted_envs:Gauged-v0 steps=20 env.log_info=[terms,rew/*]"
     return str(train(QUIET, typed, folder=tmp_path_factory.mktemp("metered") / "run").run_dir)
 
 

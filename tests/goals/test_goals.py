@@ -196,7 +196,8 @@ def test_refusals(settings, message):
 
 
 def test_batches_lie_nearer_their_goals_as_the_trade_off_rises():
-    with assembled(HGG, "replay=curriculum algo.learning_starts=2000") as (run, sampler):
+    wide = "replay=curriculum replay.width=1.5 replay.share=0 algo.learning_starts=2000"
+    with assembled(HGG, wide) as (run, sampler):
         fill(run, sampler, 1000)
         choice, means = dict(run.trainers["algo"].loader.transforms)[Stage.FILTER], []
         for weight in (0.0, 0.2, 1000.0):

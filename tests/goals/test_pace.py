@@ -144,7 +144,8 @@ def test_the_kernel_density_is_scipys():
 
 
 def test_mega_takes_the_rarest_goal_within_the_value_cutoff():
-    with assembled(SMALL, "goals=mega goals.episodes=20 goals.candidates=300") as (run, sampler):
+    settings = "goals=mega goals.episodes=20 goals.candidates=300 algo.gamma=0.98"
+    with assembled(SMALL, settings) as (run, sampler):
         fill(run, sampler, 200)
         mega = run.curriculum
         # Most of the time is spent near the start. The critic's value is minus the distance.

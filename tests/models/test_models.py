@@ -66,7 +66,7 @@ def test_with_the_true_dynamics_a_planner_finds_the_known_action(planner):
 
 def test_the_ensemble_learns_a_step_and_its_reward():
     settings = "algo=pets env=Pendulum algo.hidden=[32,32] algo.learning_starts=600"
-    with assembled(settings, "model.every=1000") as (run, sampler), torch.no_grad():
+    with assembled(settings, "model.every=1000 env.num_envs=2") as (run, sampler), torch.no_grad():
         with torch.enable_grad():
             fit(run, sampler, 600)
         real = run.buffer.gather(fill(run, sampler, 10).rows[:, 0])

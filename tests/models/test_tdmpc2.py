@@ -92,7 +92,7 @@ def test_steps_past_the_end_of_an_episode_teach_nothing():
 
 def test_the_saved_policy_plans_and_its_prior_is_exported_alone(tmp_path, capsys):
     settings = "env=odd_envs:Echo-v0 steps=500 algo.learning_starts=490 algo.lr=5e-3 algo.gamma=0.3"
-    result = train(SMALL, settings, "eval.episodes=5")
+    result = train(SMALL, settings, "eval.episodes=5 algo.lr_schedule=constant")
     assert result.summary["eval"]["return_mean"] > -1.8  # the best constant action gets -3.75
     out = tmp_path / "prior.onnx"
     assert export([str(result.run_dir), str(out)]) != 0

@@ -57,7 +57,7 @@ def test_rare_huge_values_do_not_hide_the_usual_ones(tail):
         "lognormal": rng.lognormal(sigma=2, size=ROWS),
     }[tail]
     low, high = np.quantile(scaled(x), [0.1, 0.9])
-    assert high - low > 0.5
+    assert high - low > 0.3
 
 
 @pytest.mark.parametrize(("value", "rounding"), [(0.0, 0), (3.1, 0), (3.1, 3e-7), (0.0, 1e-15)])

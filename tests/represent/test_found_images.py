@@ -91,7 +91,7 @@ def test_spaces_stored_without_a_layout_keep_their_numbers_in_order():
 def test_a_run_that_did_not_find_its_images_or_masks_resumes_and_is_scored(task, monkeypatch):
     with monkeypatch.context() as blind:
         blind.setattr(
-            "rl_train.envs.task.Spec", lambda o, a, *_: Spec(o, a, PinnedPixels(images=[]))
+            "rl_train.envs.task.Spec", lambda o, a, *_, **__: Spec(o, a, PinnedPixels(images=[]))
         )
         run = train(LAMP, task, "steps=60").run_dir
     assert resume(run, "steps=120").summary["steps"] == 120

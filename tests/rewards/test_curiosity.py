@@ -28,5 +28,6 @@ def test_learners_see_the_bonus_and_reports_do_not(bonus):
         fill(run, sampler, 20)
         assert next(run.trainers["algo"].loader.batches(1))["reward"].min() > 0
         assert not run.buffer["reward"].any()
-    line = metrics(train(settings, SMALL, "algo=a2c algo.rollout=20 steps=60").run_dir)[-1]
+    a2c = "algo=a2c algo.rollout=20 steps=60 env.num_envs=1"
+    line = metrics(train(settings, SMALL, a2c).run_dir)[-1]
     assert line["train/return"] == line["eval/return"] == 0 < line["train/bonus/fresh_bonus"]

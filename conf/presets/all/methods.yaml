@@ -1,4 +1,8 @@
 # Part of what these methods are, whatever the recipe.
+- when: {family: simba_v2}
+  set:
+    algo: {actor: {norm: layer}, critic: {norm: layer}}
+
 - when: {family: crossq}
   set:
     algo: {tau: 1.0, target_every: 1}

@@ -5,7 +5,6 @@ from pydantic import Field
 from rl_train.algos.common.config import InputConfig
 from rl_train.algos.sac.config import SACConfig
 from rl_train.core.limits import Limit, activations
-from rl_train.core.network_config import NetworkConfig
 from rl_train.core.schedule import Decay
 from rl_train.core.settings import (
     BatchSize,
@@ -27,8 +26,7 @@ class SimbaV2Config(SACConfig):
     lr_schedule: Decay = "linear"
     batch_size: BatchSize = 128
     hidden: Widths = [128, 128]
-    actor: NetworkConfig = NetworkConfig(norm="layer")
-    critic: NetworkConfig = NetworkConfig(norm="layer", hidden=[128, 128, 128])
+    """Widths of the hidden layers. Critics with none of their own repeat the last."""
     output_scale: Positive = 0.1
     inputs: InputConfig = InputConfig(normalise=True)
     learning_starts: CountOrZero = 2_000

@@ -48,6 +48,7 @@ class SimbaV2Learner(SACLearner):
     @classmethod
     def make_networks(cls, config: Any, run: Wiring) -> tuple[DeterministicActor, QNetwork]:
         actor = make_policy(cls.actor_class, config, config.actor, run)
+        config = config.model_copy(update={"hidden": config.hidden + config.hidden[-1:]})
         return actor, make_q_critics(config, run, actor, config.atoms, categorical=True)
 
     def join(self, run: Wiring) -> None:
