@@ -47,6 +47,7 @@ A row is `rl-train` with the settings shown. All of them take about {hours:.0f} 
   Each row's file in `docs/results/` has its processor, and for most runs the precision and curve.
 - Fetch rows use the task's [features and mirrors](tasks.md#task-knowledge) unless they turn them
   off. The [settings that a row leaves out](configuration.md) are those of its commit.
+  Before 8e6ac17, presets named tasks. An experiment in such a row holds what its preset did.
 """
 
 

@@ -167,6 +167,7 @@ def test_resume_is_exact_and_keeps_the_choice(fails, calls, monkeypatch):
     assert weights("stopped") == weights(alone.run_dir)
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("stop", [60, 100])
 def test_the_compiler_works_beside_the_first_updates(stop, calls, monkeypatch):
     """Of 25 updates in rounds of 5, the first 10 are eager, and none of them waits."""

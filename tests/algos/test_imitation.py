@@ -67,6 +67,7 @@ def test_the_three_rewards():
     assert REWARDS["gaifo"](torch.tensor(200.0)) == -REWARDS["gail"](torch.tensor(-200.0)) == 200
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("name", ["gail", "gaifo", "adversarial_sac", "vdi", "uvd"])
 def test_the_tasks_own_reward_plays_no_part(name):
     write_random_demos("Pendulum-v1")

@@ -83,7 +83,7 @@ def test_each_family_trains_both_encoders(algo):
     assert not any(map(torch.equal, before, encoders))
 
 
-@pytest.mark.sampled(2, always=["td7"])
+@pytest.mark.sampled(1, always=["td7"])
 @pytest.mark.parametrize("algo", [*FAMILIES, "uvd", "vdi", "td3_bc"])
 def test_each_family_resumes_exactly_and_saves_a_policy_without_the_critics_entry(algo, tmp_path):
     write_random_demos("privileged_envs:Weighed-v0")

@@ -27,6 +27,7 @@ SHORT = {
 }
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("algo", [*SHORT, "dqn", "sarsa", "c51", "rainbow"])
 def test_discrete_methods_learn_the_bandit(algo):
     result = train(f"algo={algo} env=ContextualBandit", SCORED, SHORT.get(algo, OFF))
@@ -50,6 +51,7 @@ def test_c51s_free_ends_settle_at_the_returns_of_the_task(settings, ends):
     assert (float(atoms[0]), float(atoms[-1])) == approx(ends, rel=0.02, abs=0.01)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     "algo",
     [

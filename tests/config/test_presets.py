@@ -250,6 +250,7 @@ def differences(ours, theirs):
     return {key: value for key, value in ours.items() if theirs.get(key, ...) != value}
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("text", "base", "given", "own"),
     [

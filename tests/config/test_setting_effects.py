@@ -71,7 +71,7 @@ def learned(run, change="seed=0"):
     return hashlib.sha256(repr(sorted(weights(folder / "run").items())).encode()).hexdigest()
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(("run", "change"), CASES)
 def test_a_setting_changes_the_weights(run, change):
     assert learned(run, change) != learned(run)

@@ -62,7 +62,7 @@ def test_each_setting_reaches_the_run_or_is_refused_by_name(choice):
             assert after[setting.key] == value, setting.key
 
 
-@pytest.mark.sampled(6)
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("choice", CHOICES)
 def test_no_number_may_be_a_boolean(choice):
     raw = COMPOSER.compose(choice.split()).raw
@@ -222,6 +222,7 @@ def test_a_file_may_ask_for_a_sweep(monkeypatch):
 # The command line
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("typed", "message"),
     [

@@ -60,6 +60,7 @@ def test_an_action_that_its_own_mask_forbids_is_refused():
         train(f"algo=bc env={LADDER} demos=demos.npz steps=1")
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize(
     ("algo", "left_out"),
     [

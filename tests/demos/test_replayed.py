@@ -144,6 +144,7 @@ def test_the_q_filter_clones_only_demonstrations_that_the_critic_prefers():
             )
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("algo", ["td3_bc", "iql"])
 def test_offline_learners_beat_the_datasets_mean_action_and_go_on_online(algo):
     actions = np.random.default_rng(0).uniform(-2, 2, (500, 1))

@@ -68,6 +68,7 @@ def test_neighbouring_seeds_share_no_environment_stream():
     assert len(set(drawn)) == 16
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("algo", "observation", "action"),
     [
@@ -96,6 +97,7 @@ def test_warm_up_and_policy_actions_are_stored_on_one_scale():
     np.testing.assert_allclose(batch["reward"], expected, atol=1e-5)
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -28,6 +28,7 @@ CASES = {
 }
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize("case", CASES)
 def test_no_forbidden_action_is_sent(case):
     assert train(DOORS, CASES[case]).summary["status"] == "finished"

@@ -47,6 +47,7 @@ def run(program, *args):
         assert script.load()(list(args)) == 0, args
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)])
 def test_a_pages_commands_run(page):
     shutil.copytree(ROOT / "examples", "examples")

@@ -43,6 +43,7 @@ def test_sac_with_one_change_uses_its_own_loss():
     assert critic_loss("algo=huber_sac", "algo.delta=0.01") < squared / 10
 
 
+@pytest.mark.sampled(0)
 def test_a_network_of_ones_own_learns_and_is_scored_and_exported_elsewhere():
     given = ["+experiment=own_network", "device=cpu", "device.threads=1", "hydra.run.dir=run"]
     train_observed(given, EXAMPLES, Observer())

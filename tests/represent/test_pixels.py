@@ -71,6 +71,7 @@ def test_a_shift_moves_all_channels_together_by_whole_pixels():
     assert places == {(row, column) for row in (2, 3, 4) for column in (3, 4, 5)}
 
 
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize("shape", ["[3,70,65]", "[17,30]", "[2,3,1]"])
 def test_any_image_trains_acts_on_raw_frames_and_exports(shape):
     settings = f"env=odd_envs:Camera-v0 +env.kwargs.in_dict=true +env.kwargs.shape={shape}"

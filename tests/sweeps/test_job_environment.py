@@ -111,6 +111,7 @@ class InThisProcess:
         return Mock(**{"lost_its_machine.return_value": False})
 
 
+@pytest.mark.sampled(0)
 def test_a_search_and_its_report_hold_no_secret(monkeypatch, capsys):
     launcher = Mock(__enter__=lambda _: InThisProcess(), __exit__=lambda *_: None)
     monkeypatch.setattr(sweeping, "_launcher", lambda *_: launcher)

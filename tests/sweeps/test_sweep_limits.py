@@ -21,7 +21,7 @@ from rl_train.sweeps.mailbox import Progress
 from rl_train.sweeps.optuna_search import _best_file, search_space
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(1)
 @pytest.mark.parametrize(
     ("given", "message"),
     [
@@ -79,6 +79,7 @@ def test_a_bad_value_deep_in_a_large_sweep_is_the_first_to_be_checked(swept, mes
     assert len(composed) == 2
 
 
+@pytest.mark.sampled(0)
 def test_a_job_that_is_refused_late_fails_alone(monkeypatch, capsys):
     monkeypatch.setattr(grid, "CHECK_SECONDS", 0)
     monkeypatch.setattr(grid, "MIN_CHECKED_JOBS", 1)

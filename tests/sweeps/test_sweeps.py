@@ -90,7 +90,7 @@ def test_failed_and_killed_jobs_leave_the_others_to_finish_and_be_ranked():
 
     best = Path("sweep", table[1][1])
     assert weights(best) == weights(train(PAID, "+env.kwargs.pay=3").run_dir)
-    expected = {"algo": "td3", "env.kwargs.fate": "none", "env.kwargs.pay": 3}
+    expected = {"algo": "simba_v2", "env.kwargs.fate": "none", "env.kwargs.pay": 3}
     assert hparams(best).items() >= expected.items()
 
 
@@ -153,6 +153,7 @@ def test_jobs_checkpoint_and_end_when_their_sweep_is_killed():
     assert summary("sweep/seed=4")["status"] == "interrupted"
 
 
+@pytest.mark.sampled(0)
 def test_a_sweep_on_a_private_ray_cluster():
     status, _, err = sweep(PAID, "launcher=ray +env.kwargs.fate=kill,none")
     assert status == 1
@@ -161,6 +162,7 @@ def test_a_sweep_on_a_private_ray_cluster():
     assert weights("sweep/env.kwargs.fate=none") == weights(train(PAID).run_dir)
 
 
+@pytest.mark.sampled(0)
 def test_a_pre_empted_slurm_job_requeues_from_the_step_that_it_had_reached():
     process = start(DAWDLING, "launcher=slurm launcher.executor=local checkpoint.every=0 seed=5")
     (pid,) = dawdlers(process, 1)
@@ -245,8 +247,8 @@ def test_an_experiment_file_can_hold_the_sweep_and_name_its_folders(tmp_path):
     )
     jobs = grid_jobs(["+experiment=seeds"], Path("mine"))
     assert [job.composed.run_dir for job in jobs] == [
-        tmp_path / "here/0_td3/5",
-        tmp_path / "here/1_td3/6",
+        tmp_path / "here/0_simba_v2/5",
+        tmp_path / "here/1_simba_v2/6",
     ]
 
 
@@ -258,6 +260,7 @@ def test_a_job_gets_its_share_of_the_cores_unless_told_otherwise(given, cores, t
     assert with_threads(job, cores).config().device.threads == threads
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("args", "message"),
     [

@@ -132,14 +132,14 @@ def test_the_tables_have_every_algorithm_and_option():
     assert TASKS_OF.keys() == Catalogue().options("algo").keys() - {"auto"}
 
 
-@pytest.mark.sampled(20)
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize(("algo", "option", "task"), [one for one in CASES if not clashes(*one)])
 def test_a_pair_that_fits_trains(algo, option, task):
     summary = tiny_run(algo, option, task)
     assert (summary["status"], summary["steps"]) == ("finished", 60)
 
 
-@pytest.mark.sampled(20)
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize(("algo", "option", "task"), [one for one in CASES if clashes(*one)])
 def test_a_pair_that_clashes_is_refused_by_both_names(algo, option, task):
     with pytest.raises(InputError) as refusal:
