@@ -82,7 +82,7 @@ def test_the_policy_acts_from_the_first_step_and_a_resume_needs_no_source():
 def test_a_source_that_does_not_fit_is_refused_by_name(typed, message):
     source = train(TD3, "steps=20").run_dir
     with pytest.raises(InputError, match=message):
-        train("env=robot_envs:Clock-v0", f"init={source}", typed)
+        train("algo=td3 env=robot_envs:Clock-v0", f"init={source}", typed)
 
 
 @pytest.mark.parametrize(
