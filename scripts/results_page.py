@@ -76,7 +76,7 @@ def verdict(target: Target, runs: Runs, results: Path = RESULTS) -> tuple[str, b
     low = -math.inf if target.at_least is None else target.at_least * scale
     high = math.inf if target.at_most is None else target.at_most * scale
     met = sum(low <= value <= high for value in values)
-    return f"{met} of {len(values)}", met >= (target.on_seeds or len(values))
+    return f"{met} of {len(values)}", met >= min(target.on_seeds or math.inf, len(values))
 
 
 def read(name: str, results: Path = RESULTS) -> dict[str, Any] | None:

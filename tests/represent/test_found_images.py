@@ -93,6 +93,6 @@ def test_a_run_that_did_not_find_its_images_or_masks_resumes_and_is_scored(task,
         blind.setattr(
             "rl_train.envs.task.Spec", lambda o, a, *_, **__: Spec(o, a, PinnedPixels(images=[]))
         )
-        run = train(LAMP, task, "steps=60").run_dir
+        run = train(LAMP, task, "steps=60 env.num_envs=1").run_dir
     assert resume(run, "steps=120").summary["steps"] == 120
     assert score_policy(run, None, 1, 0)["episodes"] == 1

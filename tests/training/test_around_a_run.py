@@ -104,7 +104,7 @@ def test_a_q_network_keeps_its_shape_whatever_the_presets_say(shape, norm):
 def test_a_rerun_has_the_stored_settings_whatever_the_presets_say_now():
     source = train(TD3, "name=first algo.gamma=0.5").run_dir
     stored = Path(source, ".hydra", "config.yaml")
-    stored.write_text(stored.read_text().replace("tau: 0.01", "tau: 0.25"))
+    stored.write_text(stored.read_text().replace("tau: 0.02", "tau: 0.25"))
     before = Composer().compose([f"rerun={source}"]).config().flat()
     assert (before["algo.gamma"], before["algo.tau"], before["name"]) == (0.5, 0.25, None)
     with pytest.raises(InputError, match="keeps the stored run's algo"):
