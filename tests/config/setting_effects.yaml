@@ -175,7 +175,7 @@
 - run: algo=td3 env=object_envs:Scripted-v0 steps=300
   objects: bonus=0.1 fade_fraction=1 max_fade_steps=10 replay_share=0.1 filters=false
 
-- run: algo=td3 env=Plane goals=hgg steps=200
+- run: algo=td3 env=Plane goals=hgg steps=400
   goals: >-
     paced=false radius=0.5 target_success=0.9 pace_rate=0.5 min_task_share=0.9 episodes=3 pool=2
     min_movement=100

@@ -191,6 +191,8 @@ def test_a_rules_values_are_valid(recipe, rule):
     options = {group: accepted(rule, group) for group in tested}
     if "env" in options:
         options["env"] = [name for name in options["env"] if name not in NOT_INSTALLED]
+        if rule.when.get("vector"):
+            options["env"] = [name for name in options["env"] if name == "CartPole"]
         if not options["env"]:
             pytest.skip("no task of its kind is installed")
     for end in (0, -1):
