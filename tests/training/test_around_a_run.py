@@ -110,7 +110,7 @@ def test_a_rerun_has_the_stored_settings_whatever_the_presets_say_now():
     with pytest.raises(InputError, match="keeps the stored run's algo"):
         Composer().compose([f"rerun={source}", "algo=sac"])
 
-    other_seed = rl_train.train([f"rerun={source}", "seed=2", "algo.tau=0.01"]).run_dir
+    other_seed = rl_train.train([f"rerun={source}", "seed=2", "algo.tau=0.02"]).run_dir
     assert weights(other_seed) == weights(train(TD3, "algo.gamma=0.5 seed=2").run_dir)
 
 
