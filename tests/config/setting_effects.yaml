@@ -189,7 +189,7 @@
 - run: algo=td3 env=Pendulum bonus=disagreement
   bonus: weight=9 schedule=linear lr=0.1 batch_size=8 updates_per_step=0.2 width=4 members=2 encoder=learned dropout=0.7
 
-- run: algo=td3 env=Pendulum bonus=icm
+- run: algo=td3 env=Pendulum bonus=icm bonus.weight=1
   bonus: features=4 inverse_weight=0.1
 
 - run: algo=td3 env=Pendulum bonus=rnd
