@@ -55,6 +55,7 @@ pets: algo=pets env=Pendulum MODEL algo.learning_starts=40 model=ensemble planne
 mpc: algo=mpc env=PointMaze_UMazeDense-v3 MODEL algo.learning_starts=40 planner=mppi planner.horizon=2 planner.candidates=12 planner.iterations=2
 tdmpc2: >-
   algo=tdmpc2 env=Pendulum algo.hidden=[16] algo.state_size=8 algo.batch_size=8 algo.critics=3
+  algo.gamma=null
   algo.learning_starts=40 algo.updates_per_step=0.25 algo.plan.candidates=16 replay=prioritized
 shooting: algo=sac env=Pendulum OFF MODEL planner=shooting planner.terminal_value=1 planner.horizon=2
 mapgo: >-

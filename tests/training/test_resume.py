@@ -47,6 +47,14 @@ def test_a_run_interrupted_in_mid_episode_ends_as_one_left_alone(name, tmp_path)
     assert not halfway or halfway != weights(alone.run_dir), "the case must go on learning"
 
 
+@pytest.mark.parametrize("name", sorted(RESUME_CASES.keys() - {*HEADLINE, "ray"}))
+def test_every_case_trains(name):
+    """Not sampled, so that no commit leaves a method that cannot run."""
+    write_random_demos("Pendulum-v1")
+    write_teacher("Pendulum-v1")
+    assert train(RESUME_CASES[name], "steps=100").summary["status"] == "finished"
+
+
 @pytest.mark.parametrize("group", [*PART_GROUPS, "sampler"])
 def test_every_shipped_option_has_a_resume_case(group):
     listed = {item for case in RESUME_CASES.values() for item in case.split()}

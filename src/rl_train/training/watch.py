@@ -185,9 +185,9 @@ class Watch(Stateful):
 
     def _value_range(self) -> tuple[float, float]:
         """In the task's units, with room for an entropy bonus and for an untrained network."""
-        if self.has_other_signal or not (self.main and hasattr(self.algo, "gamma")):
+        gamma, scale = getattr(self.algo, "gamma", None), getattr(self.algo, "reward_scale", 1.0)
+        if self.has_other_signal or self.main is None or gamma is None:
             return -math.inf, math.inf
-        gamma, scale = self.algo.gamma, getattr(self.algo, "reward_scale", 1.0)
         steps = 1 / (1 - gamma) if gamma < 1 else self.run.task.horizon or self.seen.steps
         rewards = np.array([*self.seen.rewards, 0.0, self.goals.reward_there if self.goals else 0])
         bonus = min(self.main.metrics.get("alpha", 0.0), 1.0) * self.run.task.spec.action.size
