@@ -15,7 +15,7 @@ class Pick(NamedTuple):
 
 
 def best_learner(facts: Mapping[str, Any]) -> Pick:
-    if "continuous_data" in facts:
+    if not facts["simulator"]:
         algo, kind = ("flow_bc", "continuous") if facts["continuous_data"] else ("bc", "discrete")
         others = " (given rewards, algo=iql may improve on it)" * (facts["actions"] == "bounded")
         return Pick(algo, f"cloning a dataset of {kind} actions with no simulator{others}")

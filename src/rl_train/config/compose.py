@@ -105,43 +105,42 @@ class Composer:
 
     def compose(self, overrides: Sequence[str]) -> Composed:
         """Composes and checks one job."""
-        cfg = self.with_presets(overrides)
+        cfg, pick = self._with_presets(overrides)
         with self._explaining(overrides):
             hydra_node = plain(cfg.hydra, resolve=False)
             left_out = {"hydra", *helper_variables(plain(cfg, resolve=False))}
             raw = resolved(cfg, [str(key) for key in cfg if key not in left_out])
             run_dir = Path(cfg.hydra.run.dir).expanduser().resolve()
             raw = check_new(raw).with_absolute_paths()
-            pick = None if raw.get("rerun") else self._pick(self.loader.request(overrides))
         return Composed(raw, hydra_node, list(overrides), run_dir, self.config_dir, pick)
 
-    def request(self, overrides: Sequence[str]) -> Request:
+    def request(self, overrides: Sequence[str]) -> tuple[Request, Pick | None]:
         """With the files of the learner that `algo=auto` stands for."""
         asked = self.loader.request(overrides)
-        if (pick := self._pick(asked)) is None:
-            return asked
+        if self._name(asked, "algo") != AUTO:
+            return asked, None
+        pick = best_learner(self.choices(asked))
         others = [item for item in overrides if key_of(item) != "algo" or "{" in item]
         picked = self.loader.request([f"algo={pick.algo}", *others])
-        return replace(picked, overrides=asked.overrides)
-
-    def _pick(self, request: Request) -> Pick | None:
-        is_auto = self._name(request, "algo") == AUTO
-        return best_learner(self.choices(request)) if is_auto else None
+        return replace(picked, overrides=asked.overrides), pick
 
     def with_presets(self, overrides: Sequence[str]) -> DictConfig:
+        return self._with_presets(overrides)[0]
+
+    def _with_presets(self, overrides: Sequence[str]) -> tuple[DictConfig, Pick | None]:
         """Presets depend on the choices, and yield to experiments and to the command line."""
         with self._explaining(overrides):
             if (stored := stored_settings(overrides)) is not None:
                 request = self.loader.request([*stored_choices(stored), *overrides])
                 env = plain(request.config(stored, request.values).env, resolve=False)
                 blanks = outdated_since(stored, _after_files(request, {}), env)
-                return request.config(overlay(stored, nested(blanks)), request.values)
-            request = self.request(overrides)
+                return request.config(overlay(stored, nested(blanks)), request.values), None
+            request, pick = self.request(overrides)
             choices = self.choices(request)
             cfg = request.config(self._preset(request, choices), request.values)
             _require_true_names(cfg, {group: choices[group] for group in LABELLED_GROUPS}, request)
             _require_typed(cfg, request)
-            return cfg
+            return cfg, pick
 
     def load(self, overrides: Sequence[str], preset: dict[str, Any]) -> DictConfig:
         """The config with this preset in place of the one that its choices bring. Not checked."""
@@ -180,7 +179,7 @@ class Composer:
         task = {**self._task_facts(env, names["env"], cfg), "features": has_features}
         task["vector"] = env.vector
         task |= {"warm_start": cfg.init is not None, "own_task_keys": _own_task_keys(request)}
-        task["simulator"] = "continuous_data" not in task
+        task["simulator"] = env.id != NO_ENV
         task["many_envs"] = env.num_envs >= MANY_ENVS
         task["steps"] = request.merged.steps
         inherited = inherited_settings(cfg.init, plain(cfg.algo, resolve=False))

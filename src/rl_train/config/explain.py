@@ -35,7 +35,7 @@ class Assignment(NamedTuple):
 
 def explanation(composer: Composer, overrides: Sequence[str]) -> str:
     job = composer.compose(overrides)
-    request = composer.request(overrides)
+    request, _ = composer.request(overrides)
     choices = composer.choices(request)
     family = algo_family(request, choices["algo"])
     history = _history(
