@@ -136,10 +136,11 @@
 - run: algo=tdmpc2 env=Pendulum algo.state_size=8
   algo: >-
     norm=none critic_dropout=0.5 encoder_lr_scale=0.9 rho=0.9 consistency_weight=1 reward_weight=9
-  algo.plan: horizon=2 candidates=32 prior_candidates=2 elites=2 iterations=1 temperature=0.1
+  algo.plan: >-
+    horizon=2 candidates=32 prior_candidates=2 elites=2 iterations=1 temperature=0.1 explores=true
 
 - run: algo=pets env=Pendulum model.members=4 model.max_steps=6
-  model: members=3 elites=1 every=40 max_transitions=16 max_steps=3
+  model: members=3 elites=1 ending_hidden=null every=40 max_transitions=16 max_steps=3
   planner: >-
     horizon=4 candidates=30 sample=true iterations=1 spread=0.1 min_spread_share=0.5 correlation=0.1
     kept_share=0.5 elites=2 particles=3

@@ -62,7 +62,7 @@
   set:
     algo: {inverse_temperature: 3.0, normalise_advantage: false}
 
-# Hansen et al. 2024, the model of 5M parameters.
+# Hansen et al. 2024, the model of 5M parameters, as they run it on Gymnasium's tasks.
 - when: {family: tdmpc2}
   set:
     steps: 1_000_000
@@ -71,12 +71,20 @@
       lr: 3e-4
       batch_size: 256
       hidden: [512, 512]
+      gamma: 0.99
       activation: mish
       inputs: {normalise: false}
       state_size: 512
       critics: 5
       critic_dropout: 0.01
       tau: 0.01
-      learning_starts: 2_500
+      learning_starts: 5_000
       round_steps: 1
-      plan: {candidates: 512, prior_candidates: 24, elites: 64, iterations: 6, temperature: 0.5}
+      explore: {sigma: 0.0}
+      plan:
+        candidates: 512
+        prior_candidates: 24
+        elites: 64
+        iterations: 6
+        temperature: 0.5
+        explores: true

@@ -24,7 +24,10 @@ class ModelConfig(Part):
     """Switched on by any part that gives the `uses_model` trait."""
 
     builder = "rl_train.models.fitting:build"
-    products = network_limits("model.hidden", "model.members", "model.batch_size")
+    products = (
+        *network_limits("model.hidden", "model.members", "model.batch_size"),
+        *network_limits("model.ending_hidden", "", "model.batch_size"),
+    )
 
     members: Annotated[Count, Limit(1_024)] = 5
     """Networks in the dynamics ensemble."""
@@ -32,6 +35,9 @@ class ModelConfig(Part):
     """The best members, which make the predictions."""
     hidden: Widths = [128, 128, 128]
     """Widths of each member's hidden layers."""
+    ending_hidden: Widths | None = [32, 32]
+    """Those of the classifier that tells from the next state whether the episode ends. null: each
+    member predicts that from the state and action, for endings that no observation shows."""
     lr: Positive = 2e-3
     """The ensemble's learning rate."""
     batch_size: BatchSize = 128

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from rl_train.models.endings import EndingClassifier
 from rl_train.nets.control import normal
 from rl_train.nets.mlp import Layers, Mlp
 from rl_train.nets.scaling import Normaliser
@@ -23,7 +24,7 @@ class Output(NamedTuple):
 
     mean: Tensor
     log_variance: Tensor
-    end_logit: Tensor
+    end_logit: Tensor  # has no entry where a classifier tells endings
 
 
 class Prediction(NamedTuple):
@@ -45,13 +46,26 @@ class Ensemble(nn.Module):
     high: Tensor
 
     def __init__(
-        self, state: int, action: int, hidden: Sequence[int], members: int, elites: int
+        self,
+        state: int,
+        action: int,
+        hidden: Sequence[int],
+        members: int,
+        elites: int,
+        ending_hidden: Sequence[int] | None = None,
     ) -> None:
         super().__init__()
         sizes = {"state": state, "action": action, "hidden": list(hidden)}
-        self.layout = {**sizes, "members": members, "elites": elites}
+        self.layout = {
+            **sizes,
+            "members": members,
+            "elites": elites,
+            "ending_hidden": ending_hidden,
+        }
         self.members, self.outcomes = members, state + 1
-        self.mlp = Mlp([state + action, *hidden, 2 * self.outcomes + 1], members)
+        outputs = 2 * self.outcomes + (ending_hidden is None)
+        self.mlp = Mlp([state + action, *hidden, outputs], members)
+        self.ending = None if ending_hidden is None else EndingClassifier(state, ending_hidden)
         self.variance_bounds = nn.Parameter(
             torch.tensor(LOG_VARIANCE_RANGE).repeat(state + 1, 1).T.contiguous()
         )
@@ -106,7 +120,13 @@ class Ensemble(nn.Module):
         outcome[:, :-1] += state
         span = self.high - self.low
         outcome.clamp_(self.low - span, self.high + span)
-        return Prediction(outcome[:, :-1], outcome[:, -1], out[:, -1].sigmoid().nan_to_num_(0.0))
+        after, reward = outcome[:, :-1], outcome[:, -1]
+        ends = out[:, -1].sigmoid() if self.ending is None else self.ending(self.scaled(after))
+        return Prediction(after, reward, ends.nan_to_num(0.0))
+
+    def scaled(self, state: Tensor) -> Tensor:
+        size = state.shape[-1]
+        return (state - self.inputs.mean[:size]) * self.inputs.scale[:size]
 
     @contextmanager
     def unchanging(self) -> Iterator[None]:
@@ -127,7 +147,7 @@ class Ensemble(nn.Module):
         return x
 
     def _output(self, out: Tensor) -> Output:
-        mean, raw, end_logit = out.split([self.outcomes, self.outcomes, 1], -1)
+        mean, raw, end_logit = out.tensor_split([self.outcomes, 2 * self.outcomes], -1)
         low, high = self.variance_bounds
         log_variance = low + functional.softplus(high - functional.softplus(high - raw) - low)
-        return Output(mean, log_variance, end_logit.squeeze(-1))
+        return Output(mean, log_variance, end_logit)

@@ -13,9 +13,9 @@ from rl_train.core.errors import InputError
 from rl_train.core.noise import Noise
 from rl_train.core.protocols import Batch, Columns, Explore, PolicyOutput, TimeStep
 from rl_train.core.spec import Spec
-from rl_train.envs.goals.rules import GoalRules
 from rl_train.envs.task import Task
 from rl_train.models.config import SEARCHES, CemConfig, SequenceSearchConfig, ShootingConfig
+from rl_train.models.endings import TaskEnding
 from rl_train.models.ensemble import Draws, Ensemble
 from rl_train.models.simulator import (
     ModelStep,
@@ -23,6 +23,7 @@ from rl_train.models.simulator import (
     model_step,
     require_rewards_without_info,
     step_given,
+    with_task_ending,
     with_task_reward,
 )
 from rl_train.nets.control import Control, normal
@@ -35,7 +36,8 @@ from rl_train.wiring.wiring import Wiring
 
 
 def build(config: ShootingConfig, run: Wiring) -> None:
-    control, ensemble, rules = run.require(Control), run.require(Simulator).ensemble, run.task.goals
+    control, simulator = run.require(Control), run.require(Simulator)
+    ensemble, rules = simulator.ensemble, run.task.goals
     require_rewards_without_info(run.task, f"planner={config.name}")
     if control.actor is not None and (
         control.actor.inputs.columns is not None or hasattr(control.critics, "inputs")
@@ -47,7 +49,7 @@ def build(config: ShootingConfig, run: Wiring) -> None:
     reward = "learned" if rules is None else "distance" if rules.reward_range else "task"
     settings = config.model_dump(exclude={"name"})
     layout = config.method, settings, reward, ensemble.layout, Planner.describe(control)
-    planner = Planner(run.spec, *layout).to(run.device.where)
+    planner = Planner(run.spec, *layout, simulator.ending is not None).to(run.device.where)
     # It borrows the networks that are being trained, in place of the ones that it made.
     planner.model, planner.actor, planner.critics = ensemble, control.actor, control.critics
     planner.open_task = partial(Task, run.task.settings, 0)
@@ -68,12 +70,12 @@ class Planner(SavedPolicy):
         payment: str,
         model: dict[str, Any],
         control: dict[str, Any],
+        task_ends: bool = False,
     ) -> None:
-        super().__init__(
-            spec, method=method, settings=settings, payment=payment, model=model, control=control
-        )
+        outcomes = {"payment": payment, "task_ends": task_ends, "model": model}
+        super().__init__(spec, method=method, settings=settings, control=control, **outcomes)
         self.settings, self.payment = SEARCHES[method](**settings), payment
-        self.asks_task = payment == "task"
+        self.task_ends, self.asks_task = task_ends, task_ends or payment == "task"
         self.model = Ensemble(**model)
         self.compiled = CompiledFunction("model rollout")
         self.actor = self.critics = None
@@ -98,12 +100,17 @@ class Planner(SavedPolicy):
         return Control(given["gamma"], noise, given["reward_scale"], self.actor, self.critics)
 
     @cached_property
-    def rules(self) -> GoalRules:
-        return self.open_task().goals
+    def task(self) -> Any:
+        return self.open_task()
+
+    @cached_property
+    def ending(self) -> TaskEnding | None:
+        return TaskEnding(self.task) if self.task_ends else None
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, perhaps in a worker, opens the task for itself."""
-        return {key: value for key, value in super().__getstate__().items() if key != "rules"}
+        state = super().__getstate__()
+        return {key: value for key, value in state.items() if key not in ("task", "ending")}
 
     def initial(self, count: int) -> Columns:
         if not isinstance(s := self.settings, SequenceSearchConfig):
@@ -139,7 +146,8 @@ class Planner(SavedPolicy):
         if self.payment == "distance":
             gap = step.obs[:, self.spec.obs.achieved] - step.obs[:, self.spec.obs.desired]
             return ModelStep(step.obs, -gap.norm(dim=-1), torch.zeros_like(step.reward))
-        return with_task_reward(step, self.rules) if self.asks_task else step
+        step = with_task_ending(step, self.ending)
+        return with_task_reward(step, self.task.goals) if self.payment == "task" else step
 
     def _shoot(self, obs: Tensor, rng: np.random.Generator) -> Tensor:
         """The first action of the best of the exploring policy's rollouts. One starts greedily."""
@@ -157,7 +165,7 @@ class Planner(SavedPolicy):
         self, s: SequenceSearchConfig, obs: Tensor, warm: Batch, rng: np.random.Generator
     ) -> search.Search:
         def score(candidates: Tensor) -> Tensor:
-            if s.compile and not self.asks_task:  # a task's own reward is NumPy's
+            if s.compile and not self.asks_task:  # a task's own rules are NumPy's
                 pairs = zip(obs.split(1), candidates.split(1), strict=True)
                 return torch.cat([self._compiled_returns(*pair, rng) for pair in pairs])
             sequences = self._rows(candidates)

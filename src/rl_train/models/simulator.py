@@ -13,6 +13,7 @@ from rl_train.core.schedule import Clock
 from rl_train.core.spec import Observations
 from rl_train.envs.goals.rules import GoalRules
 from rl_train.envs.task import Task
+from rl_train.models.endings import TaskEnding
 from rl_train.models.ensemble import Draws, Ensemble
 from rl_train.nets.control import Control
 from rl_train.nets.exploration import Exploring
@@ -38,6 +39,10 @@ def step_given(ensemble: Ensemble, obs: Tensor, action: Tensor, draws: Draws) ->
     state, goal = obs[:, : ensemble.outcomes - 1], obs[:, ensemble.outcomes - 1 :]
     state, reward, end_chance = ensemble.predict_given(state, action, draws)
     return ModelStep(torch.cat([state, goal], -1), reward, end_chance)
+
+
+def with_task_ending(step: ModelStep, ending: TaskEnding | None) -> ModelStep:
+    return step if ending is None else step._replace(end_chance=ending(step.obs).float())
 
 
 def with_task_reward(step: ModelStep, rules: GoalRules) -> ModelStep:
@@ -84,15 +89,17 @@ class Simulator:
         rules: GoalRules | None,
         control: Control,
         clock: Clock | None = None,
+        ending: TaskEnding | None = None,
     ) -> None:
         self.ensemble, self.obs, self.rules, self.control = ensemble, obs, rules, control
-        self.clock = clock or Clock(budget=1)
+        self.clock, self.ending = clock or Clock(budget=1), ending
 
     def explorer(self, count: int, rng: np.random.Generator) -> Explorer:
         return Explorer(self.control, count, Explore(rng, self.clock))
 
     def step(self, obs: Tensor, action: Tensor, rng: np.random.Generator) -> ModelStep:
         step = model_step(self.ensemble, obs, action, rng, sample=True)
+        step = with_task_ending(step, self.ending)
         return step if self.rules is None else with_task_reward(step, self.rules)
 
     @torch.no_grad()

@@ -94,16 +94,20 @@ FORMER_VALUES: list[tuple[str, Any, Sequence[str]]] = [
     ("algo.absorbing_failures", False, ["algo.target_every"]),
     ("algo.actor.keys", "all", _ACTORS),
     ("algo.critic.keys", "all", _CRITICS),
+    ("algo.explore.sigma", 0.0, ["algo.plan.prior_candidates"]),
     ("algo.inputs.robust", False, ["algo.inputs.clip"]),
     ("algo.n_step_end", None, ["algo.target_every"]),
     ("algo.penalties_end", None, ["algo.clip_to_task"]),
+    ("algo.plan.explores", True, ["algo.plan.prior_candidates"]),
     ("algo.reward_clip", 10.0, ["algo.previous_reward"]),
     ("algo.task_units", False, ["algo.clip_to_task"]),
     ("env.action_masks", False, ["env.id"]),
+    ("env.goal_objects", 1, ["env.id"]),
     ("env.press_fire", False, ["env.id"]),
     ("env.vary_instances", True, ["env.id"]),
     ("goals.paced", False, ["goals.obstacles"]),
     ("goals.patience", None, ["goals.obstacles"]),
+    ("model.ending_hidden", None, ["model.members"]),
     ("planner.min_spread_share", 1.0, ["planner.iterations"]),
 ]
 
@@ -221,6 +225,8 @@ def summary(stored: Tree, checkpoint_every: int) -> Tree:
 def policy(tree: Tree) -> Tree:
     if tree["kind"] == "planner" and "iterations" in tree["layout"]["settings"]:
         tree["layout"]["settings"].setdefault("min_spread_share", 1.0)
+    if tree["kind"] == "latent_planner":
+        tree["layout"]["plan"].setdefault("explores", True)
     if isinstance(inputs := tree["layout"].get("inputs"), dict) and "clip" in inputs:
         inputs.setdefault("robust", False)
     return {**tree, "spaces": spaces(tree["spaces"])}

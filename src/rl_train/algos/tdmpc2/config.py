@@ -2,7 +2,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from rl_train.algos.common.config import AlgoConfig, InputConfig
+from rl_train.algos.common.config import AlgoConfig, ExplorationConfig, InputConfig
 from rl_train.core.limits import Limit, activations
 from rl_train.core.network_config import Activation, KeysConfig
 from rl_train.core.settings import (
@@ -34,8 +34,9 @@ class LatentSearchConfig(Settings):
     iterations: Annotated[Count, Limit(1_024)] = 2
     """Refinements of the plan for each action."""
     temperature: Positive = 10.0
-    """An elite's weight is the exponential of this times its return. Few iterations need it high,
-    or the Gaussian, which is also the exploration noise, stays wide."""
+    """An elite's weight is exp(this times its return). Few iterations need it high."""
+    explores: bool = False
+    """In training, add the elites' spread as noise, as published. A high temperature ends it."""
     compile: bool = False
     """Compile the model rollout, in training and in the saved policy. It needs a C++ compiler."""
 
@@ -87,7 +88,7 @@ class TDMPC2Config(AlgoConfig):
     """The Polyak rate of the target networks."""
     encoder_lr_scale: Positive = 0.3
     """The encoder's learning rate, as a multiple of `lr`."""
-    rho: Fraction = 0.5
+    rho: Fraction = 0.7
     """Step t of a sequence has this to the power of t as its weight in the losses."""
     consistency_weight: NonNegative = 20.0
     """Of the squared error of predicted latent states."""
@@ -98,6 +99,7 @@ class TDMPC2Config(AlgoConfig):
     entropy_weight: NonNegative = 1e-4
     """Of the policy prior's entropy, for each action dimension."""
     plan: LatentSearchConfig = LatentSearchConfig()
+    explore: ExplorationConfig = ExplorationConfig(sigma=0.4, final_scale=0.25)
 
     def needs(self) -> set[str]:
         return {"continuous", "bounded", "vectors"}

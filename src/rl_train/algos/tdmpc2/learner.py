@@ -9,7 +9,6 @@ from torch.nn import functional
 from rl_train.algos.common.networks import input_layout, make_optimiser, place
 from rl_train.algos.tdmpc2.config import TDMPC2Config
 from rl_train.algos.tdmpc2.planner import LatentPlanner
-from rl_train.core.noise import Noise
 from rl_train.core.protocols import Batch, Learner, Update
 from rl_train.core.schedule import Clock, PerStep
 from rl_train.nets.exploration import Exploring
@@ -65,7 +64,8 @@ class TDMPC2Learner(Learner):
         )
         mlp = c.model_dump(include={"activation", "init", "output_scale", "norm"})
         run.policy = policy = place(LatentPlanner(run.spec, *layout, **mlp), c, run)
-        noise = Noise(random_steps=0 if "pretrained" in run.traits else c.learning_starts)
+        random_steps = 0 if "pretrained" in run.traits else c.learning_starts
+        noise = c.explore.noise(random_steps, run.clock.budget)
         run.behaviour = Exploring(policy, run.spec, noise)
         add_buffer(run, c.round_steps, run.replay_capacity)
         loader = add_replay_loader(run, c.batch_size, window=c.plan.horizon)

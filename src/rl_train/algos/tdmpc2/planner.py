@@ -61,7 +61,7 @@ class LatentPlanner(SavedPolicy):
         # One elite, drawn by its weight: the mean of two good plans may be a bad one.
         gumbel = self.tensor(rng.gumbel(size=found.weights.shape).astype(np.float32))
         action = search.best_of(found.candidates, found.weights.log() + gumbel)[:, 0]
-        if explore is not None:
+        if explore is not None and s.explores:
             std = search.weighted_std(found.candidates, found.weights, found.mean)[:, 0]
             action = action + std.clamp(min=MIN_STD) * normal(rng, action.shape, z)
         plan = torch.cat([found.mean[:, 1:], torch.zeros_like(warm[:, :1])], 1).cpu().numpy()
