@@ -22,6 +22,7 @@ from check_table import RESULTS, ROOT, Check, load_checks
 from filelock import FileLock
 from replay_export import export_replay
 from results_page import is_short, suite_table, verdict, write_page
+from scripted_demos import record
 
 from rl_train.api import train_observed
 from rl_train.evaluation.scoring import Record, score_policy
@@ -100,11 +101,13 @@ def demonstrations(check: Check, seed: int, runs: Path, device: str) -> Path:
 
 
 def scripted_demonstrations(check: Check, module: str, runs: Path) -> Path:
-    task = next(item for item in check.overrides() if item.startswith("env=")).rpartition(":")[2]
+    task = next(item for item in check.overrides() if item.startswith("env="))
+    task = task.removeprefix("env=").rpartition(":")[2]
     path = runs / f"{task}_{check.demos}.npz"
     with FileLock(f"{path}.lock"):
         if not path.exists():
-            importlib.import_module(module).record(task, path, check.demos)
+            demonstrator = importlib.import_module(module).demonstrator
+            record(demonstrator, task if "-v" in task else f"{task}-v0", path, check.demos)
     return path
 
 

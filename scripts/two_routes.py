@@ -4,26 +4,21 @@ python scripts/two_routes.py TwoRoutes-v0 demos.npz
 rl-train --config-dir scripts algo=flow_bc env=two_routes:TwoRoutes-v0 demos=demos.npz
 """
 
-import argparse
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from scripted_demos import OPEN, SHUT, main
 
 from rl_train.core.protocols import Array
-from rl_train.demos.episode import leaves
-from rl_train.demos.npz import write_npz
-from rl_train.envs.adapters.fetch_stepper import with_fast_steps
 from rl_train.tasks.fetch_layouts import LAYOUTS
 
 STEPS = 100
 MIDDLE, DETOUR, CARRIED_AT = np.array([1.3, 0.75]), 0.17, 0.46
 BLOCK = ((*MIDDLE, 0.46), (0.06, 0.03, 0.06))
-OPEN, SHUT = 1.0, -1.0
 PAUSES_A_STEP, PAUSE_STEPS, TREMOR = 0.04, (2, 8), 0.05
 SIDE, VIEW = 64, 0.64  # pixels, and metres
 
@@ -83,33 +78,8 @@ def demonstrator(world: Any, rng: np.random.Generator) -> Iterator[Array]:
             yield from [np.float32([0, 0, 0, fingers])] * rng.integers(*PAUSE_STEPS)
 
 
-def record(env_id: str, path: Path, count: int = 200) -> None:
-    """Only episodes that succeed are kept."""
-    env, episodes, seed = with_fast_steps(gym.make(env_id)), [], 0
-    while len(episodes) < count:
-        seen, actions = [env.reset(seed=(seed := seed + 1))[0]], []
-        for action in demonstrator(env.unwrapped, np.random.default_rng(seed)):
-            observation, _, _, truncated, info = env.step(action)
-            seen.append(observation)
-            actions.append(action)
-            if truncated:
-                break
-        if info["is_success"]:
-            rows = [leaves(env.observation_space, one) for one in seen]
-            columns = {key: np.array([row[key] for row in rows]) for key in rows[0]}
-            ends = np.arange(STEPS) == STEPS - 1
-            episodes.append({**columns, "actions": np.array(actions), "truncations": ends})
-    write_npz(path, episodes)
-    print(f"{count} of {seed} episodes succeeded, and are in {path}")
-
-
 gym.register("TwoRoutes-v0", make, max_episode_steps=STEPS)
 gym.register("TwoRoutesCamera-v0", make, max_episode_steps=STEPS, kwargs={"camera": True})
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("env_id", choices=["TwoRoutes-v0", "TwoRoutesCamera-v0"])
-    parser.add_argument("path", type=Path)
-    parser.add_argument("--episodes", type=int, default=200)
-    args = parser.parse_args()
-    record(args.env_id, args.path, args.episodes)
+    main(demonstrator, ["TwoRoutes-v0", "TwoRoutesCamera-v0"], episodes=200)

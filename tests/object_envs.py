@@ -62,3 +62,46 @@ class Barometer(gym.Env):
 
 gym.register("Scripted-v0", Scripted, max_episode_steps=len(SLIDE))
 gym.register("Barometer-v0", Barometer, max_episode_steps=1)
+
+
+class Pucks(gym.Env):
+    """A hand drags whichever of two pucks is within 0.1 of it. Each has a place, within 0.1."""
+
+    action_space = spaces.Box(-1, 1, (2,))
+
+    def __init__(self, shape=(4,), second="puck"):
+        self.shape, self.second = tuple(shape), second
+        goals = spaces.Box(-np.inf, np.inf, self.shape)
+        state = spaces.Box(-np.inf, np.inf, (6,))
+        self.observation_space = spaces.Dict(
+            observation=state, achieved_goal=goals, desired_goal=goals
+        )
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.hand = np.float32([0.5, -0.3])
+        self.pucks, goal = self.np_random.random((2, 2, 2), np.float32)
+        if self.second == "velocity":
+            self.pucks[1] = goal[1] = 0
+        self.goal = goal.reshape(self.shape)
+        return self.see(), {}
+
+    def see(self):
+        state, achieved = np.append(self.hand, self.pucks), self.pucks.reshape(self.shape).copy()
+        return {"observation": state, "achieved_goal": achieved, "desired_goal": self.goal}
+
+    def compute_reward(self, achieved, desired, info):
+        offsets = (achieved - desired).reshape(*achieved.shape[: -len(self.shape)], 2, 2)
+        radii = [0.1, 0.3 if self.second == "angles" else 0.1]
+        return 0.0 - (np.linalg.norm(offsets, axis=-1) > radii).sum(-1)
+
+    def step(self, action):
+        is_held = np.linalg.norm(self.pucks - self.hand, axis=-1) < 0.1
+        self.pucks[is_held | (self.second == "joints")] += 0.1 * action
+        self.hand = self.hand + np.float32(0.1 * action)
+        obs = self.see()
+        reward = float(self.compute_reward(obs["achieved_goal"], self.goal, {}))
+        return obs, reward, False, False, {"is_success": reward == 0}
+
+
+gym.register("Pucks-v0", Pucks, max_episode_steps=40)

@@ -69,6 +69,17 @@ def carry(height):
     return controller
 
 
+def stack(world):
+    for cube in (slice(0, 3), slice(3, 6)):
+        place = world.goal[cube]
+        yield from move(world, [*world.thing[cube][:2], HOP], OPEN)
+        yield from move(world, world.thing[cube], OPEN)
+        yield from [[0, 0, 0, SHUT]] * 2
+        for target in ([*world.thing[cube][:2], 0.53], [*place[:2], 0.53], place):
+            yield from move(world, target, within=0.008, patience=8)
+        yield from move(world, [*place[:2], 0.56], OPEN)
+
+
 def shove(world, axis, to):
     """Hops behind the cube, and pushes it along one axis."""
     sign = np.sign(to - world.thing[axis])

@@ -185,6 +185,7 @@ def test_an_environment_that_cannot_be_replayed_resumes_with_a_warning(tmp_path,
         "FetchPickAndPlace-v4",
         "FetchSlide-v4",
         "FetchPickObstacle-v0",
+        "FetchStack-v0",
     ],
 )
 def test_the_fast_fetch_step_matches_the_stock_one(env_id):

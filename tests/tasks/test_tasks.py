@@ -20,6 +20,7 @@ CONTROLLERS = {
     "FetchPickObstacle": scripted.carry(height=0.62),
     "FetchPickNoObstacle": scripted.carry(height=None),
     "FetchPickAndThrow": scripted.throw,
+    "FetchStack": scripted.stack,
 }
 
 
@@ -41,6 +42,22 @@ def test_a_script_solves_the_task_and_doing_nothing_does_not(name):
 def test_walls_block_the_straight_way():
     assert not scripted.solves(gym.make("PlaneWall-v0"), scripted.walk(), 0)
     assert not scripted.solves(gym.make("FetchPickObstacle-v0"), scripted.carry(height=None), 0)
+
+
+def test_each_cube_in_place_pays_and_only_the_tower_succeeds():
+    env = gym.make("FetchStack-v0")
+    lower, upper = env.reset(seed=0)[0]["desired_goal"].reshape(2, 3)
+    aside = lower + np.array([0.051, 0, 0])
+    for places, expected in (
+        ((lower, upper), (0, True)),
+        ((lower, aside), (-1, False)),
+        ((aside, lower), (-2, False)),
+        ((upper, lower), (-2, False)),
+    ):
+        for cube, place in enumerate(places):
+            env.unwrapped.data.joint(f"object{cube}:joint").qpos[:] = [*place, 1, 0, 0, 0]
+        _, reward, _, _, info = env.step(np.zeros(4, np.float32))
+        assert (reward, info["is_success"]) == expected
 
 
 def test_far_goals_lie_on_their_segments():

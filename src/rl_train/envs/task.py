@@ -109,8 +109,8 @@ class Task:
         if not is_goal_env(self.spare.env, self.spec):
             return None
         with OwnGenerators():
-            keeps = self.settings.on_mismatch == "keep"
-            return GoalRules(self.spare.env, self.spec.obs, self._trial, keeps)
+            keeps, objects = self.settings.on_mismatch == "keep", self.settings.goal_objects
+            return GoalRules(self.spare.env, self.spec.obs, self._trial, keeps, objects)
 
     @cached_property
     def success_radius(self) -> float:

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array
+from rl_train.envs.goals.objects import by_object
 from rl_train.envs.task import Task
 
 
@@ -35,8 +36,28 @@ class Stated(Distance):
         return np.stack([self.pairs(points, np.tile(goal, (len(points), 1))) for goal in goals], 1)
 
 
+class OverObjects(Distance):
+    """The sum, or with `np.max` the largest, of each object's distance."""
+
+    def __init__(self, each: Distance, objects: int, reduce: Callable[..., Array] = np.sum) -> None:
+        self.each, self.objects, self.reduce = each, objects, reduce
+
+    def pairs(self, points: Array, goals: Array) -> Array:
+        return self._over_objects(self.each.pairs, points, goals)
+
+    def table(self, points: Array, goals: Array) -> Array:
+        return self._over_objects(self.each.table, points, goals)
+
+    def _over_objects(self, measure: Callable[[Array, Array], Array], *ends: Array) -> Array:
+        first, second = (by_object(end, self.objects).swapaxes(0, 1) for end in ends)
+        return self.reduce(list(map(measure, first, second)), axis=0)
+
+
 def task_distance(task: Task) -> Distance:
+    """Between two positions of one object."""
     env, native = task.spare.env, task.spec.obs.native_goals
+    if task.goals and task.goals.objects > 1:
+        return Distance()
     if env.has_wrapper_attr("goal_distance"):
         stated = env.get_wrapper_attr("goal_distance")
         return Stated(lambda a, b: np.asarray(stated(native(a), native(b))))

@@ -20,10 +20,13 @@ SURVEY_RESETS = 100
 
 @dataclass(frozen=True)
 class Geometry:
+    """Of one object. A goal holds the positions of `objects` of them."""
+
     low: Array  # the field's corners
     high: Array
     obstacles: Array  # [boxes, 2, dimensions]: centre and half-sizes
     radius: float
+    objects: int = 1
 
     @property
     def unit(self) -> float:
@@ -38,24 +41,26 @@ class Geometry:
 
 def geometry_of(task: Task, config: GoalCurriculumConfig) -> Geometry:
     env, obs = task.spare.env.unwrapped, task.spec.obs
-    size = obs.desired.stop - obs.desired.start
+    objects = task.goals.objects if task.goals else 1
+    size = (obs.desired.stop - obs.desired.start) // objects
     given = [(box.centre, box.half_size) for box in config.obstacles]
     corners = [corner for corner in (config.field_low, config.field_high) if corner is not None]
     if any(len(point) != size for point in [*corners, *(point for box in given for point in box)]):
         raise InputError(
             f"goals.obstacles, goals.field_low and goals.field_high need {size} numbers for each "
-            "point, as this task's goals have."
+            "point, as this task's goals have for each object."
         )
     own = getattr(env, "obstacles", None) or _boxes_in_model(env, size)
     obstacles = np.array([*own, *given], float).reshape(-1, 2, size)
-    low, high = _field(task, obstacles[: len(own)])
+    corners_seen = _field(task, obstacles[: len(own)]).reshape(-1, size)
+    low, high = corners_seen.min(0), corners_seen.max(0)
     low = low if config.field_low is None else np.array(config.field_low)
     high = high if config.field_high is None else np.array(config.field_high)
     if (low >= high).any():
         raise InputError(f"goals.field_low ({low}) must be below goals.field_high ({high}).")
     owner = env if hasattr(env, "distance_threshold") else getattr(env, "task", None)  # panda-gym
     radius = config.radius or getattr(owner, "distance_threshold", None) or task.success_radius
-    return Geometry(low, high, obstacles, radius)
+    return Geometry(low, high, obstacles, radius, objects)
 
 
 def _boxes_in_model(env: Any, size: int) -> list[tuple[Array, Array]]:
@@ -71,17 +76,17 @@ def _boxes_in_model(env: Any, size: int) -> list[tuple[Array, Array]]:
     return boxes
 
 
-def _field(task: Task, obstacles: Array) -> tuple[Array, Array]:
-    """As the task states it, else as its goal space bounds it, else around all that we can see."""
+def _field(task: Task, obstacles: Array) -> Array:
+    """Points that span it: as the task states, else as its goal space bounds, else all we see."""
     env, obs = task.spare.env.unwrapped, task.spec.obs
     if hasattr(env, "goal_field"):
-        return np.array(env.goal_field[0], float), np.array(env.goal_field[1], float)
+        return np.array(env.goal_field, float)
     space = obs.goal_space
     if isinstance(space, spaces.Box) and space.is_bounded() and np.abs(space.high).max() < 1e6:
-        return space.low.ravel().astype(float), space.high.ravel().astype(float)
+        return np.array([space.low, space.high], float)
     _, starts = task.draw_starts(task.trial_rng, SURVEY_RESETS)
     seen = np.concatenate([starts[:, obs.achieved], starts[:, obs.desired]])
+    seen = seen.reshape(-1, obstacles.shape[-1])
     padding = 0.25 * np.linalg.norm(np.ptp(seen, axis=0)) + 1e-3
     centres, halves = obstacles[:, 0], obstacles[:, 1]
-    points = np.concatenate([seen - padding, seen + padding, centres - halves, centres + halves])
-    return points.min(0), points.max(0)
+    return np.concatenate([seen - padding, seen + padding, centres - halves, centres + halves])

@@ -82,8 +82,8 @@ class GeneratedGoals(GoalQueue):
     ) -> None:
         super().__init__(task, buffer, geometry, rng, config)
         self.config = config
-        self.centre = (geometry.high + geometry.low) / 2
-        self.half = (geometry.high - geometry.low) / 2
+        self.centre = np.tile((geometry.high + geometry.low) / 2, geometry.objects)
+        self.half = np.tile((geometry.high - geometry.low) / 2, geometry.objects)
         self.gan = Gan(len(self.centre), config)
         self.archive = np.zeros((0, len(self.centre)))  # scaled
         self.trials: list[dict[str, Any]] = []  # goals not yet labelled, with their outcomes

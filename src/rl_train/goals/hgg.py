@@ -1,16 +1,18 @@
 """Hindsight goal generation (Ren et al. 2019), and with a graph distance G-HGG (Bing et al. 2022).
 
 The agent explores towards goals that it has achieved before, that it is likely to reach again,
-and that lie near the task's own. Pacing also limits how far from its start a goal may lie.
+and that lie near the task's own. Pacing also limits how far from its start a goal may lie, and
+moves several objects one at a time.
 """
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from rl_train.core.protocols import Array, Report, Start
+from rl_train.envs.goals.objects import by_object
 from rl_train.envs.task import Task
 from rl_train.goals.config import HggConfig
-from rl_train.goals.distances import Distance, Route, Stated, task_distance
+from rl_train.goals.distances import Distance, OverObjects, Route, Stated, task_distance
 from rl_train.goals.geometry import Geometry, geometry_of
 from rl_train.goals.graph import GraphDistance, roomiest_graph
 from rl_train.goals.matching import choose_points, step_towards, value_penalty
@@ -37,7 +39,8 @@ def build(config: HggConfig, run: Wiring) -> None:
     distance: Distance
     if config.distance == "graph" and config.margin is None:
         _, starts = run.task.draw_starts(run.rng("goals/margin"), MARGIN_RESETS)
-        ends = starts[:, run.spec.obs.achieved], starts[:, run.spec.obs.desired]
+        where = run.spec.obs.achieved, run.spec.obs.desired
+        ends = (starts[:, goal].reshape(-1, len(geometry.low)) for goal in where)
         distance = roomiest_graph(geometry, config.grid, *ends)
     elif config.distance == "graph":
         distance = GraphDistance(geometry, config.grid, config.margin or 0.0)
@@ -49,7 +52,7 @@ def build(config: HggConfig, run: Wiring) -> None:
     buffer, critic = run.require(ReplayBuffer), (run.require(CriticValue), run.find(ValueBounds))
     hgg = HindsightGoals(run.task, buffer, geometry, distance, *critic, run.rng("goals"), config)
     hgg.join(run)
-    run.provide(GoalDistance, distance.pairs)
+    run.provide(GoalDistance, hgg.distance.pairs)
     run.provide(DistanceToTask, hgg.remaining_gap)
 
 
@@ -68,8 +71,8 @@ class HindsightGoals(GoalQueue):
         config: HggConfig,
     ) -> None:
         super().__init__(task, buffer, geometry, rng, config)
-        self.distance, self.value, self.value_bounds = distance, value, value_bounds
-        self.config = config
+        self.object_distance, self.distance = distance, OverObjects(distance, geometry.objects)
+        self.value, self.value_bounds, self.config = value, value_bounds, config
         # The pool, oldest first: each trajectory's first observation, and its achieved goals.
         self.first_obs = np.zeros((0, task.spec.obs.size), np.float32)
         self.lengths = np.zeros(0, np.int64)
@@ -114,43 +117,74 @@ class HindsightGoals(GoalQueue):
         aimed = np.repeat(self.first_obs, self.lengths, axis=0)
         aimed[:, self.desired] = self.points
         penalty = value_penalty(self.value(aimed), self.value_bounds, self.diameter / c.lipschitz)
-        cost = self._ways_to(targets, self.diameter) + penalty[:, None]
-        start_gap = cdist(self.first_obs[:, self.achieved], starts[:, self.achieved])
-        start_cost = c.start_weight * start_gap
         if c.paced:
-            return self._within_reach(starts, cost, start_cost, self.diameter)
-        return self.points[choose_points(cost, self.lengths, start_cost, c.pool)]
+            return self._within_reach(starts, penalty, self.diameter)
+        cost = _ways(self.distance, self.points, targets, self.diameter) + penalty[:, None]
+        start_gap = cdist(self.first_obs[:, self.achieved], starts[:, self.achieved])
+        return self.points[choose_points(cost, self.lengths, c.start_weight * start_gap, c.pool)]
 
-    def _within_reach(
-        self, starts: Array, cost: Array, start_cost: Array, diameter: float
-    ) -> Array:
-        """The matching, among goals no further from their start than the pace allows."""
-        unit, targets = self.geometry.unit, starts[:, self.desired]
+    def _within_reach(self, starts: Array, penalty: Array, diameter: float) -> Array:
+        """Goals no further from their start than the pace allows.
+
+        Objects get the task's goal in turn while that reach lasts. The next gets what is left of
+        it, and the later ones stay where they are.
+        """
+        objects, unit = self.geometry.objects, self.geometry.unit
         reach = MIN_REACH * unit + self.pace.difficulty * diameter
-        travel = self._ways_to(starts[:, self.achieved], diameter)
-        # Between poses or discrete goals, a random step would lead to no valid goal.
-        are_points = self.task.goals and self.task.goals.are_points
-        steps = STEPS_BEYOND if are_points and not isinstance(self.distance, Stated) else 0
-        beyond = self.rng.uniform(0, steps * unit, len(starts))
+        beyond = self.rng.uniform(0, self._steps_beyond * unit, len(starts))
+        goals = by_object(starts[:, self.achieved].copy(), objects)
+        targets = by_object(starts[:, self.desired], objects)
+        travelled, waiting = np.zeros(len(starts)), np.arange(len(starts))
+        for index in range(objects):
+            begins, ends = goals[waiting, index], targets[waiting, index]
+            ways = self.object_distance.pairs(begins, ends)
+            left = reach - travelled[waiting] - ways
+            arrives = (left >= MIN_REACH * unit) & (index < objects - 1)
+            last, waiting = waiting[~arrives], waiting[arrives]
+            goals[waiting, index] = ends[arrives]
+            travelled[waiting] += ways[arrives]
+            if len(last):
+                allowed = reach - travelled[last], beyond[last]
+                goals[last, index], ways = self._matched(
+                    index, begins[~arrives], ends[~arrives], penalty, *allowed, diameter
+                )
+                travelled[last] += ways
+        furthest = float(travelled.max() / diameter)
+        self.pace.difficulty = min(self.pace.difficulty, furthest + MAX_LEAD)
+        return goals.reshape(len(starts), -1)
+
+    def _matched(
+        self,
+        index: int,
+        begins: Array,
+        targets: Array,
+        penalty: Array,
+        reach: Array,
+        beyond: Array,
+        diameter: float,
+    ) -> tuple[Array, Array]:
+        """One object's goals, each `beyond` a pooled point, and the way to each such point."""
+        distance, steps = self.object_distance, self._steps_beyond
+        points, firsts = (
+            by_object(goals, self.geometry.objects)[:, index]
+            for goals in (self.points, self.first_obs[:, self.achieved])
+        )
+        travel = _ways(distance, points, begins, diameter)
+        cost = _ways(distance, points, targets, diameter) + penalty[:, None]
         cost = cost + EXCESS_COST * np.maximum(travel + beyond - reach, 0)
+        start_cost = self.config.start_weight * cdist(firsts, begins)
         # One place for each trajectory, so that a lucky one serves one goal.
         chosen = choose_points(cost, self.lengths, start_cost, entries=0)
-
-        goals = self.points[chosen]
+        goals = points[chosen]
         for _ in range(steps):
-            goals = step_towards(goals, targets, beyond / steps, self.distance, self.rng)
-        furthest = travel[chosen, np.arange(len(starts))].max()
-        self.pace.difficulty = min(self.pace.difficulty, float(furthest / diameter) + MAX_LEAD)
-        return goals
+            goals = step_towards(goals, targets, beyond / steps, distance, self.rng)
+        return goals, travel[chosen, np.arange(len(begins))]
 
-    def _ways_to(self, goals: Array, diameter: float) -> Array:
-        """`[pooled points, goals]`, all finite."""
-        ways = self.distance.table(self.points, goals)
-        for goal in np.flatnonzero(~np.isfinite(ways).all(0)):
-            lost = ~np.isfinite(ways[:, goal])
-            straight = np.linalg.norm(self.points[lost] - goals[goal], axis=-1)
-            ways[lost, goal] = UNREACHABLE * diameter + straight
-        return ways
+    @property
+    def _steps_beyond(self) -> int:
+        """Between poses or discrete goals, a random step would lead to no valid goal."""
+        are_points = self.task.goals and self.task.goals.are_points
+        return STEPS_BEYOND if are_points and not isinstance(self.object_distance, Stated) else 0
 
     def remaining_gap(self) -> float | None:
         if self.handed_over or (self.is_paced and self.pace.task_share == 1):
@@ -175,6 +209,16 @@ class HindsightGoals(GoalQueue):
             ways = self.distance.table(*ends).diagonal()
             longest = max(longest, np.where(np.isfinite(ways), ways, Distance().pairs(*ends)).max())
         return float(longest)
+
+
+def _ways(distance: Distance, points: Array, goals: Array, diameter: float) -> Array:
+    """`[points, goals]`, all finite."""
+    ways = distance.table(points, goals)
+    for goal in np.flatnonzero(~np.isfinite(ways).all(0)):
+        lost = ~np.isfinite(ways[:, goal])
+        straight = np.linalg.norm(points[lost] - goals[goal], axis=-1)
+        ways[lost, goal] = UNREACHABLE * diameter + straight
+    return ways
 
 
 def _thinned(path: Array, spacing: float) -> Array:

@@ -40,7 +40,7 @@ def _panel(geometry: Geometry, axes: list[int], layers: list[tuple[Array, Any]])
     for centre, half in geometry.obstacles[:, :, axes]:
         draw.rectangle(corners(centre - half, centre + half), "darkgray")
     for points, colour in layers:
-        for point in points[:, axes]:
+        for point in points.reshape(-1, len(geometry.low))[:, axes]:
             draw.ellipse(corners(point - 2 / scale, point + 2 / scale), colour)
     for (label, colour), left in zip(KEY, (BORDER, 70, 140), strict=True):
         draw.text((left, 4), label, colour)

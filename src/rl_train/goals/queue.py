@@ -12,7 +12,7 @@ from rl_train.core.state import Stateful
 from rl_train.envs.goals.stall import StallLimit
 from rl_train.envs.task import Task
 from rl_train.goals.config import GoalCurriculumConfig
-from rl_train.goals.distances import task_distance
+from rl_train.goals.distances import OverObjects, task_distance
 from rl_train.goals.geometry import Geometry
 from rl_train.goals.pace import Pace
 from rl_train.goals.picture import draw_goals
@@ -41,7 +41,7 @@ class GoalQueue(Stateful):
         if config.patience and task.horizon:
             patience = math.ceil(config.patience * task.horizon)
             self.stall_limit = StallLimit(patience, float(geometry.radius))
-        self.task_distance = task_distance(task)
+        self.task_distance = OverObjects(task_distance(task), geometry.objects, np.max)
         self.waiting: list[Start] = []
         self.history: list[Array] = []  # the goals of recent cycles
         self.task_starts = np.zeros((0, task.spec.obs.size), np.float32)

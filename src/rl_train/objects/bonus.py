@@ -59,7 +59,7 @@ class MovementBonus:
             return batch
         before, after = batch["obs"][..., achieved], batch["next_obs"][..., achieved]
         rarity = np.minimum(self.movement.rarity(after), MAX_RARITY)
-        extra = bonus * rarity * self.movement.moved(before, after)
+        extra = (bonus * rarity * self.movement.moved(before, after)).mean(-1)
         return {**batch, "reward": batch["reward"] + extra.astype(np.float32)}
 
     def report(self) -> Report:

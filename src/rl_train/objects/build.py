@@ -16,11 +16,12 @@ from rl_train.wiring.wiring import Wiring
 
 
 def build(config: ObjectsConfig, run: Wiring) -> None:
-    buffer = run.require(ReplayBuffer)
-    movement = run.keep("movement", Movement(buffer, run.task.success_radius))
+    buffer, rules = run.require(ReplayBuffer), run.task.goals
+    assert rules is not None
+    movement = run.keep("movement", Movement(buffer, run.task.success_radius, rules.objects))
     for field in getattr(run.task.spare.env.unwrapped, "goal_field", None), run.find(GoalField):
         if field is not None:
-            movement.include(*np.array(field, np.float32))
+            movement.include(np.array(field, np.float32))
     run.hooks.on_insert.append(movement.observe)
 
     if config.replay_share and type(main_replay_loader(run).selector) is Selector:

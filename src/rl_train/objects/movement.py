@@ -1,9 +1,10 @@
-"""Noticing when a goal task's object moves. Lengths are in radii of success."""
+"""Noticing when a goal task's objects move. Lengths are in radii of success."""
 
 import numpy as np
 
 from rl_train.core.protocols import Array, InsertResult
 from rl_train.core.state import Stateful
+from rl_train.envs.goals.objects import by_object, object_gaps
 from rl_train.replay.buffer import ReplayBuffer
 
 MIN_STEP = 0.04  # a step that moves the achieved goal further counts as movement
@@ -19,11 +20,12 @@ LEAD_DECAY = 0.85  # of a transition's weight, for each step that it lies before
 class Movement(Stateful):
     saved = ("low", "high", "episodes", "resting_episodes", "visits", "ends", "fade_steps")
 
-    def __init__(self, buffer: ReplayBuffer, radius: float) -> None:
-        self.buffer, self.radius = buffer, radius
+    def __init__(self, buffer: ReplayBuffer, radius: float, objects: int) -> None:
+        self.buffer, self.radius, self.objects = buffer, radius, objects
         self.achieved, self.desired = buffer.spec.obs.achieved, buffer.spec.obs.desired
-        # The box that starts and goals have spanned, and any field that the task states.
-        self.low = np.full(buffer.spec.obs.size, np.inf, np.float32)[self.desired]
+        # The box that all objects' starts and goals have spanned, and any that the task states.
+        axes = (self.desired.stop - self.desired.start) // objects
+        self.low = np.full(axes, np.inf, np.float32)
         self.high = -self.low
         self.episodes = self.resting_episodes = 0
         # For each coordinate, a histogram of where movements ended, in bins one radius wide.
@@ -36,58 +38,63 @@ class Movement(Stateful):
         """False where the agent itself is the achieved goal, which any action moves."""
         return self.resting_episodes > MIN_RESTING_SHARE * self.episodes
 
-    def include(self, low: Array, high: Array) -> None:
-        self.low, self.high = np.minimum(self.low, low), np.maximum(self.high, high)
+    def include(self, goals: Array) -> None:
+        points = goals.reshape(-1, len(self.low))
+        self.low = np.minimum(self.low, points.min(0))
+        self.high = np.maximum(self.high, points.max(0))
 
     def observe(self, inserted: InsertResult) -> None:
         rows = inserted.rows.ravel()
         self.ends |= bool(self.buffer["terminated"][rows].any())
         if len(starts := self.buffer.obs(rows[self.buffer["first"][rows]])):
-            ends = np.concatenate([starts[:, self.achieved], starts[:, self.desired]])
-            self.include(ends.min(0), ends.max(0))
+            self.include(np.concatenate([starts[:, self.achieved], starts[:, self.desired]]))
         for episode in inserted.episodes[: EARLY_EPISODES - self.episodes]:
             self.resting_episodes += int(self._rests(episode))
             self.episodes += 1
         if self.has_object:
             before, after = self.buffer.obs(rows), self.buffer.next_obs(rows)
             before, after = before[:, self.achieved], after[:, self.achieved]
-            np.add.at(self.visits, self._bins(after[self.moved(before, after)]), 1)
+            ends = by_object(after, self.objects)[self.moved(before, after)]
+            np.add.at(self.visits, self._bins(ends), 1)
 
     def _rests(self, episode: Array) -> bool:
         path = self.buffer.achieved_path(episode)
-        if np.linalg.norm(path - path[0], axis=-1).max() <= AT_REST * self.radius:
+        if object_gaps(path, path[0], self.objects).max(0).min() <= AT_REST * self.radius:
             return True
         # An agent that is stuck is still too, but then so is all that it observes.
         acts = (self.buffer.obs(episode) != self.buffer.next_obs(episode)).any(-1)
-        steps = np.linalg.norm(np.diff(path, axis=0), axis=-1)
-        return bool(np.median(steps[acts]) <= STILL * self.radius)
+        steps = object_gaps(path[1:], path[:-1], self.objects)
+        return bool(np.median(steps[acts], axis=0).min() <= STILL * self.radius)
 
     def in_bounds(self, goals: Array) -> Array:
-        margin = MARGIN * self.radius
-        return np.all((goals >= self.low - margin) & (goals <= self.high + margin), axis=-1)
+        """`[..., objects]`."""
+        margin, points = MARGIN * self.radius, by_object(goals, self.objects)
+        return np.all((points >= self.low - margin) & (points <= self.high + margin), axis=-1)
 
     def goal_filters(self, goals: Array) -> tuple[Array | bool, float]:
-        return (self.in_bounds(goals), TRIVIAL * self.radius) if self.has_object else (True, 0.0)
+        if not self.has_object:
+            return True, 0.0
+        return np.asarray(self.in_bounds(goals).all(-1)), TRIVIAL * self.radius
 
     def moved(self, before: Array, after: Array) -> Array:
-        """Whether each step between two achieved goals was a movement, and stayed in bounds."""
-        steps = np.linalg.norm(after - before, axis=-1)
+        """`[..., objects]`: whether each moved between two achieved goals, and stayed in bounds."""
+        steps = object_gaps(after, before, self.objects)
         return (steps > MIN_STEP * self.radius) & self.in_bounds(after)
 
     def priorities(self, path: Array) -> Array | float:
         """For an episode's transitions: highest for a rare movement, and less the longer before."""
         if not self.has_object:
             return 0.0
-        weights = self.moved(path[:-1], path[1:]) * self.rarity(path[1:])
+        weights = (self.moved(path[:-1], path[1:]) * self.rarity(path[1:])).max(-1)
         for t in reversed(range(len(weights) - 1)):
             weights[t] = max(weights[t], LEAD_DECAY * weights[t + 1])
         return weights
 
     def rarity(self, goals: Array) -> Array:
-        """1 where the object usually is, and more where it seldom is, such as in the air."""
-        ratio = (1 + self.visits.max(1)) / (1 + self.visits[self._bins(goals)])
-        return np.sqrt(ratio.max(-1))
+        """`[..., objects]`: 1 where objects usually are, and more elsewhere, as in the air."""
+        visits = self.visits[self._bins(by_object(goals, self.objects))]
+        return np.sqrt(((1 + self.visits.max(1)) / (1 + visits)).max(-1))
 
-    def _bins(self, goals: Array) -> tuple[Array, Array]:
-        cells = np.floor(goals / self.radius).astype(np.int64) % BINS
-        return np.arange(goals.shape[-1]), cells
+    def _bins(self, points: Array) -> tuple[Array, Array]:
+        cells = np.floor(points / self.radius).astype(np.int64) % BINS
+        return np.arange(points.shape[-1]), cells

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rl_train.core.protocols import Array, InsertResult
+from rl_train.envs.goals.objects import by_object
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.build import use_selector
 from rl_train.replay.config import EnergyConfig
@@ -19,9 +20,14 @@ POSE_SIZE = 7  # a position and a unit quaternion
 def build_energy(config: EnergyConfig, run: Wiring) -> None:
     min_movement = run.task.success_radius if config.min_movement is None else config.min_movement
 
-    def weigh(path: Array) -> float:
-        moved = np.linalg.norm(path - path[0], axis=-1).max() > min_movement
-        return energy_gained(path, config.step_seconds, config.max_gain) if moved else 0.0
+    objects = run.task.goals.objects if run.task.goals else 1
+
+    def weigh(goals: Array) -> float:
+        return sum(
+            energy_gained(path, config.step_seconds, config.max_gain)
+            for path in by_object(goals, objects).swapaxes(0, 1)
+            if np.linalg.norm(path - path[0], axis=-1).max() > min_movement
+        )
 
     buffer, rng = run.require(ReplayBuffer), run.rng("replay")
     use_selector(run, PathWeighted(buffer, rng, weigh, config.share, config.exponent))

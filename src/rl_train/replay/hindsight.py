@@ -7,6 +7,7 @@ import numpy as np
 from rl_train.core.errors import InputError
 from rl_train.core.protocols import Array, Columns, InsertResult, Transform
 from rl_train.core.state import Stateful
+from rl_train.envs.goals.objects import by_object
 from rl_train.envs.goals.rules import GoalRules
 from rl_train.replay.buffer import ReplayBuffer
 from rl_train.replay.build import side_loaders
@@ -79,6 +80,11 @@ class Hindsight(Stateful):
             batch["leads_to_goal"] = np.tile(chosen & far & (offsets >= 0), (len(batch["row"]), 1))
         if self.noise:  # or the networks can tell achieved goals from others, and give those up
             goals = goals + self.noise * self.rng.standard_normal(goals.shape, np.float32)
+        if (objects := self.rules.objects) > 1:
+            # Multi-criteria HER (Lanier et al. 2019): else one object in place is never rewarded.
+            keeps = self.rng.random((len(starts), objects, 1)) >= c.probability
+            own, new = (by_object(g, objects) for g in (batch["obs"][0, :, self.desired], goals))
+            goals = np.where(keeps, own, new).reshape(goals.shape)
         if chosen.any():
             self._retarget(batch, chosen.nonzero()[0], goals[chosen])
         return batch

@@ -13,6 +13,7 @@ TASKS: dict[str, tuple[str, int, dict[str, object]]] = {
     "PixelPoint": ("small_worlds:PixelPoint", 30, {}),
     "ContextualBandit": ("toys:ContextualBandit", 10, {}),
     "FetchPushTight": ("noisy_goals:FetchPushTight", 50, {}),
+    "FetchStack": ("fetch_stack:FetchStack", 100, {}),
     "FetchSlideNoisy": ("noisy_goals:FetchSlideNoisy", 50, {}),
     "Ford": ("ford:Ford", 20, {}),
     "HalfCheetahSpeedLimit": ("speed_limit:HalfCheetahSpeedLimit", 1000, {}),

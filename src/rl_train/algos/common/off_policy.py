@@ -32,7 +32,8 @@ def train_from_replay(
     random_steps = 0 if "pretrained" in run.traits else config.learning_starts
     noise = config.explore.noise(random_steps, run.clock.budget)
     if run.task.goals is not None and (rewards := run.task.goals.reward_range):
-        noise = replace(noise, goal_reward=sum(rewards) / 2)
+        (low, high), objects = rewards, run.task.goals.objects
+        noise = replace(noise, goal_reward=high - (high - low) / (2 * objects))
     run.policy, run.behaviour = policy, Exploring(explorer or policy, run.spec, noise)
     add_buffer(run, config.round_steps, run.replay_capacity, packing_for(config, run, policy))
     schedule = PerStep(config.updates_per_step, config.learning_starts)

@@ -35,7 +35,8 @@ class FetchStepper(gym.Wrapper[Any, Any, Any, Any]):
         self.model, self.data = model, _ = fetch.model, fetch.data
         self.wrist = model.body("robot0:gripper_link").id
         self.grip = model.site("robot0:grip").id
-        self.object = model.site("object0").id if self.fetch.has_object else None
+        names = [model.site(index).name for index in range(model.nsite)]
+        self.objects = [names.index(name) for name in ("object0", "object1") if name in names]
         fingers = [model.joint(f"robot0:{side}_gripper_finger_joint") for side in "rl"]
         self.finger_positions = np.array([joint.qposadr[0] for joint in fingers])
         self.finger_velocities = np.array([joint.dofadr[0] for joint in fingers])
@@ -55,11 +56,11 @@ class FetchStepper(gym.Wrapper[Any, Any, Any, Any]):
             self.mujoco.mj_forward(model, data)
 
         observation, achieved = self._observe()
-        distance = math.dist(achieved, fetch.goal)
-        sparse = fetch.reward_type == "sparse"
-        reward = -float(distance > fetch.distance_threshold) if sparse else -distance
+        gaps = list(map(math.dist, achieved.reshape(-1, 3), fetch.goal.reshape(-1, 3)))
+        sparse, radius = fetch.reward_type == "sparse", fetch.distance_threshold
+        reward = -sum(float(gap > radius) if sparse else gap for gap in gaps)
         goals = {"achieved_goal": achieved, "desired_goal": fetch.goal}
-        info = {"is_success": distance < fetch.distance_threshold}
+        info = {"is_success": max(gaps) < radius}
         return {"observation": observation, **goals}, reward, False, False, info
 
     def _observe(self) -> tuple[Array, Array]:
@@ -69,22 +70,20 @@ class FetchStepper(gym.Wrapper[Any, Any, Any, Any]):
         self.mujoco.mj_jacSite(model, data, self.linear, None, self.grip)
         grip_velocity = self.linear @ qvel * dt
         fingers, finger_speeds = data.qpos[self.finger_positions], qvel[self.finger_velocities] * dt
-        if self.object is None:
+        if not self.objects:
             return np.concatenate([grip, fingers, grip_velocity, finger_speeds]), grip.copy()
-        position = data.site_xpos[self.object]
-        self.mujoco.mj_jacSite(model, data, self.linear, self.angular, self.object)
-        pieces = [
-            grip,
-            position,
-            position - grip,
-            fingers,
-            _euler_angles(data.site_xmat[self.object].tolist()),
-            self.linear @ qvel * dt - grip_velocity,
-            self.angular @ qvel * dt,
-            grip_velocity,
-            finger_speeds,
-        ]
-        return np.concatenate(pieces), position.copy()
+        pieces = []
+        for site in self.objects:
+            self.mujoco.mj_jacSite(model, data, self.linear, self.angular, site)
+            pieces += [
+                data.site_xpos[site],
+                data.site_xpos[site] - grip,
+                _euler_angles(data.site_xmat[site].tolist()),
+                self.linear @ qvel * dt - grip_velocity,
+                self.angular @ qvel * dt,
+            ]
+        stock = [grip, *pieces[:2], fingers, *pieces[2:5], grip_velocity, finger_speeds]
+        return np.concatenate([*stock, *pieces[5:]]), data.site_xpos[self.objects].ravel()
 
 
 def _euler_angles(matrix: list[float]) -> list[float]:

@@ -11,6 +11,7 @@ import numpy as np
 from rl_train.core.errors import InputError, describe
 from rl_train.core.protocols import Array, Columns
 from rl_train.core.spec import Observations
+from rl_train.envs.goals.objects import count_objects
 from rl_train.envs.layers import AnyEnv, layers
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 # Far above float32's rounding of a stored goal or reward, and far below any radius of success.
 GOAL_TOLERANCE, REWARD_TOLERANCE = 1e-5, 1e-4
 SURVEY_SCALES = np.geomspace(0.003, 1, 16)
+FAR = 10.0  # times the way to a goal
 
 
 class _InfoWasRead(Exception):
@@ -108,7 +110,12 @@ class GoalRules:
     """
 
     def __init__(
-        self, env: AnyEnv, obs: Observations, trial: Columns, keeps_difference: bool
+        self,
+        env: AnyEnv,
+        obs: Observations,
+        trial: Columns,
+        keeps_difference: bool,
+        objects: int | None = None,
     ) -> None:
         self.obs, self.trial, self.keeps_difference = obs, trial, keeps_difference
         achieved, desired = trial["next_obs"][:, obs.achieved], trial["next_obs"][:, obs.desired]
@@ -133,14 +140,15 @@ class GoalRules:
                 self.can_end = bool(rule(*self._survey).any())
         self.termination_rule = rule if self.can_end else None
         self.reads_info = self.reward_rule.reads_info or (rule is not None and rule.reads_info)
-        self.has_state, self.is_sparse = False, len(np.unique(rewards)) <= 2
+        self.objects = self._objects(objects)
+        self.has_state, self.is_sparse = False, len(np.unique(rewards)) <= self.objects + 1
 
-        # A sparse task gives one reward at the goal and another elsewhere, in its steps too.
+        # A sparse task has one reward for each number of objects in place, in its steps too.
         levels = np.unique(np.concatenate([rewards, trial["reward"]]).astype(np.float32))
         self.reward_range: tuple[float, float] | None = None
         may_differ = self.reward_rule.reads_info or keeps_difference
-        if len(levels) == 2 and not may_differ and self._explains_trial():
-            self.reward_range = float(levels[0]), float(levels[1])
+        if 2 <= len(levels) <= self.objects + 1 and not may_differ and self._explains_trial():
+            self.reward_range = self._range(levels)
         self._reward_at_goal = float(rewards[: len(achieved)].min())
 
     def reward(self, achieved: Array, goals: Array, infos: Array | None = None) -> Array:
@@ -194,6 +202,29 @@ class GoalRules:
         """Asks the trial's questions again. Other answers show that more than the goals count."""
         if not close(self.reward_rule(*self._survey), self._rewards).all():
             self.has_state, self.reward_range = True, None
+
+    def _objects(self, stated: int | None) -> int:
+        achieved, goals, infos = self._survey
+        if stated is not None and goals.shape[1] % stated:
+            raise InputError(
+                f"env.goal_objects={stated} does not divide a goal of {goals.shape[1]} numbers."
+            )
+        if stated is not None or not self.are_points:
+            return stated or 1
+
+        def is_alike(order: Array) -> bool:
+            swapped = self.reward_rule(achieved[:, order], goals[:, order], infos)
+            return bool(close(swapped, self._rewards).all())
+
+        return count_objects(self.trial["obs"][:, self.obs.achieved], *self.trial_goals, is_alike)
+
+    def _range(self, levels: Array) -> tuple[float, float]:
+        """An object may start in its place, so the lowest reward needs every one moved away."""
+        if self.objects > 1:
+            achieved, desired = self.trial_goals
+            away = achieved + FAR * np.abs(desired - achieved).max()
+            levels = np.append(levels, self.reward_rule(achieved, away, None))
+        return float(levels.min()), float(levels.max())
 
     def _follow_reward_wrappers(self, env: AnyEnv) -> None:
         """A RewardWrapper changes the reward of `step`, and leaves compute_reward as it is."""

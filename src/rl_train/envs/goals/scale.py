@@ -3,6 +3,7 @@
 import numpy as np
 
 from rl_train.envs.adapters.packages import goal_holders
+from rl_train.envs.goals.objects import by_object, object_gaps
 from rl_train.envs.goals.rules import GoalRules
 from rl_train.envs.layers import AnyEnv
 
@@ -14,8 +15,10 @@ HORIZON = 50
 
 
 def success_radius(rules: GoalRules, env: AnyEnv) -> float:
-    """Where a sparse reward changes; else the task's `distance_threshold`; else a guess."""
-    achieved, desired = rules.trial_goals
+    """Of one object: where a sparse reward changes; else as the task states; else a guess."""
+    achieved, goals = rules.trial_goals
+    desired = achieved.copy()
+    by_object(desired, rules.objects)[:, -1] = by_object(goals, rules.objects)[:, -1]
     distances = np.linalg.norm(desired - achieved, axis=-1)
     if rules.reward_range is not None and (far := ~rules.reached(achieved, desired)).any():
         share, step = np.zeros((len(achieved), 1), np.float32), 0.5
@@ -32,9 +35,8 @@ def success_radius(rules: GoalRules, env: AnyEnv) -> float:
 
 
 def goal_distance(rules: GoalRules) -> float:
-    """The usual distance from a start to its goal."""
-    achieved, desired = rules.trial_goals
-    return float(np.median(np.linalg.norm(desired - achieved, axis=-1)))
+    """The usual distance from a start to its goal, for the object that has furthest to go."""
+    return float(np.median(object_gaps(*rules.trial_goals, rules.objects).max(-1)))
 
 
 def reward_gap(rules: GoalRules, ends: bool = False) -> float:
