@@ -15,7 +15,7 @@ movement: algo=sac env=object_envs:Scripted-v0 OFF objects=auto
 maze: algo=sac env=PointMaze OFF relabel=none
 td3_trac: algo=td3 env=Pendulum OFF algo.trust_region=1e-5
 tqc: algo=tqc env=Pendulum OFF algo.quantiles=5
-simba_v2: algo=simba_v2 env=Pendulum OFF env.num_envs=2
+simba_v2: algo=simba_v2 replay=auto env=Pendulum OFF env.num_envs=2
 auto_learner: algo=auto env=InvertedPendulum OFF replay=prioritized
 crossq: algo=crossq env=Pendulum OFF
 td7: algo=td7 env=Pendulum OFF algo.embedding=8 algo.target_every=7

@@ -47,6 +47,10 @@
       learning_starts: 5_000
       max_hold: 1
 
+- when: {family: simba_v2, replay: auto}
+  set:
+    replay: {exponent: 0.0}
+
 # Bhatt et al. 2024.
 - when: {family: crossq}
   set:

@@ -75,6 +75,22 @@ class PrioritizedConfig(ReplayConfig):
         return {"replay"}
 
 
+class AutoReplayConfig(PrioritizedConfig):
+    """Goal tasks stay uniform: an error under one hindsight goal says little of the next."""
+
+    exponent: NonNegative = 0.4
+    correction: Fraction = 0.0
+    floor: Positive = 0.01
+
+    def needs(self) -> set[str]:
+        return set()
+
+    def resolve(self, traits: set[str]) -> Part:
+        if "replay" in traits and "goals" not in traits:
+            return PrioritizedConfig(**{**self.model_dump(), "name": "prioritized"})
+        return ReplayConfig(name="uniform", capacity=self.capacity, demo_share=self.demo_share)
+
+
 class HerConfig(Part):
     builder = "rl_train.replay.hindsight:build"
 
