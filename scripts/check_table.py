@@ -35,7 +35,7 @@ class Check(Settings):
     config_dir: str | None = None  # as --config-dir, from the project's root
     needs: str | None = None  # a module of the `tasks` extra
     expert: str | None = None  # this check's policy, of the same seed if it has one, makes demos=
-    demonstrator: str | None = None  # or this module of scripts/ does, by its `record`
+    demonstrator: str | None = None  # or this module of scripts/ does, by its `demonstrator`
     init: str | None = None  # this check's run of the same seed is init=
     teacher: str | None = None  # or is algo.teacher
     demos: int | Literal["replay"] = 0  # episodes that the expert plays, or its run's replay buffer

@@ -21,7 +21,7 @@ import probes
 from check_table import RESULTS, ROOT, Check, load_checks
 from filelock import FileLock
 from replay_export import export_replay
-from results_page import is_short, suite_table, verdict, write_page
+from results_page import is_short, read, suite_table, verdict, write_page
 from scripted_demos import record
 
 from rl_train.api import train_observed
@@ -32,6 +32,7 @@ from rl_train.system.machine import processor_name, usable_cores
 from rl_train.training.display import Observer
 
 SCORING_SEED, DEMO_SEED = 1_000_000, 2_000_000
+NO_RESULT: dict[str, Any] = {"commit": "", "processor": "", "runs": []}
 
 
 def run_seed(name: str, seed: int, runs: Path, device: str) -> dict[str, Any]:
@@ -116,11 +117,22 @@ def commit() -> str:
     return subprocess.run(described, cwd=ROOT, capture_output=True, text=True).stdout.strip()
 
 
+def joined(kept: dict[str, Any], made_at: str, runs: list[dict[str, Any]]) -> dict[str, Any]:
+    """A result that names every commit and processor of its runs."""
+    added = {"commit": made_at, "processor": processor_name()} if runs else {}
+    names = {
+        key: ", ".join(dict.fromkeys(filter(None, [*kept[key].split(", "), added.get(key)])))
+        for key in ("commit", "processor")
+    }
+    return {**names, "runs": [*kept["runs"], *runs]}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["*"], help="names or patterns; default: all")
     parser.add_argument("--short", action="store_true", help="leave out the rows with long runs")
     parser.add_argument("--seeds", type=int, help="only the first so many of each row")
+    parser.add_argument("--missing", action="store_true", help="keep the seeds that a row has")
     parser.add_argument("--jobs", type=int, default=usable_cores())
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--runs", type=Path, help="default: outputs/learn/<commit>")
@@ -135,12 +147,14 @@ def main() -> int:
     names = [name for name in matched if not args.short or is_short(name, table)]
     made_at = commit()
     runs = (args.runs or ROOT / "outputs" / "learn" / made_at).resolve()
+    kept = {name: (args.missing and read(name, args.results)) or NO_RESULT for name in names}
     misses = 0
     with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
         pending = {
             name: [
                 pool.submit(run_seed, name, seed, runs, args.device)
                 for seed in table[name].seeds[: args.seeds]
+                if seed not in [run["seed"] for run in kept[name]["runs"]]
             ]
             for name in names
         }
@@ -151,10 +165,10 @@ def main() -> int:
                 print(f"{name}: failed: {error}", flush=True)
                 misses += 1
                 continue
-            result = {"commit": made_at, "processor": processor_name(), "runs": records}
+            result = joined(kept[name], made_at, records)
             (args.results / f"{name}.json").write_text(json.dumps(result) + "\n")
             for target in table[name].targets:
-                figure, met = verdict(target, records, args.results)
+                figure, met = verdict(target, result["runs"], args.results)
                 print(f"{name}: {figure} ({target}): {'met' if met else 'MISSED'}", flush=True)
                 misses += not met
     if any(table[name].published for name in names):

@@ -36,6 +36,7 @@ METHOD = """\
 `make learn CHECKS="NAME"` runs a row of `scripts/checks/` and rebuilds this page; do not edit it.
 A row is `rl-train` with the settings shown. All of them take about {hours:.0f} hours on two cores.
 `CHECKS=--short` leaves out those with runs of over five minutes, and takes {short_hours:.1f}.
+`--seeds 1` runs a row's first seed alone, and `--missing` adds the seeds that it lacks.
 
 - A target is met only if every seed meets it, unless it says otherwise. A multiple is of the other
   row's median. A row with no target is a control.
