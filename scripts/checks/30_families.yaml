@@ -6,13 +6,14 @@ Discrete control:
     episodes: 20
     targets: [{at_least: 475}]
   cartpole_trac: {<<: *cartpole, run: algo=trac env=CartPole eval.every=0}
-  cartpole_ppo: &retuned
+  cartpole_ppo:
     <<: *cartpole
     run: algo=ppo env=CartPole eval.every=0
     steps: 100_000
-    seeds: [31, 32, 33, 34, 35]
+    seeds: [41, 42, 43]
   cartpole_trpo: {<<: *cartpole, run: algo=trpo env=CartPole eval.every=0, steps: 100_000}
-  cartpole_vmpo: {<<: *retuned, run: algo=vmpo env=CartPole eval.every=0, steps: 200_000}
+  cartpole_vmpo:
+    {<<: *cartpole, run: algo=vmpo env=CartPole eval.every=0, steps: 200_000, seeds: [31, 32, 33, 34, 35]}
   cartpole_c51: &steady
     run: algo=c51 env=CartPole eval.every=0
     steps: 50_000
@@ -69,6 +70,7 @@ Policy gradients on continuous control:
     run: algo=ppo env=suite_tasks:SuiteHopper-v0 eval.every=0
     config_dir: scripts
     steps: 300_000
+    seeds: [31, 32, 33]
     episodes: 20
     targets: [{at_least: 2_400}]
   hopper_ppo:

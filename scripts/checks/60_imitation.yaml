@@ -124,6 +124,13 @@ Demonstrations in the replay buffer:
     note: The seeds share their demonstrations.
     headline: A far pick and place without task knowledge, from 25 demonstrations
     control: far_pick_short
+  stack_demos:
+    run: env=FetchStack env.features=false env.mirrors=false eval.every=30_000 eval.episodes=10
+    steps: 300_000
+    seeds: [21, 22]
+    demonstrator: stacking
+    demos: 25
+    targets: [{at_least: 0.9}]
   far_pick_short:
     run: algo=td3 env=FetchPickAndPlaceInterval env.features=false env.mirrors=false eval.every=0
     steps: 20_000

@@ -14,6 +14,16 @@
   set:
     algo: {lr: 1e-3}
 
+# Looking only 100 steps ahead, a robot settles for a dash that ends in a fall.
+- when: {family: ppo, actions: bounded, small: false, images: false, goal_task: false}
+  set:
+    algo: {gamma: 0.995}
+
+# Without it, a policy that has drifted into a slow failure no longer tries the way back.
+- when: {family: ppo, actions: discrete}
+  set:
+    algo: {entropy_weight: 0.01}
+
 - when: {family: policy_gradient, small: true}
   set:
     env: {num_envs: 16}

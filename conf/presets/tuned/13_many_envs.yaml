@@ -13,6 +13,7 @@
       rollout: ${larger:2048,${times:24,${env.num_envs}}}
       batch_size: ${larger:512,${times:6,${env.num_envs}}}
       epochs: 5
+      gamma: 0.99
       lr_schedule: adaptive
       hidden: [256, 128]
       activation: elu
