@@ -46,7 +46,7 @@ def goals_out_of_reach(e: Evidence) -> str | None:
     if (
         2 * len(outside) >= len(reach.goals)
         and _is_fenced_in(e, reach)
-        and (has_stalled or not run)
+        and (has_stalled or not run or run.is_complete)
     ):
         high, low = reach.faces.reshape(2, -1) * [[1], [-1]]
         return (
