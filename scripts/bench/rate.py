@@ -68,6 +68,7 @@ def measure(work: Work, settings: str, cache: str | None = None) -> Measured:
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit(f"rl-train {run} failed")
-        first, *_, last = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
-    seconds = last["time/wall_seconds"] - first["time/wall_seconds"] - last["time/eval_seconds"]
+        first, *later = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
+    played = sum(line.get("time/eval_seconds", 0) for line in later)  # the idle baseline too
+    seconds = later[-1]["time/wall_seconds"] - first["time/wall_seconds"] - played
     return Measured(work.steps / seconds, usage.ru_maxrss / 1024, first["time/wall_seconds"])
