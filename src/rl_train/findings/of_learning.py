@@ -67,7 +67,8 @@ def _while_stuck(e: Evidence, run: Learning, column: str) -> Array | None:
     if len(readings) < MIN_READINGS or not e.has_tried(EARLY) or e.is_learning or e.idle is None:
         return None
     late = e.seen.between("return", 0.5, 1)
-    if late.size < MIN_EPISODES or late.exceeds(e.idle, 2):
+    # A learner that follows another signal may be making progress which the return does not show.
+    if run.has_other_signal or late.size < MIN_EPISODES or late.exceeds(e.idle, 2):
         return None
     return readings[-max(len(readings) // 2, MIN_READINGS) :]
 
