@@ -81,7 +81,7 @@ class EnvConfig(Part):
     """The key of `info` that tells success. null: `is_success`, else `success`."""
     goal_path: str | None = None
     """The attribute of the unwrapped environment that a curriculum sets. null: look for it."""
-    goal_objects: Annotated[Count, Limit(64)] | None = None
+    goal_objects: Annotated[Count | None, Limit(64)] = None
     """How many objects' positions a goal holds, one after another. null: as the task behaves."""
     action_masks: bool = True
     """Obey a mask in `info` or the observation (`action_mask`), or from `action_masks()`."""

@@ -35,7 +35,7 @@ class ModelConfig(Part):
     """The best members, which make the predictions."""
     hidden: Widths = [128, 128, 128]
     """Widths of each member's hidden layers."""
-    ending_hidden: Widths | None = [32, 32]
+    ending_hidden: Annotated[Widths | None, Limit(16_384)] = [32, 32]
     """Those of the classifier that tells from the next state whether the episode ends. null: each
     member predicts that from the state and action, for endings that no observation shows."""
     lr: Positive = 2e-3
