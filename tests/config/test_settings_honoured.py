@@ -69,6 +69,7 @@ def test_no_number_may_be_a_boolean(choice):
     for setting in every_setting():
         if setting.choice == choice and setting.types & {int, float} and not setting.is_in_list:
             value = [True] if setting.is_list else True
+            value = {"speed": [True, True]} if setting.key == "env.schedule" else value
             with pytest.raises(InputError, match=setting.key.partition(".")[0]):
                 check_new(overlay(raw, nested({setting.key: value})))
 
