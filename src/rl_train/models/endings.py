@@ -45,11 +45,8 @@ class EndingClassifier(nn.Module):
         return bool(ended.any() and not ended.all())
 
     def loss(self, x: Tensor, ended: Tensor) -> Tensor:
-        """The cross-entropy over the last axis, in which each class counts for half."""
-        logit = self.balanced_logit(x)
-        losses = functional.softplus(logit.where(~ended, -logit))
-        counts = torch.where(ended, ended.sum(), (~ended).sum())
-        return (losses / (2 * counts)).sum(-1)
+        """Of `balanced_rows`."""
+        return functional.binary_cross_entropy_with_logits(self.balanced_logit(x), ended.float())
 
 
 def balanced_rows(ended: Tensor, count: int) -> Tensor:
