@@ -137,9 +137,10 @@ class HindsightGoals(GoalQueue):
         travelled, waiting = np.zeros(len(starts)), np.arange(len(starts))
         for index in range(objects):
             begins, ends = goals[waiting, index], targets[waiting, index]
-            ways = self.object_distance.pairs(begins, ends)
-            left = reach - travelled[waiting] - ways
-            arrives = (left >= MIN_REACH * unit) & (index < objects - 1)
+            ways = np.full(len(waiting), np.inf)  # the last object always takes what is left
+            if index < objects - 1:
+                ways = self.object_distance.pairs(begins, ends)
+            arrives = reach - travelled[waiting] - ways >= MIN_REACH * unit
             last, waiting = waiting[~arrives], waiting[arrives]
             goals[waiting, index] = ends[arrives]
             travelled[waiting] += ways[arrives]
