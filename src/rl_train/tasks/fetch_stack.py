@@ -20,6 +20,7 @@ UPPER_COLOUR = (0.2, 0.4, 0.9, 1.0)
 class FetchStack(MujocoFetchEnv, EzPickle):  # type: ignore[misc]
     """A goal is the lower cube's place, then the upper's. Each cube out of place costs 1 a step."""
 
+    cubes = CUBES
     goal_field = (1.05, 0.4, 0.4), (1.55, 1.1, 0.6)
 
     def __init__(self, **kwargs: Any) -> None:

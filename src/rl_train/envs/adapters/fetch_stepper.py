@@ -35,8 +35,8 @@ class FetchStepper(gym.Wrapper[Any, Any, Any, Any]):
         self.model, self.data = model, _ = fetch.model, fetch.data
         self.wrist = model.body("robot0:gripper_link").id
         self.grip = model.site("robot0:grip").id
-        names = [model.site(index).name for index in range(model.nsite)]
-        self.objects = [names.index(name) for name in ("object0", "object1") if name in names]
+        cubes = getattr(fetch, "cubes", int(fetch.has_object))
+        self.objects = [model.site(f"object{cube}").id for cube in range(cubes)]
         fingers = [model.joint(f"robot0:{side}_gripper_finger_joint") for side in "rl"]
         self.finger_positions = np.array([joint.qposadr[0] for joint in fingers])
         self.finger_velocities = np.array([joint.dofadr[0] for joint in fingers])
