@@ -29,6 +29,21 @@ def test_objects_are_told_from_other_long_goals(kwargs, objects, seed):
 
 
 @pytest.mark.parametrize(
+    ("name", "stated", "objects"),
+    [
+        ("goal_distance", staticmethod(lambda a, b: np.abs(a - b).sum(-1)), 1),
+        ("obstacles", [([0.5] * 4, [0.1] * 4)], 1),
+        ("goal_field", ([0] * 4, [1] * 4), 1),
+        ("waypoints", [[0] * 4, [1] * 4], 1),
+        ("obstacles", [([0.5] * 2, [0.1] * 2)], 2),
+    ],
+)
+def test_geometry_of_the_whole_goal_makes_it_one_point(name, stated, objects, monkeypatch):
+    monkeypatch.setattr("object_envs.Pucks." + name, stated, raising=False)
+    assert Task(EnvConfig(id="object_envs:Pucks-v0"), 0).goals.objects == objects
+
+
+@pytest.mark.parametrize(
     ("env_id", "radius"), [("object_envs:Pucks-v0", 0.1), ("FetchStack-v0", 0.04)]
 )
 def test_the_radius_is_one_objects_and_the_reward_counts_them(env_id, radius):

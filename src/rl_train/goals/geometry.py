@@ -48,7 +48,7 @@ def geometry_of(task: Task, config: GoalCurriculumConfig) -> Geometry:
     if any(len(point) != size for point in [*corners, *(point for box in given for point in box)]):
         raise InputError(
             f"goals.obstacles, goals.field_low and goals.field_high need {size} numbers for each "
-            "point, as this task's goals have for each object."
+            f"point, as this task's goals have for each object (env.goal_objects={objects})."
         )
     own = getattr(env, "obstacles", None) or _boxes_in_model(env, size)
     obstacles = np.array([*own, *given], float).reshape(-1, 2, size)

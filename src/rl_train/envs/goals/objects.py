@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rl_train.core.protocols import Array
+from rl_train.envs.layers import AnyEnv
 
 AT_REST = 0.01  # of the distance to the goal, in one step
 
@@ -17,6 +18,14 @@ def by_object(goals: Array, objects: int) -> Array:
 def object_gaps(first: Array, second: Array, objects: int) -> Array:
     """`[..., objects]`."""
     return np.linalg.norm(by_object(first - second, objects), axis=-1)
+
+
+def states_one_point(env: AnyEnv, goals: Array) -> bool:
+    """Whether the task gives a distance, or any geometry, in all of a goal's coordinates."""
+    places = (getattr(env.unwrapped, name, ()) for name in ("obstacles", "goal_field", "waypoints"))
+    return env.has_wrapper_attr("goal_distance") or any(
+        np.shape(points)[-1:] == goals.shape[1:] for points in places
+    )
 
 
 def count_objects(

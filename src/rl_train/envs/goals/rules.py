@@ -11,7 +11,7 @@ import numpy as np
 from rl_train.core.errors import InputError, describe
 from rl_train.core.protocols import Array, Columns
 from rl_train.core.spec import Observations
-from rl_train.envs.goals.objects import count_objects
+from rl_train.envs.goals.objects import count_objects, states_one_point
 from rl_train.envs.layers import AnyEnv, layers
 
 log = logging.getLogger(__name__)
@@ -140,7 +140,7 @@ class GoalRules:
                 self.can_end = bool(rule(*self._survey).any())
         self.termination_rule = rule if self.can_end else None
         self.reads_info = self.reward_rule.reads_info or (rule is not None and rule.reads_info)
-        self.objects = self._objects(objects)
+        self.objects = self._objects(objects or (1 if states_one_point(env, desired) else None))
         self.has_state, self.is_sparse = False, len(np.unique(rewards)) <= self.objects + 1
 
         # A sparse task has one reward for each number of objects in place, in its steps too.
