@@ -40,7 +40,7 @@ learn: $(READY)
 	set -f; $(BIN)/python scripts/learn.py $(CHECKS)
 
 suite:
-	$(MAKE) learn CHECKS='suite_*'
+	$(MAKE) learn CHECKS='suite_* --no-variants'
 
 soak: $(READY)
 	$(BIN)/python scripts/soak.py

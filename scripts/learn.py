@@ -15,6 +15,7 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import probes
@@ -29,7 +30,7 @@ from rl_train.evaluation.scoring import Record, score_policy
 from rl_train.report.runs import read_runs
 from rl_train.storage.folder import holds_run
 from rl_train.system.machine import processor_name, usable_cores
-from rl_train.training.display import Observer
+from rl_train.training.display import Observer, score_of
 
 SCORING_SEED, DEMO_SEED = 1_000_000, 2_000_000
 NO_RESULT: dict[str, Any] = {"commit": "", "processor": "", "runs": []}
@@ -42,18 +43,37 @@ def run_seed(name: str, seed: int, runs: Path, device: str) -> dict[str, Any]:
     with FileLock(f"{folder}.lock"):
         done = folder / "scored.json"
         if not done.exists():
-            done.write_text(json.dumps(train_and_score(load_checks()[name], seed, folder, device)))
+            check = load_checks()[name]
+            by_task = {
+                task: train_and_score(one, seed, folder / task, runs, device)
+                for task, one in check.on_each_task().items()
+            }
+            scored = (
+                pooled(by_task) if by_task else train_and_score(check, seed, folder, runs, device)
+            )
+            done.write_text(json.dumps(scored))
         return json.loads(done.read_text())
 
 
-def train_and_score(check: Check, seed: int, folder: Path, device: str) -> dict[str, Any]:
-    runs = folder.parent.parent
-    sources = {"init": check.init, "algo.teacher": check.teacher}
+def pooled(by_task: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The slowest of the runs, with the mean success of all and each one's beside it."""
+    scores = {task: score_of(run["eval"]) for task, run in by_task.items()}
+    slowest = max(by_task.values(), key=lambda run: run["cpu_seconds"] or 0)
+    return {
+        **slowest,
+        "eval": {"success_rate": mean(scores.values())},
+        "probes": scores,
+        "curve": [],
+    }
+
+
+def train_and_score(
+    check: Check, seed: int, folder: Path, runs: Path, device: str
+) -> dict[str, Any]:
     inputs = []
-    for key, name in sources.items():
-        if name:
-            run_seed(name, seed, runs, device)
-            inputs.append(f"{key}={runs / name / f'seed{seed}'}")
+    if check.teacher:
+        run_seed(check.teacher, seed, runs, device)
+        inputs.append(f"algo.teacher={runs / check.teacher / f'seed{seed}'}")
     if check.expert:
         inputs.append(f"demos={demonstrations(check, seed, runs, device)}")
     elif check.demonstrator:
@@ -88,8 +108,6 @@ def cpu_time() -> float:
 
 def demonstrations(check: Check, seed: int, runs: Path, device: str) -> Path:
     assert check.expert is not None
-    seeds = load_checks()[check.expert].seeds
-    seed = seed if seed in seeds else seeds[0]
     run_seed(check.expert, seed, runs, device)
     folder = runs / check.expert / f"seed{seed}"
     path = folder / f"demos{check.demos}.npz"
@@ -131,6 +149,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["*"], help="names or patterns; default: all")
     parser.add_argument("--short", action="store_true", help="leave out the rows with long runs")
+    parser.add_argument("--no-variants", action="store_true", help="leave out their variants")
     parser.add_argument("--seeds", type=int, help="only the first so many of each row")
     parser.add_argument("--missing", action="store_true", help="keep the seeds that a row has")
     parser.add_argument("--jobs", type=int, default=usable_cores())
@@ -144,7 +163,11 @@ def main() -> int:
         if not fnmatch.filter(table, pattern):
             parser.error(f"no check matches {pattern}. The checks: {', '.join(table)}")
     matched = dict.fromkeys(name for p in args.names for name in fnmatch.filter(table, p))
-    names = [name for name in matched if not args.short or is_short(name, table)]
+    variants = [name for name, check in table.items() if check.variant_of in matched]
+    rows = [name for name in matched if name not in variants]
+    # Variants come first, because a row's target may be a multiple of one.
+    names = rows if args.no_variants else [*variants, *rows]
+    names = [name for name in names if not args.short or is_short(name, table)]
     made_at = commit()
     runs = (args.runs or ROOT / "outputs" / "learn" / made_at).resolve()
     kept = {name: (args.missing and read(name, args.results)) or NO_RESULT for name in names}

@@ -81,16 +81,6 @@ def position_r2(folder: Path) -> float:
     return explained(held @ np.linalg.lstsq(fit, known)[0], truth)
 
 
-def shuffled_actions_loss(folder: Path) -> float:
-    """The VAE's reconstruction loss with other windows' actions, over that with the true ones."""
-    with trained(folder) as run:
-        vae = run.checkpointed["represent"]
-        windows = fresh_windows(run, vae.config.window)
-        shuffled = {**windows, "action": windows["action"].roll(1, 1)}
-        wrong, right = (vae.terms(given)["reconstruction"] for given in (shuffled, windows))
-        return float(wrong / right)
-
-
 def last_reward_r2(folder: Path) -> float:
     with trained(folder) as run:
         predictive = run.checkpointed["represent"]
@@ -112,32 +102,6 @@ def view_gap(folder: Path) -> float:
         return float(1 - torch.cosine_similarity(clean, noisy, dim=-1).mean())
 
 
-def familiar_bonus(folder: Path) -> float:
-    """Corridor's bonus on the run's last steps, over that in the cells that it has never seen."""
-    with trained(folder) as run:
-        curiosity, cells = (
-            run.trainers["bonus"].learner,
-            np.eye(run.task.spec.obs.size, dtype=np.float32),
-        )
-        inputs = next(iter(curiosity.modules))
-        unseen = np.flatnonzero(inputs.normaliser.mean.numpy() == 0)
-        if not len(unseen):
-            raise ValueError("the run has seen every cell; give it fewer steps")
-        onwards = {"obs": cells[unseen - 1], "action": np.ones((len(unseen), 1), np.int64)}
-        novel = curiosity.of({**onwards, "next_obs": cells[unseen]})
-        return float(
-            curiosity.of(run.buffer.gather(run.buffer.latest_round())).mean() / novel.mean()
-        )
-
-
-def inverse_accuracy(folder: Path) -> float:
-    with trained(folder) as run:
-        steps = {name: column[0].numpy() for name, column in fresh_windows(run, 1).items()}
-        return float(
-            (run.trainers["inverse"].learner.label(steps)["action"] == steps["action"]).mean()
-        )
-
-
 def bridge_share(folder: Path) -> float:
     """The share of Ford's episodes that go as far out as the bridge."""
     policy, env, taken = rl_train.load_policy(folder), gymnasium.make("Ford-v0"), []
@@ -148,12 +112,6 @@ def bridge_share(folder: Path) -> float:
             furthest = max(furthest, observation["achieved_goal"][0])
         taken.append(furthest >= BRIDGE_FROM_X)
     return float(np.mean(taken))
-
-
-def steps_per_second(run: Path) -> float:
-    """The median over the run's log, so without start-up."""
-    lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
-    return float(np.median([line["time/steps_per_second"] for line in lines]))
 
 
 def velocity_error(folder: Path, changes: tuple[str, ...] = ()) -> float:

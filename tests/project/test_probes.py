@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from support import ROOT, SMALL, train, write_random_demos
+from support import ROOT, SMALL, train
 
 PPO = f"{SMALL} algo=ppo env.num_envs=2 algo.rollout=32 algo.epochs=1"
 RANDOM = "algo=random algo.batch_size=8 algo.updates_per_step=0.02"
@@ -12,21 +12,9 @@ QUADRUPED = f"{PPO} env=Quadruped env.max_episode_steps=10"
 CASES = {
     "training_cost": (f"{PPO} env=Budget log.every=50", 0, 50),
     "position_r2": (f"{RANDOM} env=PixelPoint represent=vae", -math.inf, 1),
-    "shuffled_actions_loss": (
-        f"{RANDOM} env=PixelPoint represent=vae represent.offset=3",
-        0.9,
-        1.1,
-    ),
     "last_reward_r2": (f"{RANDOM} env=Pendulum represent=predictive", -math.inf, 0.1),
     "view_gap": (f"{PPO} env=Catch represent=similarity", -1e-6, 0.1),
-    "familiar_bonus": (f"{PPO} env=Corridor bonus=rnd", 0, 10),
-    "inverse_accuracy": (
-        "algo=bco env=CartPole demos=demos.npz algo.learning_starts=200 algo.cloning_updates=1",
-        0.9,
-        1,
-    ),
     "bridge_share": ("algo=random env=Ford", 0, 0.5),
-    "steps_per_second": (f"{PPO} env=CartPole log.every=50", 0, math.inf),
     "velocity_error": (QUADRUPED, 0.1, 0.9),
     "worst_velocity_error": (QUADRUPED, 0.1, 0.9),
     "exported_return_gap": (QUADRUPED, 0, 1e-3),
@@ -54,6 +42,5 @@ def test_a_probe_measures_a_short_run(name, monkeypatch, tmp_path):
     monkeypatch.setattr(probes, "FRESH_STEPS", 200)
     monkeypatch.setattr(probes, "FRESH_EPISODES", 3)
     settings, low, high = CASES[name]
-    write_random_demos("CartPole-v1")
     train(settings, "steps=200", folder=tmp_path / "run")
     assert low <= getattr(probes, name)(tmp_path / "run") <= high

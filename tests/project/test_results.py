@@ -40,21 +40,36 @@ def test_a_target_needs_every_seed_unless_it_says_how_many(scripts):
     assert page.verdict(table.Target(at_most=0.9), runs) == ("1 of 3", False)
 
 
-def test_a_control_that_never_arrives_counts_as_its_budget(scripts, tmp_path):
+def test_a_target_of_two_seeds_is_not_met_by_one(scripts):
     table, page = scripts
-    control = {"runs": [{"steps": 40, "curve": [[20, 0.0], [40, 0.5]]}]}
-    (tmp_path / "control.json").write_text(json.dumps(control))
-    curves = [[[20, 0.9], [40, 0.1]], [[20, 0.8], [40, 1.0]], [[20, 0.0], [40, 0.0]]]
-    runs = [{"curve": curve} for curve in curves]
-    half = table.Target(of="steps", to=0.9, at_most=0.5, times="control")
-    assert page.listed(half, runs) == "20.0; 40.0; never"
-    assert page.verdict(half, runs, tmp_path) == ("1 of 3", False)
+    runs = [{"eval": {"success_rate": 1.0}}]
+    assert page.verdict(table.Target(at_least=0.9, on_seeds=2), runs) == ("1 of 1", False)
+
+
+def test_a_variant_differs_from_its_row_only_in_what_it_names(scripts):
+    table, _ = scripts
+    row = {"run": "env=A goals=hgg", "steps": 9, "targets": [{"at_least": 1}], "variant_seeds": 1}
+    check = table.Check(section="", **row, variants={"her": "goals=none", "short": "steps=3"})
+    _, her, short = dict(check.with_variants("a")).values()
+    assert (her.run, her.steps, her.seeds, her.targets) == ("env=A goals=none", 9, [21], [])
+    assert (short.run, short.steps, short.variant_of) == ("env=A goals=hgg", 3, "a")
+
+
+def test_a_row_of_several_tasks_scores_their_mean(scripts):
+    from learn import pooled
+
+    runs = {"a": (0.2, 50), "b": (1.0, 70)}
+    run = pooled({t: {"eval": {"success_rate": s}, "cpu_seconds": c} for t, (s, c) in runs.items()})
+    assert scripts[1].figures([run]) == [0.6]
+    assert (run["probes"], run["cpu_seconds"]) == ({"a": 0.2, "b": 1.0}, 70)
 
 
 def test_a_short_check_that_learns_from_a_long_one_is_long(scripts, monkeypatch):
     table, page = scripts
-    monkeypatch.setattr(page, "cpu_seconds", {"quick": 20, "slow": 900, "a": 5, "b": 5}.get)
-    rows = {"quick": {}, "slow": {}, "a": {"expert": "quick"}, "b": {"init": "slow"}, "new": {}}
+    monkeypatch.setattr(
+        page, "cpu_seconds", {"quick": 20, "slow": 900, "a": 5, "b": 5, "new": 0}.get
+    )
+    rows = {"quick": {}, "slow": {}, "a": {"expert": "quick"}, "b": {"teacher": "slow"}, "new": {}}
     checks = {name: table.Check(section="", run="", steps=1, **row) for name, row in rows.items()}
     assert [name for name in checks if page.is_short(name, checks)] == ["quick", "a", "new"]
 
@@ -65,7 +80,6 @@ def test_the_checks_commands_are_valid(scripts, tenth):
     for check in list(scripts[0].load_checks().values())[tenth::10]:
         if check.needs and find_spec(check.needs) is None:
             continue
-        assert (
-            Composer(check.config_folder).compose(check.overrides()).config().run.steps
-            == check.steps
-        )
+        for one in check.on_each_task().values() or [check]:
+            config = Composer(check.config_folder).compose(one.overrides()).config()
+            assert config.run.steps == check.steps

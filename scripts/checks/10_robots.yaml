@@ -1,0 +1,56 @@
+Robots:
+  push:
+    run: algo=td3 env=FetchPush
+    steps: 30_000
+    seeds: [31, 32, 33, 34, 35, 36, 37, 38, 39, 40]
+    targets: [{at_least: 0.9}]
+  push_no_knowledge:
+    run: algo=td3 env=FetchPush env.features=false env.mirrors=false
+    steps: 80_000
+    seeds: [31, 32, 33]
+    variants: {no_lasso: objects.lasso=0}
+    targets: [{at_least: 0.9}]
+  pick:
+    run: algo=td3 env=FetchPickAndPlace
+    steps: 60_000
+    seeds: [31, 32, 33]
+    variants: {energy: replay=energy}
+    targets: [{at_least: 0.9}]
+  # Standing still, the Quadruped misses its commands by 0.474 m/s.
+  quadruped:
+    run: env=Quadruped
+    steps: 30_000
+    probes: [velocity_error, worst_velocity_error, exported_return_gap]
+    variants:
+      blind_critic: algo.critic.keys=[state]
+      nominal: +env.kwargs.randomisation=0
+      teacher: algo.actor.keys=all
+    targets:
+      - {of: velocity_error, at_most: 0.158}
+      - {of: worst_velocity_error, at_most: 0.8, times: quadruped_nominal}
+      - {of: exported_return_gap, at_most: 0.01}
+  quadruped_student:
+    run: env=Quadruped algo=distill algo.inputs.history=4
+    teacher: quadruped_teacher
+    steps: 30_000
+    probes: [velocity_error]
+    targets: [{of: return, at_least: 0.9, times: quadruped_teacher}]
+  meta_world:
+    run: env.success=any
+    tasks:
+      - envpool:MetaWorld/DrawerOpen-v3
+      - envpool:MetaWorld/WindowOpen-v3
+      - envpool:MetaWorld/DoorOpen-v3
+    needs: envpool
+    steps: 100_000
+    episodes: 20
+    targets: [{at_least: 0.7}]
+  go1_joystick:
+    run: >-
+      env=envpool:Go1JoystickFlatTerrain-v1 env.num_envs=16 env.log_info=[reward_tracking_lin_vel]
+    needs: envpool
+    steps: 800_000
+    seeds: [21]
+    episodes: 20
+    probes: [tracking_reward]
+    targets: [{of: tracking_reward, at_least: 0.6}]
