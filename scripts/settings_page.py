@@ -11,6 +11,7 @@ from rl_train.config.explain import as_text
 from rl_train.config.run_config import RunConfig
 from rl_train.config.sources import settings_class
 from rl_train.config.trees import flatten
+from rl_train.core.limits import products_of
 from rl_train.core.settings import Settings
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/settings.md"
@@ -21,17 +22,49 @@ Made by `make docs` from the settings classes; do not edit. Each setting is list
 options that have it. The task's file and the [presets](configuration.md#presets) change many of
 these defaults, and `rl-train --explain` shows which.
 """
+LIMITS = """\
+## Limits
+
+A setting past its limit is refused with status 2, before training. The limits catch slips such as
+`1e9` for `1e3`; a run within them can still be too much for a given machine. A resumed run keeps
+whatever it had. For a list, the limit is on each entry, and there may be 1,024 entries.
+`device.threads` and each side of `env.pixels.size` stop at 1,024, and `env.pixels.stack` at 64.
+`replay.capacity` is held to the machine's memory, a planner to 10,000,000 model steps a decision,
+and `goals.grid` to 30,000 vertices. Products of settings have limits too:
+
+| Product | Limit | Of |
+|---|---|---|"""
+FILE_LIMITS = """
+| In a stored file | Limit |
+|---|---|
+| A space | 2^24 numbers in all; 4,096 along an image's side |
+| A network | Its layout must match the file's weights |
+| A planning policy | 10^7 model steps a decision |
+| A MuZero policy | 10^6 for `simulations` times `candidates` |
+| A checkpoint | Its arrays must fit the run's settings |
+| Demonstrations | Half the machine's memory, unpacked |
+"""
 GROUPS_FIRST = ("env", "algo", "replay", "relabel", "goals")
 # Each option's settings class, and what its files set.
 Options = dict[str, tuple[type[Settings], dict[str, Any]]]
 
 
 def page() -> str:
-    catalogue = Catalogue()
+    catalogue, classes = Catalogue(), [RunConfig]
     lines = [INTRODUCTION, "## The run\n", *_tables({"": (RunConfig, {})}, "")]
     for group in dict.fromkeys([*GROUPS_FIRST, *sorted(default_choices().keys() - {"recipe"})]):
-        lines += [f"## {group}\n", *_tables(_options(catalogue, group), f"{group}.")]
-    return "\n".join(lines)
+        options = _options(catalogue, group)
+        lines += [f"## {group}\n", *_tables(options, f"{group}.")]
+        classes += [cls for cls, _ in options.values()]
+    return "\n".join([*lines, LIMITS, *_products(classes), FILE_LIMITS])
+
+
+def _products(classes: list[type]) -> Iterator[str]:
+    factors = defaultdict(set)
+    for product in (product for cls in classes for product in products_of(cls)):
+        factors[product.counts, product.limit].add(f"`{' * '.join(product.factors.split())}`")
+    for (counts, limit), sets in sorted(factors.items()):
+        yield f"| {counts.capitalize()} | {limit:,} | {'; '.join(sorted(sets))} |"
 
 
 def _options(catalogue: Catalogue, group: str) -> Options:

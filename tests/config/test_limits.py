@@ -65,7 +65,7 @@ def test_every_count_has_a_limit_or_a_reason_to_have_none():
 
 def test_every_product_names_real_settings_and_is_documented():
     keys, catalogue = {setting.key for setting in every_setting()}, Catalogue()
-    page = (ROOT / "docs/configuration.md").read_text().splitlines()
+    page = (ROOT / "docs/settings.md").read_text().splitlines()
     schemas = {catalogue.schema(g, name) for g in PART_GROUPS for name in catalogue.options(g)}
     products = {product for schema in schemas for product in products_of(settings_class(schema))}
     assert len(products) > 20
