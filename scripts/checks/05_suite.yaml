@@ -35,6 +35,7 @@ The suite:
       <<: *replay
       free_weights: algo.unit_weights=false
       no_norms: algo.unit_weights=false algo.actor.norm=none algo.critic.norm=none
+      fresh_noise: algo.max_hold=1
       sac: algo=sac
   suite_walker_run:
     <<: *control
