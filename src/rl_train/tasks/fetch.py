@@ -17,6 +17,13 @@ WALL_COLOUR = (0.35, 0.5, 0.75, 1.0)
 SETTLING_STEPS = 200
 
 
+def use_model(env: Any, spec: mujoco.MjSpec) -> None:
+    """Puts an edited model in place of the one that the task has loaded."""
+    spec.visual.global_.offwidth, spec.visual.global_.offheight = env.width, env.height
+    env.model = spec.compile()
+    env.data, env._model_names = mujoco.MjData(env.model), MujocoModelNames(env.model)
+
+
 class FetchLayout(MujocoFetchEnv, EzPickle):  # type: ignore[misc]
     def __init__(self, layout: str, reward_type: str = "sparse", **kwargs: Any) -> None:
         self.layout = plan = LAYOUTS[layout]
@@ -60,10 +67,7 @@ class FetchLayout(MujocoFetchEnv, EzPickle):  # type: ignore[misc]
             spec.worldbody.add_geom(name=name, type=box, pos=centre, size=half, rgba=WALL_COLOUR)
         for centre, half in self.layout.tables:
             spec.worldbody.add_geom(type=box, pos=centre, size=half, material="table_mat")
-        spec.visual.global_.offwidth, spec.visual.global_.offheight = self.width, self.height
-        self.model = spec.compile()
-        self.data = mujoco.MjData(self.model)
-        self._model_names = MujocoModelNames(self.model)
+        use_model(self, spec)
 
     def _reset_sim(self) -> bool:
         """False, to be called again, if the object would start inside locked fingers.

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.utils import EzPickle
 from gymnasium_robotics.envs.fetch import MujocoFetchEnv
 from gymnasium_robotics.utils import rotations
-from gymnasium_robotics.utils.mujoco_utils import MujocoModelNames
 
 from rl_train.core.protocols import Array
+from rl_train.tasks.fetch import use_model
 
 CUBES, SIDE = 2, 0.05
 RADIUS = 0.04  # under a side, so that a cube on the table is never in the upper place
@@ -60,10 +60,7 @@ class FetchStack(MujocoFetchEnv, EzPickle):  # type: ignore[misc]
         upper.geoms[0].rgba = upper.sites[0].rgba = UPPER_COLOUR
         floor = spec.body("floor0")
         floor.add_site(name="target1", size=spec.site("target0").size, rgba=UPPER_COLOUR)
-        spec.visual.global_.offwidth, spec.visual.global_.offheight = self.width, self.height
-        self.model = spec.compile()
-        self.data = mujoco.MjData(self.model)
-        self._model_names = MujocoModelNames(self.model)
+        use_model(self, spec)
         super()._env_setup(initial_qpos)
 
     def _reset_sim(self) -> bool:
