@@ -43,6 +43,7 @@ Policy gradients:
   budget_cppo:
     run: algo=cppo env=Budget algo.cost_limit=12.5 algo.cost_scale=1
     steps: 100_000
+    seeds: [31, 32, 33]
     episodes: 20
     probes: [training_cost]
     targets: [{of: training_cost, at_most: 13.75}, {of: cost, at_most: 13.75}, {at_least: 20}]

@@ -50,10 +50,11 @@
     algo: {entropy_weight: 0.1}
 
 # Balancing makes the multiplier independent of the cost's scale. With less gain, it lags behind a
-# policy that keeps improving, and the cost stays over the limit.
+# policy that keeps improving, and the cost stays over the limit. With more smoothing, the
+# proportional term comes too late to damp, and the cost swings about the limit.
 - when: {family: cppo}
   set:
-    algo: {balancing: gradient, kp: 1.0, ki: 0.1}
+    algo: {balancing: gradient, kp: 1.0, ki: 0.1, smoothing: 0.5}
 
 # Each step is replayed eight times. Unanchored, the policy drifts until its entropy is gone.
 - when: {family: vtrace}
