@@ -66,5 +66,5 @@ $(READY)-dev: pyproject.toml constraints.txt | $(BIN)/pip
 $(PEERS)/.ready: constraints.txt
 	$(CHECK_PYTHON)$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install -c constraints.txt torch gymnasium-robotics \
-		stable-baselines3==2.9.2 sb3-contrib sbx-rl==0.28.0
+		stable-baselines3==2.9.2 sb3-contrib sbx-rl==0.28.0 rsl-rl-lib==6.1.0 envpool
 	touch $@
