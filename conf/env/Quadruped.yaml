@@ -4,8 +4,8 @@ defaults:
   - _base
   - _self_
 
-steps: 30_000
-eval: {every: 5_000}
+steps: 50_000
+eval: {every: 10_000}
 env:
   id: Quadruped-v0
   goal_task: false

@@ -19,7 +19,8 @@ Robots:
   # Standing still, the Quadruped misses its commands by 0.474 m/s.
   quadruped:
     run: env=Quadruped
-    steps: 30_000
+    steps: 50_000
+    seeds: [31, 32, 33]
     probes: [velocity_error, worst_velocity_error, exported_return_gap]
     variants:
       blind_critic: algo.critic.keys=[state]
@@ -33,6 +34,7 @@ Robots:
     run: env=Quadruped algo=distill algo.inputs.history=4
     teacher: quadruped_teacher
     steps: 30_000
+    seeds: [31, 32, 33]
     probes: [velocity_error]
     targets: [{of: return, at_least: 0.9, times: quadruped_teacher}]
   meta_world:
