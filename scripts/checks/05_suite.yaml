@@ -24,7 +24,10 @@ The suite:
     run: env=suite_tasks:SuiteAnt-v0
     published: {SimbaV2: 3881, MR.Q: 2801, SAC: 747}
     targets: [{at_least: 2_500}]
-    variants: {<<: *replay, plain_scaling: algo.inputs.robust=false}
+    variants:
+      <<: *replay
+      plain_scaling: algo.inputs.robust=false
+      no_norms: &no_norms algo.unit_weights=false algo.actor.norm=none algo.critic.norm=none
   suite_cheetah_run: &control
     <<: *gymnasium
     run: env=suite_tasks:SuiteCheetahRun-v0
@@ -34,7 +37,7 @@ The suite:
     variants:
       <<: *replay
       free_weights: algo.unit_weights=false
-      no_norms: algo.unit_weights=false algo.actor.norm=none algo.critic.norm=none
+      no_norms: *no_norms
       fresh_noise: algo.max_hold=1
       sac: algo=sac
   suite_walker_run:
