@@ -1,4 +1,4 @@
-"""A peer's default SAC on a task of the suite, in the time that our own run took.
+"""A peer's default SAC on a task of the suite, in the CPU time that our own run took.
 
 Runs in the peers' environment. Give it one core, as ours had, for example by `taskset -c 0`.
 """
@@ -10,15 +10,14 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-STARTED = time.perf_counter()  # start-up and compiling count, on our side too
+import gymnasium as gym
+
 RESULTS = Path(__file__).resolve().parents[2] / "docs" / "results"
 TASKS = {"half_cheetah": "HalfCheetah", "hopper": "Hopper", "walker2d": "Walker2d", "ant": "Ant"}
 STEPS_BETWEEN_LOOKS, EPISODES, SCORING_SEED = 200, 10, 1_000_000
 
 
 def main() -> None:
-    import gymnasium as gym
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", choices=["stable_baselines3", "sbx"])
     parser.add_argument("task", choices=TASKS)
@@ -29,7 +28,7 @@ def main() -> None:
 
     env = gym.make(f"{TASKS[args.task]}-v5")
     model = importlib.import_module(args.library).SAC("MlpPolicy", env, seed=args.seed)
-    while time.perf_counter() - STARTED < seconds:
+    while time.process_time() < seconds:  # start-up and compiling count, on our side too
         model.learn(STEPS_BETWEEN_LOOKS, reset_num_timesteps=False)
 
     def play(seed: int) -> float:
