@@ -78,7 +78,7 @@ class AnnouncedDelivery(Delivery):
         return self.compute_reward(achieved, desired, info) > 0
 
 
-class Cliff(Slider):
+class Ledge(Slider):
     """Past 0.5 the bead falls off, whatever the goal."""
 
     def ends(self, action, arrived):
@@ -103,5 +103,5 @@ class Valve(gym.Env):
         return np.float32([self.gauge, self.firmware]), reward, True, False, {}
 
 
-for task in Slider, Resignable, Delivery, AnnouncedDelivery, Cliff, Valve:
+for task in Slider, Resignable, Delivery, AnnouncedDelivery, Ledge, Valve:
     gym.register(f"{task.__name__}-v0", task, max_episode_steps=25)

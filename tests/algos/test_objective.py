@@ -113,7 +113,7 @@ def test_an_input_that_never_varied_is_ignored_until_it_does():
 
 def test_model_rollouts_end_at_a_fall_that_compute_terminated_does_not_know():
     model = "rollouts=model model.hidden=[32,32] model.max_steps=400 model.every=1000 model.lr=1e-2"
-    with assembled(task("Cliff"), SMALL_OFF_POLICY, model, "algo.learning_starts=1000") as built:
+    with assembled(task("Ledge"), SMALL_OFF_POLICY, model, "algo.learning_starts=1000") as built:
         run, sampler = built
         fill(run, sampler, 1000)
         trainer = run.trainers["model"]
