@@ -115,6 +115,8 @@ def bridge_share(folder: Path) -> float:
 
 
 def velocity_error(folder: Path, changes: tuple[str, ...] = ()) -> float:
+    """The Quadruped's, in the same conditions whichever ones it trained in."""
+    changes = ("env.kwargs.randomisation=1", *changes)
     scores = score_policy(folder, None, FRESH_EPISODES, FRESH_SEED, changes=changes)
     return scores["info"]["velocity_error"]
 

@@ -49,9 +49,12 @@ Robots:
     targets: [{at_least: 0.7}]
   go1_joystick:
     run: >-
-      env=envpool:Go1JoystickFlatTerrain-v1 env.num_envs=16 env.log_info=[reward_tracking_lin_vel]
+      env=envpool:Go1JoystickFlatTerrain-v1 env.num_envs=32 env.log_info=[reward_tracking_lin_vel]
+      algo.updates_per_step=0.125 algo.gamma=0.97 algo.action_penalty=0.2 algo.smoothness=1.5
+      algo.entropy_per_dimension=-1 algo.max_hold=1 algo.alpha=0.002
     needs: envpool
-    steps: 800_000
+    steps: 4_000_000
+    eval_every: 400_000
     seeds: [21]
     episodes: 20
     probes: [tracking_reward]
