@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,7 +15,6 @@ import torch
 import rl_train
 from rl_train.config.saved import saved_job
 from rl_train.core.protocols import Batch, Start
-from rl_train.envs.stock import make_stock_env
 from rl_train.envs.task import Task
 from rl_train.evaluation.scoring import score_policy
 from rl_train.replay.buffer import ReplayBuffer
@@ -135,18 +136,11 @@ def tracking_reward(folder: Path) -> float:
 
 def exported_return_gap(folder: Path) -> float:
     """Between the policy's mean return and its export's, as a share of the former."""
-    import onnxruntime
-
     from rl_train.cli import export
 
     export.main([str(folder), str(path := folder / "policy.onnx")])
-    session, total = onnxruntime.InferenceSession(path), 0.0
-    with make_stock_env(saved_job(folder).config().env) as env:
-        for seed in range(FRESH_SEED, FRESH_SEED + FRESH_EPISODES):
-            observation, ended = env.reset(seed=seed)[0], False
-            while not ended:
-                given = {one.name: observation[one.name][None] for one in session.get_inputs()}
-                observation, reward, *endings, _ = env.step(session.run(None, given)[0][0])
-                total, ended = total + float(reward), any(endings)
+    episodes = saved_job(folder).config().env.id, str(FRESH_SEED), str(FRESH_EPISODES)
+    command = [sys.executable, Path(__file__).with_name("play_export.py"), path, *episodes]
+    exported = float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     own = score_policy(folder, None, FRESH_EPISODES, FRESH_SEED)["return_mean"]
-    return abs(total / FRESH_EPISODES / own - 1)
+    return abs(exported / own - 1)

@@ -113,7 +113,10 @@ def measured(check: Check, result: dict[str, Any] | None) -> str:
     if result is None:
         return "**not run**"
     runs = result["runs"]
-    others = [*runs[0].get("probes", ()), *(t.of for t in check.targets if t.of != "score")]
+    others = [*runs[0].get("probes", ()), *(target.of for target in check.targets)]
+    others = [
+        of for of in others if of not in ("score", "return") or listed(runs, of) != listed(runs)
+    ]
     lacking = [f"**{len(runs)} of {len(check.seeds)} seeds**"] * (len(runs) < len(check.seeds))
     named = [f"{of}: {listed(runs, of)}" for of in dict.fromkeys(others)]
     return "<br>".join([listed(runs), *named, *lacking])
