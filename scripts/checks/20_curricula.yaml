@@ -1,15 +1,16 @@
 Goal curricula:
   pick_obstacle: &obstacle
-    run: algo=td3 env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg
-    steps: 500_000
-    eval_every: 50_000
+    run: env=FetchPickObstacle env.features=false env.mirrors=false goals=graph_hgg
+    steps: 300_000
+    eval_every: 30_000
     variants: {her: goals=none}
     variant_seeds: 1
-    note: With the present defaults, `td3` scored 0 on a tuning seed in 300,000 steps.
     targets: [{at_least: 0.85, on_seeds: 2}]
   labyrinth:
     <<: *obstacle
     run: +experiment=labyrinth env.features=false env.mirrors=false goals=graph_hgg
+    steps: 500_000
+    eval_every: 50_000
     seeds: [31, 32]
     note: The authors' median at this budget is 0.26.
     targets: [{at_least: 0.9}]
