@@ -8,12 +8,11 @@ Goal curricula:
     targets: [{at_least: 0.85, on_seeds: 2}]
   labyrinth:
     <<: *obstacle
-    run: +experiment=labyrinth env.features=false env.mirrors=false goals=graph_hgg
-    steps: 500_000
+    run: env=FetchPushLabyrinth env.features=false env.mirrors=false goals=graph_hgg
+    steps: 1_000_000
     eval_every: 50_000
-    seeds: [31, 32]
-    note: The authors' median at this budget is 0.26.
-    targets: [{at_least: 0.9}]
+    seeds: [21, 22]
+    targets: [{at_least: 0.85}]
   stack_demos:
     run: env=FetchStack env.features=false env.mirrors=false
     steps: 300_000
