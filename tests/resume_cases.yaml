@@ -51,6 +51,7 @@ process: algo=hgg env=Plane OFF env.num_envs=2 env.max_episode_steps=12 goals.ep
 auto: algo=td3 env=Pendulum OFF env.num_envs=8 sampler=auto
 ray: algo=ppo env=CartPole SMALL env.num_envs=2 algo.rollout=50 algo.epochs=1 sampler=ray
 
+pets_value: algo=pets env=InvertedPendulum MODEL algo.learning_starts=40 planner.horizon=4 planner.shortened=0.5 planner.candidates=12 planner.iterations=2
 pets: algo=pets env=Pendulum MODEL algo.learning_starts=40 model=ensemble planner=cem planner.horizon=2 planner.candidates=12 planner.iterations=2
 mpc: algo=mpc env=PointMaze_UMazeDense-v3 MODEL algo.learning_starts=40 planner=mppi planner.horizon=2 planner.candidates=12 planner.iterations=2
 tdmpc2: >-

@@ -5,6 +5,13 @@ Models:
     episodes: 20
     variants: {mppi: planner=mppi}
     targets: [{at_least: -200}]
+  pets_double_pendulum:
+    run: algo=pets env=InvertedDoublePendulum
+    steps: 8_000
+    episodes: 10
+    variants: {long_plans: planner.shortened=1}
+    variant_seeds: 1
+    targets: [{at_least: 5_000}]
   tdmpc2_pendulum:
     run: algo=tdmpc2 env=Pendulum
     steps: 6_000

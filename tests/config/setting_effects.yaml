@@ -145,6 +145,9 @@
     horizon=4 candidates=30 sample=true iterations=1 spread=0.1 min_spread_share=0.5 correlation=0.1
     kept_share=0.5 elites=2 particles=3
 
+- run: algo=pets env=InvertedPendulum model.max_steps=6 planner.shortened=0.3
+  planner: shortened=1 shortened_spread=0.2
+
 - run: algo=pets env=Pendulum planner=mppi
   planner: temperature=5
 

@@ -176,7 +176,6 @@ def test_a_planner_on_a_dense_goal_task_asks_the_task_for_its_reward():
         ("algo=ppo planner=cem", "planner=cem .* algo=ppo"),
         ("algo=pets planner=none", "algo=pets .* planner=none"),
         ("algo=pets planner=shooting", "algo=pets .* planner=shooting"),
-        ("algo=pets planner.terminal_value=1", "planner=cem .* algo=pets"),
         ("algo=sac env=PixelPoint rollouts=model", "rollouts=model .* env=PixelPoint"),
     ],
 )

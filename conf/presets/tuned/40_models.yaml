@@ -8,6 +8,10 @@
   set:
     planner: {horizon: 15, spread: 0.7, correlation: 0.7}
 
+- when: {family: pets, planner: [cem, mppi], goal_task: false}
+  set:
+    planner: {shortened: 0.125}
+
 - when: {family: pets, small: true}
   set:
     algo: {hidden: [48, 48], lr: 5e-3}

@@ -78,7 +78,7 @@ class ShootingConfig(Part):
     sample: bool = False
     """Add the model's own noise to its predictions."""
     terminal_value: NonNegative = 0.0
-    """The weight of the critic's value beyond the horizon."""
+    """The weight of the value beyond the horizon: a critic's, or else one learned in the model."""
 
     @model_validator(mode="after")
     def _is_affordable(self) -> Self:
@@ -89,6 +89,9 @@ class ShootingConfig(Part):
                 f"{given} make {steps:,} model steps for a decision, which is over the limit of "
                 f"{MAX_PLANNED_STEPS:,}"
             )
+        return self
+
+    def after_terminations(self) -> Self:
         return self
 
     def needs(self) -> set[str]:
@@ -111,11 +114,26 @@ class SequenceSearchConfig(ShootingConfig):
     """Between the noise on successive actions."""
     kept_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     """The share of the candidates that are the last decision's best, as in iCEM."""
+    shortened: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Once an episode has terminated, plans are this share of `horizon`, and end with a value."""
+    shortened_spread: Positive = 0.7
+    """The `spread` of those plans."""
     compile: bool = False
     """Compile the model rollout, in training and in the saved policy. It needs a C++ compiler."""
 
+    def after_terminations(self) -> Self:
+        if (horizon := max(round(self.shortened * self.horizon), 1)) == self.horizon:
+            return self
+        changes = {
+            "horizon": horizon,
+            "spread": self.shortened_spread,
+            "terminal_value": self.terminal_value or 1.0,
+            "correlation": self.correlation ** (1 / self.shortened),  # as many turns in a plan
+        }
+        return self.model_copy(update=changes)
+
     def needs(self) -> set[str]:
-        return super().needs() - (set() if self.terminal_value else {"critic"})
+        return super().needs() - {"critic"}
 
     def gives(self) -> set[str]:
         return {"uses_model", "planner"}

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rl_train.models.endings import EndingClassifier
+from rl_train.models.endings import NEVER, EndingClassifier
 from rl_train.nets.control import normal
 from rl_train.nets.mlp import Layers, Mlp
 from rl_train.nets.scaling import Normaliser
@@ -80,6 +80,10 @@ class Ensemble(nn.Module):
     @property
     def is_fitted(self) -> bool:
         return bool(self.inputs.count > 0)
+
+    @property
+    def has_seen_endings(self) -> bool:
+        return self.ending is not None and bool(self.ending.log_odds > NEVER)
 
     def observe(self, inputs: Tensor, changes: Tensor, outcomes: Tensor) -> None:
         seen = (

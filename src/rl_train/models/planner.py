@@ -12,6 +12,7 @@ from rl_train.accel.compiled_function import CompiledFunction
 from rl_train.core.errors import InputError
 from rl_train.core.noise import Noise
 from rl_train.core.protocols import Batch, Columns, Explore, PolicyOutput, TimeStep
+from rl_train.core.schedule import PerStep
 from rl_train.core.spec import Spec
 from rl_train.envs.task import Task
 from rl_train.models.config import SEARCHES, CemConfig, SequenceSearchConfig, ShootingConfig
@@ -26,12 +27,16 @@ from rl_train.models.simulator import (
     with_task_ending,
     with_task_reward,
 )
+from rl_train.models.value_iteration import BATCH_SIZE, MAX_GAMMA, ValueIteration
 from rl_train.nets.control import Control, normal
 from rl_train.nets.critics import make_critics
 from rl_train.nets.exploration import Exploring
 from rl_train.nets.policy import SavedPolicy, acting_rng
 from rl_train.nets.registry import registered_class
+from rl_train.nets.state_value import StateValue
 from rl_train.ops import trajectory_search as search
+from rl_train.replay.build import side_loader
+from rl_train.wiring.trainer import Trainer
 from rl_train.wiring.wiring import Wiring
 
 
@@ -47,13 +52,24 @@ def build(config: ShootingConfig, run: Wiring) -> None:
             "algo.critic.keys=all, or planner=none."
         )
     reward = "learned" if rules is None else "distance" if rules.reward_range else "task"
+    if config.after_terminations().terminal_value and control.critics is None:
+        gamma = min(control.gamma, MAX_GAMMA)
+        value = StateValue(run.spec.obs.size, ensemble.layout["hidden"], gamma)
+        control = control._replace(state_value=value.to(run.device.where))
     settings = config.model_dump(exclude={"name"})
     layout = config.method, settings, reward, ensemble.layout, Planner.describe(control)
     planner = Planner(run.spec, *layout, simulator.ending is not None).to(run.device.where)
     # It borrows the networks that are being trained, in place of the ones that it made.
     planner.model, planner.actor, planner.critics = ensemble, control.actor, control.critics
+    planner.state_value = control.state_value
     planner.open_task = partial(Task, run.task.settings, 0)
     run.policy, run.behaviour = planner, Exploring(planner, run.spec, control.noise)
+    if control.state_value is not None:
+        learner = ValueIteration(
+            control.state_value, planner.step, planner.uses_value, run.rng("value")
+        )
+        schedule = PerStep(1, control.noise.random_steps)
+        run.trainers["value"] = Trainer(learner, side_loader(run, "value", BATCH_SIZE), schedule)
 
 
 class Planner(SavedPolicy):
@@ -74,11 +90,13 @@ class Planner(SavedPolicy):
     ) -> None:
         outcomes = {"payment": payment, "task_ends": task_ends, "model": model}
         super().__init__(spec, method=method, settings=settings, control=control, **outcomes)
-        self.settings, self.payment = SEARCHES[method](**settings), payment
+        self.configured, self.payment = SEARCHES[method](**settings), payment
+        self.settings = self.configured  # those of the present decision
         self.task_ends, self.asks_task = task_ends, task_ends or payment == "task"
         self.model = Ensemble(**model)
         self.compiled = CompiledFunction("model rollout")
         self.actor = self.critics = None
+        self.state_value = StateValue(**control["value"]) if "value" in control else None
         if "actor" in control:
             self.actor = registered_class(control["actor_kind"])(spec, **control["actor"])
             self.critics = make_critics(**control["critics"])
@@ -88,6 +106,8 @@ class Planner(SavedPolicy):
         """`control` as a layout."""
         noise = {"sigma": control.noise.sigma, "epsilon": control.noise.epsilon}
         layout = {"gamma": control.gamma, "reward_scale": control.reward_scale, "noise": noise}
+        if control.state_value is not None:
+            return {**layout, "value": control.state_value.layout}
         if control.actor is None or control.critics is None:
             return layout
         actor = {"actor_kind": control.actor.kind, "actor": control.actor.layout}
@@ -97,7 +117,8 @@ class Planner(SavedPolicy):
     def control(self) -> Control:
         given = self.layout["control"]
         noise = Noise(**given["noise"])
-        return Control(given["gamma"], noise, given["reward_scale"], self.actor, self.critics)
+        networks = self.actor, self.critics, self.state_value
+        return Control(given["gamma"], noise, given["reward_scale"], *networks)
 
     @cached_property
     def task(self) -> Any:
@@ -113,7 +134,7 @@ class Planner(SavedPolicy):
         return {key: value for key, value in state.items() if key not in ("task", "ending")}
 
     def initial(self, count: int) -> Columns:
-        if not isinstance(s := self.settings, SequenceSearchConfig):
+        if not isinstance(s := self.configured, SequenceSearchConfig):
             return {}
         shape, kept = (s.horizon, self.spec.action.size), int(s.kept_share * s.candidates)
         elites = {"elites": np.zeros((count, kept, *shape), np.float32)} if kept else {}
@@ -125,22 +146,31 @@ class Planner(SavedPolicy):
             if self.actor is not None:
                 return PolicyOutput(self.actor.act(timestep, {}, explore).action, carry, {})
             return PolicyOutput(self.spec.action.random(rng, len(obs)), carry, {})
+        self.settings = self._settings_now()
         with self.model.unchanging():
             if not isinstance(s := self.settings, SequenceSearchConfig):
                 return PolicyOutput(self._shoot(obs, rng).cpu().numpy(), carry, {})
-            warm = {name: self.tensor(carry[name]).clone() for name in self.initial(0)}
+            warm = {k: self.tensor(carry[k])[..., : s.horizon, :].clone() for k in self.initial(0)}
             for sequences in warm.values():
                 sequences[self.tensor(timestep.first)] = 0
             found = self._optimise(s, obs, warm, rng)
         plans = {"plan": found.mean}
         if "elites" in warm:
             plans["elites"] = found.best(warm["elites"].shape[1])
-        shifted = {k: torch.cat([v[..., 1:, :], v[..., -1:, :]], -2) for k, v in plans.items()}
-        carry = {name: sequences.cpu().numpy() for name, sequences in shifted.items()}
+        shifted = np.arange(1, self.configured.horizon + 1).clip(max=s.horizon - 1)
+        carry = {name: plan.cpu().numpy().take(shifted, -2) for name, plan in plans.items()}
         return PolicyOutput(found.mean[:, 0].cpu().numpy(), carry, {})
 
     def step(self, obs: Tensor, action: Tensor, rng: np.random.Generator) -> ModelStep:
         return self._paid(model_step(self.model, obs, action, rng, self.settings.sample))
+
+    def uses_value(self) -> bool:
+        return self.model.is_fitted and self._settings_now().terminal_value > 0
+
+    def _settings_now(self) -> ShootingConfig:
+        """A body that can fall does so in any long plan, which has no feedback."""
+        has_ended = self.model.has_seen_endings
+        return self.configured.after_terminations() if has_ended else self.configured
 
     def _paid(self, step: ModelStep) -> ModelStep:
         if self.payment == "distance":

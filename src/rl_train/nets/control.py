@@ -9,6 +9,7 @@ from torch import Tensor
 from rl_train.core.noise import Noise
 from rl_train.nets.actors import DeterministicActor
 from rl_train.nets.critics import QNetwork
+from rl_train.nets.state_value import StateValue
 
 
 class Control(NamedTuple):
@@ -17,6 +18,7 @@ class Control(NamedTuple):
     reward_scale: float = 1.0
     actor: DeterministicActor | None = None
     critics: QNetwork | None = None
+    state_value: StateValue | None = None  # of a learner with neither
 
     def explore(self, obs: Tensor, rng: np.random.Generator) -> Tensor:
         """An exploring action for each observation, each with its own epsilon-greedy draw."""
@@ -32,6 +34,8 @@ class Control(NamedTuple):
 
     def value(self, obs: Tensor) -> Tensor:
         """Q(s, pi(s)) by the first critic, in the task's own units."""
+        if self.state_value is not None:
+            return self.state_value.forward(obs)
         assert self.actor is not None
         assert self.critics is not None
         x = self.actor.inputs.forward(obs)
