@@ -16,8 +16,10 @@ ENVS, ROLLOUT = 128, 24 * 128
 # Where our defaults for many environments differ from rsl_rl's.
 SETTINGS = (
     "algo=ppo algo.log_std=0 algo.value_weight=1 algo.value_clip=0.2 algo.max_grad_norm=1 "
-    "algo.normalise_reward=false algo.optimiser_eps=1e-8 device=cpu device.precision=fp32"
+    "algo.normalise_reward=false algo.optimiser_eps=1e-8 algo.init=fan_in algo.output_scale=1 "
+    "algo.inputs.robust=false device=cpu device.precision=fp32"
 )
+MODES = ["device.compile=false", "device.compile=true"]
 
 
 def ours(task: str, iterations: int, seed: int, settings: str) -> tuple[float, float]:
@@ -49,7 +51,7 @@ def main() -> None:
     parser.add_argument("--task", default="HalfCheetah-v5", help="with a flat observation")
     parser.add_argument("--iterations", type=int, default=150)
     parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23])
-    parser.add_argument("--settings", nargs="+", default=["sampler=auto"], help="a row for each")
+    parser.add_argument("--settings", nargs="+", default=MODES, help="a row for each")
     args = parser.parse_args()
     print(f"{processor_name()}, {usable_cores()} cores\n")
     print("| Seed | Contender | Steps/s | x rsl_rl | Return |", "|---" * 5 + "|", sep="\n")

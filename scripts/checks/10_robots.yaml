@@ -26,6 +26,9 @@ Robots:
       blind_critic: algo.critic.keys=[state]
       nominal: +env.kwargs.randomisation=0
       teacher: algo.actor.keys=all
+    note: >-
+      Neither randomisation nor the privileged critic has paid. The trot is robust by itself, and
+      varied episodes slow learning.
     targets:
       - {of: velocity_error, at_most: 0.158}
       - {of: worst_velocity_error, at_most: 0.8, times: quadruped_nominal}
@@ -58,4 +61,5 @@ Robots:
     seeds: [21]
     episodes: 20
     probes: [tracking_reward]
+    note: That is no better than standing still, which has 0.26.
     targets: [{of: tracking_reward, at_least: 0.6}]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -56,7 +56,7 @@ class Ensemble(nn.Module):
     ) -> None:
         super().__init__()
         sizes = {"state": state, "action": action, "hidden": list(hidden)}
-        self.layout = {
+        self.layout: dict[str, Any] = {
             **sizes,
             "members": members,
             "elites": elites,
