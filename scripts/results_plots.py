@@ -41,8 +41,8 @@ def curricula_plot() -> Figure:
     for axes, (name, title) in zip(panels, CURRICULA.items(), strict=True):
         marks = []
         for check, label, colour in (name, "graph HGG", "C0"), (f"{name}_her", "HER alone", "C1"):
-            result = read(check)
-            assert result is not None, f"{check} has not been run"
+            if (result := read(check)) is None:
+                continue
             for run in result["runs"]:
                 (line,) = axes.plot(*zip(*run["curve"], strict=True), color=colour, label=label)
             marks.append(line)
