@@ -16,7 +16,7 @@ PETS = f"algo=pets {MODEL} algo.learning_starts=3000 planner.horizon=2 planner.c
 RNG = np.random.default_rng(0)
 
 
-class Ledge(gym.Env):
+class Brink(gym.Env):
     """A walk that ends beyond 1 on either side, about once in 100 steps; or by `hazard` alone."""
 
     observation_space, action_space = spaces.Box(-9, 9, (1,)), spaces.Box(-1, 1, (1,))
@@ -37,11 +37,11 @@ class Ledge(gym.Env):
         return self.place, 1.0, bool(ends), False, {}
 
 
-gym.register("Ledge-v0", Ledge, max_episode_steps=1000)
+gym.register("Brink-v0", Brink, max_episode_steps=1000)
 
 
 def end_chances(settings, places, actions):
-    with assembled(PETS, "env=Ledge-v0", settings) as (run, sampler), torch.enable_grad():
+    with assembled(PETS, "env=Brink-v0", settings) as (run, sampler), torch.enable_grad():
         fill(run, sampler, 3000)
         run.trainers["model"].catch_up(run.clock)
         given = (torch.tensor(values)[:, None] for values in (places, actions))
@@ -69,8 +69,8 @@ def test_the_tasks_own_rule_is_followed_exactly():
 
 def test_a_saved_planner_asks_the_task_for_its_rule():
     small = f"{PETS} {SMALL_MODEL} algo.learning_starts=50 steps=60 env.max_episode_steps=5"
-    folder = train(small, "env=Ledge-v0 +env.kwargs.says=1").run_dir
-    env, asked = gym.make("Ledge-v0", says=1), []
+    folder = train(small, "env=Brink-v0 +env.kwargs.says=1").run_dir
+    env, asked = gym.make("Brink-v0", says=1), []
     env.unwrapped.terminates_at = lambda places: asked.append(places.shape) or places[:, 0] > 1
     rl_train.load_policy(folder, env=env).act(env.reset(seed=0)[0])
     assert (12, 1) in asked
@@ -79,4 +79,4 @@ def test_a_saved_planner_asks_the_task_for_its_rule():
 def test_a_rule_that_the_steps_contradict_stops_the_run():
     settings = f"{SMALL_OFF_POLICY} {SMALL_MODEL} rollouts=model algo.learning_starts=500"
     with pytest.raises(RunError, match="terminates_at differs from its step's `terminated`"):
-        train("algo=sac env=Ledge-v0 +env.kwargs.says=0.3 steps=600", settings)
+        train("algo=sac env=Brink-v0 +env.kwargs.says=0.3 steps=600", settings)
