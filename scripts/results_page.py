@@ -113,10 +113,8 @@ def measured(check: Check, result: dict[str, Any] | None) -> str:
     if result is None:
         return "**not run**"
     runs = result["runs"]
-    others = [*runs[0].get("probes", ()), *(target.of for target in check.targets)]
-    others = [
-        of for of in others if of not in ("score", "return") or listed(runs, of) != listed(runs)
-    ]
+    shown = ("score", "return") if runs[0]["eval"].get("success_rate") is None else ("score",)
+    others = [*runs[0].get("probes", ()), *(t.of for t in check.targets if t.of not in shown)]
     lacking = [f"**{len(runs)} of {len(check.seeds)} seeds**"] * (len(runs) < len(check.seeds))
     named = [f"{of}: {listed(runs, of)}" for of in dict.fromkeys(others)]
     return "<br>".join([listed(runs), *named, *lacking])

@@ -90,8 +90,7 @@ class Planner(SavedPolicy):
     ) -> None:
         outcomes = {"payment": payment, "task_ends": task_ends, "model": model}
         super().__init__(spec, method=method, settings=settings, control=control, **outcomes)
-        self.configured, self.payment = SEARCHES[method](**settings), payment
-        self.settings = self.configured  # those of the present decision
+        self.settings, self.payment = SEARCHES[method](**settings), payment
         self.task_ends, self.asks_task = task_ends, task_ends or payment == "task"
         self.model = Ensemble(**model)
         self.compiled = CompiledFunction("model rollout")
@@ -134,7 +133,7 @@ class Planner(SavedPolicy):
         return {key: value for key, value in state.items() if key not in ("task", "ending")}
 
     def initial(self, count: int) -> Columns:
-        if not isinstance(s := self.configured, SequenceSearchConfig):
+        if not isinstance(s := self.settings, SequenceSearchConfig):
             return {}
         shape, kept = (s.horizon, self.spec.action.size), int(s.kept_share * s.candidates)
         elites = {"elites": np.zeros((count, kept, *shape), np.float32)} if kept else {}
@@ -146,9 +145,8 @@ class Planner(SavedPolicy):
             if self.actor is not None:
                 return PolicyOutput(self.actor.act(timestep, {}, explore).action, carry, {})
             return PolicyOutput(self.spec.action.random(rng, len(obs)), carry, {})
-        self.settings = self._settings_now()
         with self.model.unchanging():
-            if not isinstance(s := self.settings, SequenceSearchConfig):
+            if not isinstance(s := self._settings_now(), SequenceSearchConfig):
                 return PolicyOutput(self._shoot(obs, rng).cpu().numpy(), carry, {})
             warm = {k: self.tensor(carry[k])[..., : s.horizon, :].clone() for k in self.initial(0)}
             for sequences in warm.values():
@@ -157,7 +155,7 @@ class Planner(SavedPolicy):
         plans = {"plan": found.mean}
         if "elites" in warm:
             plans["elites"] = found.best(warm["elites"].shape[1])
-        shifted = np.arange(1, self.configured.horizon + 1).clip(max=s.horizon - 1)
+        shifted = np.arange(1, self.settings.horizon + 1).clip(max=s.horizon - 1)
         carry = {name: plan.cpu().numpy().take(shifted, -2) for name, plan in plans.items()}
         return PolicyOutput(found.mean[:, 0].cpu().numpy(), carry, {})
 
@@ -170,7 +168,7 @@ class Planner(SavedPolicy):
     def _settings_now(self) -> ShootingConfig:
         """A body that can fall does so in any long plan, which has no feedback."""
         has_ended = self.model.has_seen_endings
-        return self.configured.after_terminations() if has_ended else self.configured
+        return self.settings.after_terminations() if has_ended else self.settings
 
     def _paid(self, step: ModelStep) -> ModelStep:
         if self.payment == "distance":
@@ -189,7 +187,7 @@ class Planner(SavedPolicy):
         def advance(time: int, at: Tensor) -> ModelStep:
             return self.step(at, control.explore(at, rng) if time else self._rows(first), rng)
 
-        return search.best_of(first, self._returns(obs, advance))
+        return search.best_of(first, self._returns(self.settings, obs, advance))
 
     def _optimise(
         self, s: SequenceSearchConfig, obs: Tensor, warm: Batch, rng: np.random.Generator
@@ -197,9 +195,9 @@ class Planner(SavedPolicy):
         def score(candidates: Tensor) -> Tensor:
             if s.compile and not self.asks_task:  # a task's own rules are NumPy's
                 pairs = zip(obs.split(1), candidates.split(1), strict=True)
-                return torch.cat([self._compiled_returns(*pair, rng) for pair in pairs])
+                return torch.cat([self._compiled_returns(s, *pair, rng) for pair in pairs])
             sequences = self._rows(candidates)
-            return self._returns(obs, lambda time, at: self.step(at, sequences[:, time], rng))
+            return self._returns(s, obs, lambda time, at: self.step(at, sequences[:, time], rng))
 
         mean, elites = warm["plan"], warm.get("elites")
         white = normal(rng, (s.iterations, len(obs), s.candidates, *mean.shape[1:]), obs)
@@ -215,31 +213,33 @@ class Planner(SavedPolicy):
         return search.refine(score, weigh, mean, noises, min_std=None, given=elites)
 
     def _compiled_returns(
-        self, obs: Tensor, candidates: Tensor, rng: np.random.Generator
+        self, s: ShootingConfig, obs: Tensor, candidates: Tensor, rng: np.random.Generator
     ) -> Tensor:
         """For one environment, so that one compiled function serves any number of them."""
-        s, sequences = self.settings, self._rows(candidates)
+        sequences = self._rows(candidates)
         steps = [self.model.draw(len(sequences), rng, s.sample) for _ in range(s.horizon)]
         given = {"obs": obs, "sequences": sequences}
         for name in ("order", "noise") if s.sample else ("order",):
             given[name] = torch.stack([getattr(draws, name) for draws in steps])
-        return self.compiled(self._returns_given, given)
+        return self.compiled(partial(self._returns_given, s), given)
 
-    def _returns_given(self, given: Batch) -> Tensor:
+    def _returns_given(self, s: ShootingConfig, given: Batch) -> Tensor:
         def advance(time: int, at: Tensor) -> ModelStep:
             draws = Draws(given["order"][time], given["noise"][time] if "noise" in given else None)
             return self._paid(step_given(self.model, at, given["sequences"][:, time], draws))
 
         with self.model.unchanging():  # anew, since the graph must read the weights themselves
-            return self._returns(given["obs"], advance)
+            return self._returns(s, given["obs"], advance)
 
     def _rows(self, candidates: Tensor) -> Tensor:
         """`[envs, candidates, ...]` as one row for each particle."""
         return candidates.flatten(0, 1).repeat_interleave(self.settings.particles, 0)
 
-    def _returns(self, start: Tensor, advance: Callable[[int, Tensor], ModelStep]) -> Tensor:
+    def _returns(
+        self, s: ShootingConfig, start: Tensor, advance: Callable[[int, Tensor], ModelStep]
+    ) -> Tensor:
         """`[envs, candidates]`, each the mean over its particles."""
-        s, control = self.settings, self.control
+        control = self.control
         obs = start.repeat_interleave(s.candidates * s.particles, 0)
         total, weight = obs.new_zeros(len(obs)), obs.new_ones(len(obs))
         for time in range(s.horizon):
