@@ -17,7 +17,7 @@ ENVS, ROLLOUT = 128, 24 * 128
 SETTINGS = (
     "algo=ppo algo.log_std=0 algo.value_weight=1 algo.value_clip=0.2 algo.max_grad_norm=1 "
     "algo.normalise_reward=false algo.optimiser_eps=1e-8 algo.init=fan_in algo.output_scale=1 "
-    "algo.inputs.robust=false device=cpu device.precision=fp32"
+    "algo.inputs.robust=false algo.separate_clipping=true device=cpu device.precision=fp32"
 )
 MODES = ["device.compile=false", "device.compile=true"]
 

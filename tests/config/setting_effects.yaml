@@ -75,7 +75,7 @@
     inputs.history=2 lr_schedule=adaptive
 
 - run: algo=ppo env=Pendulum algo.lr_schedule=adaptive
-  algo: target_kl=1e-12
+  algo: target_kl=1e-12 separate_clipping=true
 
 - run: algo=ppo env=CartPole algo.recurrent=true algo.sequence_length=5
   algo: memory=4 sequence_length=2 previous_action=true previous_reward=true

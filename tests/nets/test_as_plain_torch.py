@@ -79,16 +79,18 @@ def test_dropout_that_is_set_later_drops():
     assert not torch.equal(mlp(x), mlp(x))
 
 
-def stepped(starts, loss_of, max_norm):
+def stepped(starts, loss_of, max_norm, apart=0):
     """By our optimiser, and by torch's."""
     ours, theirs = ([torch.nn.Parameter(start.clone()) for start in starts] for _ in range(2))
     optimiser = Optimiser(ours, 0.1, max_grad_norm=max_norm)
+    optimiser.clip_apart(ours[:apart])
     reference = torch.optim.Adam(theirs, 0.1)
     for scale in (9.0, 0.1, 3.0):
         optimiser.minimise(scale * loss_of(*ours))
         reference.zero_grad()
         (scale * loss_of(*theirs)).backward()
-        torch.nn.utils.clip_grad_norm_(theirs, max_norm)
+        for group in theirs[:apart], theirs[apart:]:
+            torch.nn.utils.clip_grad_norm_(group, max_norm)
         reference.step()
     return ours, theirs
 
@@ -96,6 +98,13 @@ def stepped(starts, loss_of, max_norm):
 def test_a_gradient_that_two_parameters_share_is_clipped_once():
     starts = torch.randn(4), torch.randn(4)
     torch.testing.assert_close(*stepped(starts, lambda a, b: (a + b).square().sum(), 1.0))
+
+
+def test_parameters_set_apart_are_clipped_by_their_own_norm():
+    def loss(a, b, c):
+        return 10 * a.square().sum() + 0.01 * (b * c).sum()
+
+    torch.testing.assert_close(*stepped(torch.randn(3, 4), loss, 1.0, apart=1))
 
 
 def test_weights_in_another_memory_layout_get_their_own_gradients():

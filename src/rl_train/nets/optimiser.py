@@ -37,6 +37,7 @@ class Optimiser(Stateful):
         self.squares: list[Tensor] = []
         self.auxiliaries: list[Callable[[], Tensor]] = []  # added to every loss
         self.proximal_steps: list[Callable[[Tensor], None]] = []  # given the learning rate
+        self.apart: list[bool] = []  # whether each parameter is in the second clipping group
         self.adopt(parameters := list(parameters))
         self.counts = torch.zeros((), device=parameters[0].device)
         self.lr = self.counts.new_tensor(lr)  # a tensor, so that compiled code serves any rate
@@ -48,6 +49,12 @@ class Optimiser(Stateful):
                 self.parameters.append(parameter)
                 self.moments.append(torch.zeros_like(parameter))
                 self.squares.append(torch.zeros_like(parameter))
+                self.apart.append(False)
+
+    def clip_apart(self, parameters: Iterable[Tensor]) -> None:
+        """From now on these are clipped by their own norm, and the rest by theirs."""
+        chosen = set(parameters)
+        self.apart = [parameter in chosen for parameter in self.parameters]
 
     def minimise(self, loss: Tensor, progress: float = 0.0) -> Tensor | None:
         """One step down `loss`, moving this optimiser's parameters alone."""
@@ -62,10 +69,16 @@ class Optimiser(Stateful):
         gradients = list(map(_laid_out_as, self.parameters, gradients))
         norm = None
         if self.max_grad_norm is not None:
-            norm = gradient_norm(gradients)
+            grouped = list(zip(gradients, self.apart, strict=True))
+            norms = {
+                group: gradient_norm([gradient for gradient, its in grouped if its == group])
+                for group in (False, True)
+                if group in self.apart
+            }
+            excess = {group: (n / self.max_grad_norm).clamp(min=1.0) for group, n in norms.items()}
             # Not in place: autograd may give two parameters the same tensor.
-            excess = (norm / self.max_grad_norm).clamp_(min=1.0)
-            gradients = [gradient / excess for gradient in gradients]
+            gradients = [gradient / excess[group] for gradient, group in grouped]
+            norm = torch.hypot(*norms.values()) if len(norms) > 1 else norms[self.apart[0]]
         lr = self.lr * decayed(self.decay, progress)
         for milestone, factor in self.milestones:  # with no branch, since progress may be a tensor
             lr = lr * (1 + (factor - 1) * (progress >= milestone))

@@ -72,6 +72,8 @@ class OnPolicyLearner(Learner):
         self.critic_inputs = inputs_of(critic, actor)
         self.shares_inputs = self.critic_inputs is actor.inputs
         self.optimiser = make_optimiser(config, self.optimised())
+        if config.separate_clipping:
+            self.optimiser.clip_apart(critic.parameters())
         self.reward_scaler = RewardScaler(config.gamma, config.reward_clip)
         self.trust_region = TrustRegion(actor, self.distribution.step_size, config.trust_region)
 

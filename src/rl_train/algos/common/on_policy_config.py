@@ -60,6 +60,8 @@ class OnPolicyConfig(PolicyGradientConfig):
     """Divide rewards by the running standard deviation of discounted returns."""
     reward_clip: Positive | None = None
     """The max size of a reward after that. It makes rare prizes count for less. null: none."""
+    separate_clipping: bool = False
+    """Apply `max_grad_norm` to the actor and to the critic, and not to both as one."""
     memory: Width = 64
     """The width of a recurrent policy's state."""
     sequence_length: Horizon = 16
