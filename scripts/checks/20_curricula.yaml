@@ -13,6 +13,13 @@ Goal curricula:
     eval_every: 50_000
     seeds: [21, 22]
     targets: [{at_least: 0.85}]
+  stack:
+    <<: *obstacle
+    run: env=FetchStack env.features=false env.mirrors=false goals=hgg
+    steps: 1_500_000
+    eval_every: 100_000
+    seeds: [21, 22]
+    targets: [{at_least: 0.5, on_seeds: 1}]
   stack_demos:
     run: env=FetchStack env.features=false env.mirrors=false
     steps: 300_000
@@ -21,6 +28,13 @@ Goal curricula:
     demonstrator: stacking
     demos: 25
     targets: [{at_least: 0.9}]
+  hand_block:
+    <<: *obstacle
+    run: env=HandManipulateBlockRotateZ goals=hgg
+    steps: 500_000
+    eval_every: 50_000
+    seeds: [21]
+    targets: []
   wall:
     run: algo=td3 env=PlaneWall goals=mega
     steps: 100_000

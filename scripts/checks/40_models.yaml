@@ -12,21 +12,34 @@ Models:
     variants: {long_plans: planner.shortened=1}
     variant_seeds: 1
     targets: [{at_least: 5_000}]
-  tdmpc2_pendulum:
-    run: algo=tdmpc2 env=Pendulum
-    steps: 6_000
-    episodes: 10
-    targets: [{at_least: -250}]
+  tdmpc2_meta_world:
+    run: algo=tdmpc2 env.success=any
+    tasks:
+      - envpool:MetaWorld/DrawerOpen-v3
+      - envpool:MetaWorld/Sweep-v3
+      - envpool:MetaWorld/PegInsertSide-v3
+    needs: envpool
+    steps: 100_000
+    seeds: [21, 22]
+    episodes: 20
+    variants: {auto: algo=auto}
+    targets: [{at_least: 0.6}]
   muzero_cartpole:
     run: algo=muzero env=CartPole
     steps: 60_000
     seeds: [41, 42, 43]
     episodes: 20
     targets: [{at_least: 475}]
-  mbpo_pendulum:
-    run: algo=sac env=Pendulum rollouts=model
-    steps: 5_000
-    targets: [{at_least: -200}]
+  mbpo_cheetah: &mbpo
+    run: env=HalfCheetah rollouts=model
+    steps: 20_000
+    episodes: 20
+    variants: {real: rollouts=none algo.updates_per_step=5 algo.n_step=1}
+    targets: [{at_least: 1.3, times: mbpo_cheetah_real, on_seeds: 2}]
+  mbpo_hopper:
+    <<: *mbpo
+    run: env=Hopper rollouts=model
+    targets: [{at_least: 1.3, times: mbpo_hopper_real, on_seeds: 2}]
   mapgo_cheetah:
     run: +experiment=mapgo env=HalfCheetahTargetSpeed
     steps: 8_000
