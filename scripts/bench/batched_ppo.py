@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("peers_python", help="a Python that has rsl-rl-lib and envpool")
     parser.add_argument("--task", default="HalfCheetah-v5", help="with a flat observation")
     parser.add_argument("--iterations", type=int, default=150)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[31, 32, 33])
     parser.add_argument("--settings", nargs="+", default=MODES, help="a row for each")
     args = parser.parse_args()
     print(f"{processor_name()}, {usable_cores()} cores\n")
