@@ -13,7 +13,10 @@ Models:
     variant_seeds: 1
     targets: [{at_least: 5_000}]
   tdmpc2_meta_world:
-    run: algo=tdmpc2 env.success=any
+    run: >-
+      algo=tdmpc2 env.success=any env.max_episode_steps=200
+      +env.kwargs.partially_observable=false
+    note: The goal is observed and episodes last 200 steps, as for the authors, who also repeat each action twice.
     tasks:
       - envpool:MetaWorld/DrawerOpen-v3
       - envpool:MetaWorld/Sweep-v3
