@@ -21,10 +21,12 @@ Goal curricula:
     seeds: [21, 22]
     targets: [{at_least: 0.5, on_seeds: 1}]
   stack_demos:
-    run: env=FetchStack env.features=false env.mirrors=false
+    run: >-
+      env=FetchStack env.features=false env.mirrors=false
+      replay.demo_share=0.125 algo.cloning_weight=0.3 algo.q_filter=false
     steps: 300_000
     eval_every: 30_000
-    seeds: [21, 22]
+    seeds: [31, 32]
     demonstrator: stacking
     demos: 25
     targets: [{at_least: 0.9}]
