@@ -1,3 +1,4 @@
+import contextlib
 import os
 import random
 import signal
@@ -52,6 +53,13 @@ def pytest_collection_modifyitems(config, items):
         dropped |= set(cases) - set(rng.sample(cases, count))
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _out_of_the_project(tmp_path_factory):
+    """Fixtures of a whole module are set up before a test enters its own folder."""
+    with contextlib.chdir(tmp_path_factory.mktemp("fixtures")):
+        yield
 
 
 @pytest.fixture(autouse=True)
