@@ -18,7 +18,7 @@ Goal curricula:
     run: env=FetchStack env.features=false env.mirrors=false goals=hgg
     steps: 1_500_000
     eval_every: 100_000
-    seeds: [21, 22]
+    seeds: [31, 32]
     targets: [{at_least: 0.5, on_seeds: 1}]
   stack_demos:
     run: >-

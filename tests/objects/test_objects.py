@@ -99,7 +99,7 @@ def test_a_movement_to_where_the_object_seldom_goes_weighs_more():
     obs[:, movement.achieved] = path
     batch = {"obs": obs[:-1], "next_obs": obs[1:], "reward": np.zeros(2, np.float32)}
     movement.fade_steps = 400
-    assert MovementBonus(movement, {False: 1}, run.clock, None)(batch)["reward"] == approx(
+    assert MovementBonus(movement, {False: 1}, 400, run.clock, None)(batch)["reward"] == approx(
         [1.5, 0.5]
     )
 

@@ -1,5 +1,7 @@
 """Goals that hold the positions of several objects."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
@@ -8,6 +10,7 @@ from support import SMALL_OFF_POLICY, assembled, fill, train
 from rl_train import InputError
 from rl_train.envs.config import EnvConfig
 from rl_train.envs.task import Task
+from rl_train.objects.bonus import MovementBonus
 from rl_train.objects.movement import Movement
 
 PUCKS = f"algo=td3 env=object_envs:Pucks-v0 {SMALL_OFF_POLICY} env.num_envs=1"
@@ -64,6 +67,19 @@ def test_one_lost_object_does_not_hide_the_movement_of_another():
     assert movement.moved(before, after).tolist() == [[True, False]]
 
 
+@pytest.mark.parametrize(
+    ("steps", "bonuses"), [(0, [1, 1]), (50, [0.5, 0.7125]), (500, [0, 0.375]), (1000, [0, 0])]
+)
+def test_a_neglected_object_is_rarer_and_its_bonus_lasts_longer(steps, bonuses):
+    with assembled(PUCKS) as (run, _):
+        movement = Movement(run.buffer, 0.1, objects=2)
+    movement.resting_episodes, movement.fade_steps = 1, 1000
+    movement.visits[:, 0] = [99, 99, 24, 24]
+    assert movement.rarity(np.zeros((1, 4))).tolist() == [[1, 2]]
+    bonus = MovementBonus(movement, {False: 1}, 100, SimpleNamespace(steps=steps), None)
+    assert bonus.bonus == approx(bonuses)
+
+
 def test_hindsight_replaces_each_objects_goal_on_its_own():
     settings = "objects=none algo.batch_size=2000 algo.n_step=1 relabel.probability=0.5"
     with assembled(PUCKS, settings, "algo.round_steps=40 algo.task_units=false") as (run, sampler):
@@ -92,9 +108,11 @@ def test_the_curriculum_moves_one_object_at_a_time(goals):
         assert early[2:].tolist() == start[0, 8:10].tolist()
 
         hgg.pace.difficulty = 0.65
-        (late,) = hgg.choose_goals(start)
-        assert late[:2].tolist() == start[0, 10:12].tolist()
-        assert late[2:] == approx([0.5, 0.9], abs=0.15)
+        late = hgg.choose_goals(start.repeat(100, 0))
+        carried, stays = ((late[:, :2] == start[0, at : at + 2]).all(1) for at in (10, 6))
+        assert (carried | stays).all()
+        assert carried.mean() == approx(0.5, abs=0.15)
+        assert np.abs(late[:, 2:] - [0.5, 0.9]).max() < 0.15
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ MIN_REACH = 2.0
 STEPS_BEYOND = 2  # of one unit each, from an achieved goal towards the task's
 POINT_SPACING = 0.5  # along a pooled trajectory
 EXCESS_COST = 10.0  # of each length by which a goal is out of reach
+CARRIED_SHARE = 0.5  # of earlier objects; the rest stay, so that practice starts with the next
 MAX_LEAD = 0.1  # of the difficulty over that of the furthest goal, where the pool has none further
 
 
@@ -126,8 +127,8 @@ class HindsightGoals(GoalQueue):
     def _within_reach(self, starts: Array, penalty: Array, diameter: float) -> Array:
         """Goals no further from their start than the pace allows.
 
-        Objects get the task's goal in turn while that reach lasts. The next gets what is left of
-        it, and the later ones stay where they are.
+        While that reach lasts, objects in turn get the task's goal or are passed over. The next
+        gets what is left of it, and the later ones stay where they are.
         """
         objects, unit = self.geometry.objects, self.geometry.unit
         reach = MIN_REACH * unit + self.pace.difficulty * diameter
@@ -142,7 +143,8 @@ class HindsightGoals(GoalQueue):
                 ways = self.object_distance.pairs(begins, ends)
             arrives = reach - travelled[waiting] - ways >= MIN_REACH * unit
             last, waiting = waiting[~arrives], waiting[arrives]
-            goals[waiting, index] = ends[arrives]
+            is_carried = self.rng.random((len(waiting), 1)) < CARRIED_SHARE
+            goals[waiting, index] = np.where(is_carried, ends[arrives], begins[arrives])
             travelled[waiting] += ways[arrives]
             if len(last):
                 allowed = reach - travelled[last], beyond[last]

@@ -16,7 +16,7 @@ class ObjectsConfig(Part):
     fade_fraction: Annotated[float, Field(gt=0, le=1)] = 0.5
     """The share of the run over which that bonus falls linearly to 0."""
     max_fade_steps: Count = 60_000
-    """It has reached 0 by this step, however long the run."""
+    """It has reached 0 by this step, except for an object that is moved less than another."""
     replay_share: Fraction = 0.7
     """With `replay=uniform`, the share of each batch from transitions in which the object moves,
     or soon will."""

@@ -29,7 +29,7 @@ class Movement(Stateful):
         self.high = -self.low
         self.episodes = self.resting_episodes = 0
         # For each coordinate, a histogram of where movements ended, in bins one radius wide.
-        self.visits = np.zeros((len(self.low), BINS))
+        self.visits = np.zeros((objects * axes, BINS))
         self.ends = False  # whether an episode has terminated
         self.fade_steps = 0.0  # of the bonus. Saved, or extending a run would revive it
 
@@ -54,8 +54,8 @@ class Movement(Stateful):
         if self.has_object:
             before, after = self.buffer.obs(rows), self.buffer.next_obs(rows)
             before, after = before[:, self.achieved], after[:, self.achieved]
-            ends = by_object(after, self.objects)[self.moved(before, after)]
-            np.add.at(self.visits, self._bins(ends), 1)
+            moved = np.repeat(self.moved(before, after), len(self.low), axis=-1)
+            np.add.at(self.visits, self._bins(after), moved)
 
     def _rests(self, episode: Array) -> bool:
         path = self.buffer.achieved_path(episode)
@@ -91,9 +91,19 @@ class Movement(Stateful):
         return weights
 
     def rarity(self, goals: Array) -> Array:
-        """`[..., objects]`: 1 where objects usually are, and more elsewhere, as in the air."""
-        visits = self.visits[self._bins(by_object(goals, self.objects))]
-        return np.sqrt(((1 + self.visits.max(1)) / (1 + visits)).max(-1))
+        """`[..., objects]`: 1 where the most handled object usually is.
+
+        It is more elsewhere, as in the air, and for an object that is seldom moved.
+        """
+        visits = by_object(self.visits[self._bins(goals)], self.objects)
+        most = by_object(self.visits.max(1), self.objects).max(0)
+        return np.sqrt(((1 + most) / (1 + visits)).max(-1))
+
+    @property
+    def neglect(self) -> Array:
+        """`[objects]`: the share by which each has been moved less than the most handled one."""
+        moves = 1 + self.visits.sum(1)[:: len(self.low)]
+        return 1 - moves / moves.max()
 
     def _bins(self, points: Array) -> tuple[Array, Array]:
         cells = np.floor(points / self.radius).astype(np.int64) % BINS
