@@ -1,5 +1,6 @@
 """The table of learning checks: what a row of scripts/checks/*.yaml may say."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -65,7 +66,7 @@ class Check(Settings):
 
     def on_each_task(self) -> dict[str, "Check"]:
         return {
-            task.rpartition("/")[2]: self.model_copy(update={"run": f"env={task} {self.run}"})
+            re.split("[:/]", task)[-1]: self.model_copy(update={"run": f"env={task} {self.run}"})
             for task in self.tasks
         }
 

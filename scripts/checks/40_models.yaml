@@ -13,17 +13,18 @@ Models:
     variant_seeds: 1
     targets: [{at_least: 5_000}]
   tdmpc2_meta_world:
-    run: >-
-      algo=tdmpc2 env.success=any env.max_episode_steps=200
-      +env.kwargs.partially_observable=false
-    note: The goal is observed and episodes last 200 steps, as for the authors, who also repeat each action twice.
+    run: algo=tdmpc2 env.success=any
+    note: >-
+      As for the authors, the goal is observed, a step is two simulator steps, and an episode has
+      100.
     tasks:
-      - envpool:MetaWorld/DrawerOpen-v3
-      - envpool:MetaWorld/Sweep-v3
-      - envpool:MetaWorld/PegInsertSide-v3
+      - suite_tasks:SuiteDrawerOpen-v0
+      - suite_tasks:SuiteSweep-v0
+      - suite_tasks:SuitePegInsertSide-v0
+    config_dir: scripts
     needs: envpool
-    steps: 100_000
-    seeds: [21, 22]
+    steps: 50_000
+    seeds: [31, 32]
     episodes: 20
     variants: {auto: algo=auto}
     targets: [{at_least: 0.6}]

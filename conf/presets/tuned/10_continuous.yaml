@@ -1,5 +1,5 @@
 # The off-policy actor-critics on tasks without goals.
-- when: {family: [off_policy_actor_critic, simba_v2, tdmpc2]}
+- when: {family: [off_policy_actor_critic, simba_v2]}
   set:
     algo: {gamma: "${task:discount}"}
 

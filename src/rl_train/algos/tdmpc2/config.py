@@ -99,7 +99,7 @@ class TDMPC2Config(AlgoConfig):
     entropy_weight: NonNegative = 1e-4
     """Of the policy prior's entropy, for each action dimension."""
     plan: LatentSearchConfig = LatentSearchConfig()
-    explore: ExplorationConfig = ExplorationConfig(sigma=0.4, final_scale=0.25)
+    explore: ExplorationConfig = ExplorationConfig(sigma=0.6, correlation=0.8, final_scale=0.25)
 
     def needs(self) -> set[str]:
         return {"continuous", "bounded", "vectors"}
