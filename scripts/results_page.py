@@ -40,7 +40,7 @@ METHOD = """\
 ## Method
 
 `make learn CHECKS=NAME` runs a row of `scripts/checks/` with its variants, and rebuilds this page;
-do not edit it. `CHECKS=--short` runs those under ten minutes a run, in {hours:.1f} hours on two
+do not edit it. `CHECKS=--short` runs those under ten minutes a seed, in {hours:.1f} hours on two
 cores. `--seeds 1` runs the first seed alone, and `--missing` adds the seeds that a row lacks.
 
 - A row is `rl-train` with the settings shown, and a variant is the row with the settings beside it.
@@ -87,10 +87,15 @@ def cpu_seconds(name: str) -> float:
     return median(seconds(result["runs"])) if (result := read(name)) else 0
 
 
+def seed_seconds(name: str, checks: dict[str, Check]) -> float:
+    return cpu_seconds(name) * max(len(checks[name].tasks), 1)
+
+
 def is_short(name: str, checks: dict[str, Check]) -> bool:
-    """Whether its runs are, and those that it learns from."""
+    """Whether a seed of it is, and of those that it learns from."""
     sources = filter(None, (checks[name].expert, checks[name].teacher))
-    return cpu_seconds(name) <= SHORT_SECONDS and all(is_short(s, checks) for s in sources)
+    is_quick = seed_seconds(name, checks) <= SHORT_SECONDS
+    return is_quick and all(is_short(source, checks) for source in sources)
 
 
 def number(value: float) -> str:
@@ -202,7 +207,7 @@ def page() -> str:
     for section, names in groupby(rows, key=lambda name: checks[name].section):
         lines += [f"## {section}\n", *table(heads, [row(name, checks) for name in names])]
     short = sum(
-        cpu_seconds(name) * len(check.seeds) * max(len(check.tasks), 1)
+        seed_seconds(name, checks) * len(check.seeds)
         for name, check in checks.items()
         if is_short(name, checks)
     )
