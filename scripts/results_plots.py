@@ -7,7 +7,7 @@ from results_page import REFERENCE, SUITE, figures, read, seconds, suite
 
 CURRICULA = {
     "pick_obstacle": "Lifting a cube over a wall",
-    "labyrinth": "Pushing it through a maze",
+    "labyrinth": "The labyrinth",
 }
 
 
@@ -41,8 +41,8 @@ def curricula_plot() -> Figure:
     for axes, (name, title) in zip(panels, CURRICULA.items(), strict=True):
         marks = []
         for check, label, colour in (name, "graph HGG", "C0"), (f"{name}_her", "HER alone", "C1"):
-            if (result := read(check)) is None:
-                continue
+            result = read(check)
+            assert result is not None, f"{check} has not been run"
             for run in result["runs"]:
                 (line,) = axes.plot(*zip(*run["curve"], strict=True), color=colour, label=label)
             marks.append(line)

@@ -12,6 +12,9 @@ Goal curricula:
     steps: 1_000_000
     eval_every: 50_000
     seeds: [21, 22]
+    note: >-
+      The lead over HER that was sought is missed. With or without the curriculum, the agent slides
+      the cube over the wall.
     targets: [{at_least: 0.85}]
   stack:
     <<: *obstacle
