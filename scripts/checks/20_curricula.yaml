@@ -29,7 +29,7 @@ Goal curricula:
       replay.demo_share=0.125 algo.cloning_weight=0.3 algo.q_filter=false
     steps: 300_000
     eval_every: 30_000
-    seeds: [31, 32]
+    seeds: [41, 42]
     demonstrator: stacking
     demos: 25
     targets: [{at_least: 0.9}]
