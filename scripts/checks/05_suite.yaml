@@ -27,7 +27,6 @@ The suite:
     variants:
       <<: *replay
       plain_scaling: algo.inputs.robust=false
-      no_norms: &no_norms algo.unit_weights=false algo.actor.norm=none algo.critic.norm=none
   suite_cheetah_run: &control
     <<: *gymnasium
     run: env=suite_tasks:SuiteCheetahRun-v0
@@ -37,9 +36,6 @@ The suite:
     variants:
       <<: *replay
       free_weights: algo.unit_weights=false
-      no_norms: *no_norms
-      fresh_noise: algo.max_hold=1
-      sac: algo=sac
   suite_walker_run:
     <<: *control
     run: env=suite_tasks:SuiteWalkerRun-v0

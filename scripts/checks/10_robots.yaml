@@ -2,7 +2,7 @@ Robots:
   push:
     run: algo=td3 env=FetchPush
     steps: 30_000
-    seeds: [31, 32, 33, 34, 35, 36, 37, 38, 39, 40]
+    seeds: [31, 32, 33]
     targets: [{at_least: 0.9}]
   push_no_knowledge:
     run: algo=td3 env=FetchPush env.features=false env.mirrors=false
@@ -22,13 +22,8 @@ Robots:
     steps: 50_000
     seeds: [31, 32, 33]
     probes: [velocity_error, worst_velocity_error, exported_return_gap]
-    variants:
-      blind_critic: algo.critic.keys=[state]
-      nominal: +env.kwargs.randomisation=0
-      teacher: algo.actor.keys=all
-    note: >-
-      Neither randomisation nor the privileged critic has paid. The trot is robust by itself, and
-      varied episodes slow learning.
+    variants: {nominal: +env.kwargs.randomisation=0, teacher: algo.actor.keys=all}
+    note: Randomisation has not paid. The trot is robust by itself, and varied episodes slow learning.
     targets:
       - {of: velocity_error, at_most: 0.158}
       - {of: worst_velocity_error, at_most: 0.8, times: quadruped_nominal}

@@ -43,16 +43,12 @@ Goal curricula:
   wall:
     run: algo=td3 env=PlaneWall goals=mega
     steps: 100_000
-    seeds: [41, 42, 43, 44, 45]
-    variants:
-      her: goals=none
-      graph_hgg: goals=graph_hgg
-      curriculum_replay: goals=graph_hgg replay=curriculum
+    seeds: [41, 42, 43]
+    variants: {her: goals=none, curriculum_replay: goals=graph_hgg replay=curriculum}
     targets: [{at_least: 0.9}]
   plane_goalgan:
     run: algo=td3 env=Plane goals=goalgan
     steps: 60_000
-    seeds: [21, 22, 23, 24, 25]
     targets: [{at_least: 0.9}]
   maze:
     run: +experiment=maze

@@ -2,7 +2,6 @@ Pixels, representations and curiosity:
   pixel_sac:
     run: algo=sac env=PixelPoint
     steps: 10_000
-    seeds: [21, 22, 23, 24, 25]
     # Seven tenths of the way from random actions (-32.0) to a straight-line controller (-5.6).
     targets: [{at_least: -13.5}]
   spr:

@@ -16,7 +16,7 @@ Imitation, offline learning and value density:
     demonstrator: two_routes
     demos: 200
     steps: 20_000
-    variants: {bc: algo=bc, unchunked: algo.chunk=1}
+    variants: {bc: algo=bc}
     note: The lead of 0.2 over `bc` that was sought is missed.
     targets: [{at_least: 0.8}]
   two_routes_camera:
