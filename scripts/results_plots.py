@@ -6,7 +6,8 @@ from matplotlib.ticker import EngFormatter
 from results_page import REFERENCE, SUITE, figures, read, seconds, suite
 
 CURRICULA = {
-    "pick_obstacle": "Lifting a cube over a wall",
+    "stack": "Stacking two cubes",
+    "pick_obstacle": "Lifting over a wall",
     "labyrinth": "The labyrinth",
 }
 
@@ -40,7 +41,7 @@ def curricula_plot() -> Figure:
     panels = figure.subplots(1, len(CURRICULA), sharey=True)
     for axes, (name, title) in zip(panels, CURRICULA.items(), strict=True):
         marks = []
-        for check, label, colour in (name, "graph HGG", "C0"), (f"{name}_her", "HER alone", "C1"):
+        for check, label, colour in (name, "with HGG", "C0"), (f"{name}_her", "HER alone", "C1"):
             result = read(check)
             assert result is not None, f"{check} has not been run"
             for run in result["runs"]:

@@ -22,6 +22,7 @@ Goal curricula:
     steps: 1_500_000
     eval_every: 100_000
     seeds: [31, 32]
+    note: HER was expected to stay under 0.1, so the lead is missed. Both sides have `objects=auto`.
     targets: [{at_least: 0.5, on_seeds: 1}]
   stack_demos:
     run: >-
