@@ -16,7 +16,7 @@ Models:
     run: algo=tdmpc2 env.success=any
     note: >-
       As for the authors, the goal is observed, a step is two simulator steps, and an episode has
-      100.
+      100. They reach 0.96 on its version 2, with a far larger model.
     tasks:
       - suite_tasks:SuiteDrawerOpen-v0
       - suite_tasks:SuiteSweep-v0
