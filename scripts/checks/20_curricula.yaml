@@ -44,7 +44,7 @@ Goal curricula:
   wall:
     run: algo=td3 env=PlaneWall goals=mega
     steps: 100_000
-    seeds: [41, 42, 43]
+    seeds: [51, 52, 53]
     variants: {her: goals=none, curriculum_replay: goals=graph_hgg replay=curriculum}
     targets: [{at_least: 0.9}]
   plane_goalgan:

@@ -2,10 +2,8 @@ Pixels, representations and curiosity:
   pixel_sac:
     run: algo=sac env=PixelPoint
     steps: 10_000
-    note: >-
-      Random actions earn -32.0, and a straight-line controller -5.6. The run that misses learns
-      nothing for 4,000 steps, and is still improving at the end.
-    # Seven tenths of the way from the one to the other.
+    seeds: [31, 32, 33]
+    # Seven tenths of the way from random actions (-32.0) to a straight-line controller (-5.6).
     targets: [{at_least: -13.5}]
   spr:
     run: algo=c51 env=Catch represent=spr

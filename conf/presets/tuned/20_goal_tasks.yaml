@@ -81,10 +81,6 @@
   set:
     algo: {action_penalty: 0.05}
 
-- when: {family: low_utd, goal_task: true, small: true}
-  set:
-    algo: {hidden: [64, 64, 64], batch_size: 128, round_steps: 400, updates_per_step: 0.5}
-
 # A task's budget counts on what is known of it.
 - when: {family: [low_utd, simba_v2], goal_task: true, features: false}
   set:

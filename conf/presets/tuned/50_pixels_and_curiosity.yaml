@@ -5,7 +5,7 @@
 
 - when: {family: [low_utd, simba_v2], images: true, small: true}
   set:
-    algo: {learning_starts: 600, encoder: {latent: 32, channels: 8, shift: 1}}
+    algo: {learning_starts: 600, encoder: {shift: 1}}
 
 - when: {family: sac, images: true}
   set:
