@@ -40,7 +40,7 @@ METHOD = """\
 ## Method
 
 `make learn CHECKS=NAME` runs a row of `scripts/checks/` with its variants, and rebuilds this page;
-do not edit it. `CHECKS=--short` runs those under ten minutes a seed, in {hours:.1f} hours on two
+do not edit it. `CHECKS=--short` runs those under ten minutes a run, in {hours:.1f} hours on two
 cores. `--seeds 1` runs the first seed alone, and `--missing` adds the seeds that a row lacks.
 
 - A row is `rl-train` with the settings shown, and a variant is the row with the settings beside it.
@@ -92,10 +92,10 @@ def seed_seconds(name: str, checks: dict[str, Check]) -> float:
 
 
 def is_short(name: str, checks: dict[str, Check]) -> bool:
-    """Whether a seed of it is, and of those that it learns from."""
+    """Whether a run of its row is, and of those that it learns from."""
+    name = checks[name].variant_of or name
     sources = filter(None, (checks[name].expert, checks[name].teacher))
-    is_quick = seed_seconds(name, checks) <= SHORT_SECONDS
-    return is_quick and all(is_short(source, checks) for source in sources)
+    return cpu_seconds(name) <= SHORT_SECONDS and all(is_short(one, checks) for one in sources)
 
 
 def number(value: float) -> str:

@@ -64,12 +64,13 @@ def test_a_row_of_several_tasks_scores_their_mean(scripts):
     assert (run["probes"], run["cpu_seconds"]) == ({"a": 0.2, "b": 1.0}, 70)
 
 
-def test_a_short_check_that_learns_from_a_long_one_is_long(scripts, monkeypatch):
+def test_a_short_check_that_varies_or_learns_from_a_long_one_is_long(scripts, monkeypatch):
     table, page = scripts
     monkeypatch.setattr(
-        page, "cpu_seconds", {"quick": 20, "slow": 900, "a": 5, "b": 5, "new": 0}.get
+        page, "cpu_seconds", {"quick": 20, "slow": 900, "a": 5, "b": 5, "new": 0, "control": 5}.get
     )
     rows = {"quick": {}, "slow": {}, "a": {"expert": "quick"}, "b": {"teacher": "slow"}, "new": {}}
+    rows["control"] = {"variant_of": "slow"}
     checks = {name: table.Check(section="", run="", steps=1, **row) for name, row in rows.items()}
     assert [name for name in checks if page.is_short(name, checks)] == ["quick", "a", "new"]
 
