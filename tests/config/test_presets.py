@@ -216,6 +216,12 @@ def test_the_discount_of_an_own_goal_task_follows_its_time_limit(limit, gamma, s
     assert settings(f"algo=td3 {task}")["algo.gamma"] == gamma
 
 
+def test_few_inputs_do_not_narrow_a_goal_tasks_networks_or_an_encoder():
+    assert settings("algo=td3 env=PlaneWall")["algo.hidden"] == [128, 128, 128]
+    pixels = settings("algo=sac env=PixelPoint")
+    assert (pixels["algo.encoder.latent"], pixels["algo.encoder.channels"]) == (50, 16)
+
+
 # Variants under a new name
 
 
