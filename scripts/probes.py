@@ -139,7 +139,8 @@ def exported_return_gap(folder: Path) -> float:
     from rl_train.cli import export
 
     export.main([str(folder), str(path := folder / "policy.onnx")])
-    episodes = saved_job(folder).config().env.id, str(FRESH_SEED), str(FRESH_EPISODES)
+    env = saved_job(folder).config().env
+    episodes = env.id, json.dumps(env.kwargs), str(FRESH_SEED), str(FRESH_EPISODES)
     command = [sys.executable, Path(__file__).with_name("play_export.py"), path, *episodes]
     exported = float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     own = score_policy(folder, None, FRESH_EPISODES, FRESH_SEED)["return_mean"]
