@@ -49,7 +49,7 @@ cores. `--seeds 1` runs the first seed alone, and `--missing` adds the seeds tha
 - Each run had one thread. CPU seconds are the median over seeds, with compiling. Machines differ by
   up to a half; each row's file in `docs/results/` names its processor.
 - Fetch rows use the task's [features and mirrors](tasks.md#task-knowledge) unless they turn them
-  off. Other settings are the defaults of the row's commit. Before 8e6ac17, presets named tasks.
+  off. Other settings are the defaults of the row's commit.
 """
 
 
