@@ -1,7 +1,8 @@
 """A stored run of each family goes on as it would have under the release that wrote it.
 
-Each folder of fixtures/released_runs is from version 0.1.0, with its paths made relative. Never
-make them again: a change that fails these tests needs a migration.
+Each folder of fixtures/released_runs is from version 0.1.0, and each of fixtures/runs_0.2.0 holds
+something that version was the first to store. Their paths were made relative. Never make them
+again: a change that fails these tests needs a migration.
 
 run/                 stopped by a signal at step 100 of 160, or at the end of that round
 played.npz           observations, and the stored policy's actions for them
@@ -23,13 +24,16 @@ from rl_train.cli import evaluate, report
 from rl_train.evaluation.loading import open_policy
 from rl_train.storage.tree_file import read_tree, write_tree
 
-RELEASED = TESTS / "fixtures" / "released_runs"
-FAMILIES = ["goals", "sac", "ppo", "recurrent", "c51", "vtrace", "pets", "gail", "pixels"]
+RELEASES = {
+    "released_runs": "goals sac ppo recurrent c51 vtrace pets gail pixels",
+    "runs_0.2.0": "default objects robot rollouts demos flow",
+}
+RUNS = [f"{release}/{name}" for release, names in RELEASES.items() for name in names.split()]
 
 
-@pytest.fixture(params=FAMILIES)
+@pytest.fixture(params=RUNS)
 def played(request):
-    shutil.copytree(RELEASED / request.param, ".", dirs_exist_ok=True)
+    shutil.copytree(TESTS / "fixtures" / request.param, ".", dirs_exist_ok=True)
     if Path("recording.npz").exists():
         point_at(Path("recording.npz").resolve())
     with np.load("played.npz") as file:
