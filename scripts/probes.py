@@ -140,7 +140,8 @@ def exported_return_gap(folder: Path) -> float:
 
     export.main([str(folder), str(path := folder / "policy.onnx")])
     env = saved_job(folder).config().env
-    episodes = env.id, json.dumps(env.kwargs), str(FRESH_SEED), str(FRESH_EPISODES)
+    kwargs = {"max_episode_steps": env.max_episode_steps, **env.kwargs}
+    episodes = env.id, json.dumps(kwargs), str(FRESH_SEED), str(FRESH_EPISODES)
     command = [sys.executable, Path(__file__).with_name("play_export.py"), path, *episodes]
     exported = float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     own = score_policy(folder, None, FRESH_EPISODES, FRESH_SEED)["return_mean"]
