@@ -88,15 +88,19 @@ def test_no_shipped_rule_names_a_task(recipe):
     assert [rule.when for rule in rules(CATALOGUE, recipe) if "env" in rule.when] == []
 
 
+SIMULATED = [t for t, o in CATALOGUE.options("env").items() if t != "none" and not o.kwargs]
+
+
 @pytest.mark.sampled(2, always=["FetchPush-auto"])
 @pytest.mark.parametrize("algo", ["auto", "ppo", "sac"])
-@pytest.mark.parametrize("task", [t for t, o in CATALOGUE.options("env").items() if not o.kwargs])
+@pytest.mark.parametrize("task", SIMULATED)
 def test_a_shipped_task_under_another_name_gets_the_same_learner(task, algo, monkeypatch):
     ours = settings(f"algo={algo} env={task}")
     copy = replace(registered_spec(ours["env.id"]), id="Unheard-v0")
     monkeypatch.setitem(gym.registry, copy.id, copy)
     theirs = settings(f"algo={algo} env={copy.id}")
     own = ("steps", "eval.every", "env.id", "env.name", "env.num_envs", "env.knowledge")
+    own += ("env.log_info",)  # only what is logged
     assert [key for key in ours if ours[key] != theirs[key] and not key.startswith(own)] == []
 
 
