@@ -205,9 +205,10 @@ def test_a_signal_does_not_wait_for_a_slow_evaluation(impatient):
 
 @pytest.mark.sampled(0)
 def test_a_signal_ends_a_hang_in_the_constructor(impatient):
+    train_until(100, INLINE, folder="run")  # a new run would hang sooner, with no handler yet
     cue("sleep", age="make", signalled=True)
     with pytest.raises(Interrupted, match=r"fragile_envs\.py:\d+, has not answered"):
-        train(INLINE, "env.goal_task=false")
+        resume("run")
 
 
 @pytest.mark.parametrize("deed", ["raise", "sleep"])
