@@ -13,6 +13,7 @@ class RayLink:
     def __init__(self) -> None:
         # No reserved CPU: a run's workers must not wait for a place that the run itself holds.
         self.actor: Any = ray.remote(num_cpus=0, scheduling_strategy="SPREAD")(Copying).remote()
+        self.answer: Any = None
 
     def send(self, method: str, *arguments: Any) -> None:
         self.answer = self.actor.call.remote(method, *arguments)
@@ -30,6 +31,8 @@ class RayLink:
 
     def close(self) -> None:
         ray.kill(self.actor)
+        # If another thread frees one while Ray shuts down, Ray exits the process.
+        self.actor = self.answer = None
 
 
 class Copying(Worker):

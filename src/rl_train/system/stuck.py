@@ -35,7 +35,8 @@ def simulator_call(innermost: FrameType | None) -> Call | None:
     while frame and innermost and callee:
         module = str(frame.f_globals.get("__name__"))
         if module.startswith(LINKS):
-            return Call(callee, "A sampler worker")
+            # The callee's frame would keep Ray's handles alive, to be freed by the wrong thread.
+            return Call(frame, "A sampler worker")
         if module.startswith(CALLERS):
             line = f"{innermost.f_code.co_filename}:{innermost.f_lineno}"
             return Call(callee, f"The simulator, at {line},")
