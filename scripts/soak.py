@@ -58,6 +58,8 @@ FRAGILE_CASES = (
 )
 # What the simulator does, and the exit status. One that hangs is sent a single SIGTERM.
 DEEDS = {"segfault": 1, "sleep": 143, "raise": 1, "deadlock": 143, "nan": 1}
+# The evaluator's task first plays the idle baseline's 90 steps or so, which a run can do without.
+EVALUATED_AGES = range(100, 108)
 USUAL_STEPS = {"algo=td3 env=FetchReach": 5_000}
 MAX_MEMORY_GROWTH, MAX_SLOWING, MAX_DISK_GROWTH = 1.05, 1.25, 1.2
 
@@ -237,7 +239,7 @@ def soak_faults(scratch: Path, count: int, seed: int) -> bool:
         for index, deed in enumerate(deeds):
             # Never twice in one place, where a resume would rightly take other episodes.
             evaluating = index == number + 2
-            age = rng.randrange(1, 9) if evaluating else rng.randrange(250, STEPS // 8)
+            age = rng.choice(EVALUATED_AGES) if evaluating else rng.randrange(250, STEPS // 8)
             suffer(case, troubled, deed, {"age": age, "evaluating": evaluating}, **options)
         finish(case, troubled, **options)
         equal = contents(troubled) == contents(alone)
